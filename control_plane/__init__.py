@@ -1,0 +1,1 @@
+"""Esclusa: a control plane for AI agents."""

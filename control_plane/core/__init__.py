@@ -1,0 +1,1 @@
+"""The rules of the domain. Nothing here does I/O: time and ids are arguments."""

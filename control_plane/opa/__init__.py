@@ -1,0 +1,1 @@
+"""The Rego engine: the OPA binary, its process, and the checks made at load."""

@@ -1,0 +1,1 @@
+"""Use cases. Every way in (API, command line) goes through these."""

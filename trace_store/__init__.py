@@ -1,0 +1,1 @@
+"""Tables, migrations, transactions and queries. All SQL lives here."""
