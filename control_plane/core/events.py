@@ -1,0 +1,170 @@
+"""What can happen, as it is written down. These shapes are stored for ever: only add to them."""
+
+from decimal import Decimal
+from typing import ClassVar, Literal
+
+from control_plane.core.approvals import Approval
+from control_plane.core.budgets import Charge
+from control_plane.core.decisions import Check, Decision, Ending, Freshness, Outcome, Reason
+from control_plane.core.keys import Key
+from control_plane.core.manifest import Authority
+from control_plane.core.model import Json, JsonObject, Maybe, Record
+from control_plane.core.proposals import ResultStatus
+from control_plane.core.state import Setting
+from control_plane.core.switches import Switch
+
+PAYLOADS: dict[str, type["Payload"]] = {}
+
+
+class Payload(Record):
+    type: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
+        if "type" in vars(cls):
+            PAYLOADS[cls.type] = cls
+
+
+class RunStarted(Payload):
+    type = "run.started"
+    agent: str
+    user: str
+    user_digest: str
+    setting: Setting
+
+
+class RunChanged(Payload):
+    type = "run.changed"
+    setting: Setting
+
+
+class MessagesReceived(Payload):
+    type = "messages.received"
+    messages: list[str]
+
+
+class ResultReported(Payload):
+    type = "result.reported"
+    call_id: str
+    tool: str
+    status: ResultStatus
+    output: Json = None
+    remembered: JsonObject = {}
+    ignored: bool = False
+    """The call already had its final result, which stands."""
+
+
+class UsageReported(Payload):
+    type = "usage.reported"
+    tokens: int
+    cost_usd: Decimal
+    charges: list[Charge]
+
+
+class Derived(Record):
+    """What the server worked out about a proposal, beyond what its check shows."""
+
+    action: Maybe[str] = None
+    claim: Maybe[str] = None
+    authority: Maybe[Authority] = None
+    rollback: Maybe[str] = None
+    trusted: Maybe[bool] = None
+    freshness: Maybe[Freshness] = None
+    citation_required: Maybe[bool] = None
+
+
+class ProposalChecked(Payload):
+    type = "proposal.checked"
+    step: int
+    policy_version: str
+    proposal: JsonObject
+    """As it was sent, less what must not be stored."""
+    check: Check
+    derived: Derived
+    charges: list[Charge] = []
+    names_call: bool = False
+    """Its `callId` now stands for this content. An intruder or a repeat claims no id."""
+
+
+class StepDecided(Payload):
+    """Ends each step. The events since the one before it are that step."""
+
+    type = "step.decided"
+    step: int
+    key_id: str
+    policy_version: str
+    decision: Decision
+    reasons: list[Reason] = []
+    atomic: bool = False
+    resent: bool = False
+    """It repeats a transmission that something now stops."""
+    outcome: Maybe[Outcome] = None
+    trace_id: Maybe[str] = None
+
+
+class ApprovalRequested(Payload):
+    type = "approval.requested"
+    approval: Approval
+
+
+class ApprovalEnded(Payload):
+    type = "approval.ended"
+    approval_id: str
+    status: Literal["used", "withdrawn"]
+
+
+class Act(Payload):
+    """Something that a person did, or a tripwire in their place. These make the audit log."""
+
+    by: str
+    key_id: Maybe[str] = None
+    reason: str = ""
+
+
+class ApprovalDecided(Act):
+    type = "approval.decided"
+    approval_id: str
+    status: Literal["approved", "rejected"]
+
+
+class RunClosed(Act):
+    type = "run.closed"
+    status: Ending
+
+
+class SwitchSet(Act):
+    type = "switch.set"
+    switch: Switch
+
+
+class SwitchTried(Act):
+    """A circuit breaker let its trial call through."""
+
+    type = "switch.tried"
+    switch: Switch
+
+
+class SwitchLifted(Act):
+    type = "switch.lifted"
+    switch: Switch
+
+
+class KeyCreated(Act):
+    type = "key.created"
+    key: Key
+
+
+class KeyRevoked(Act):
+    type = "key.revoked"
+    key: Key
+
+
+class PolicyPublished(Act):
+    type = "policy.published"
+    version: str
+
+
+class PolicyActivated(Act):
+    type = "policy.activated"
+    version: str
+    previous: Maybe[str] = None

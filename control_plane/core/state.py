@@ -1,0 +1,138 @@
+"""What is remembered of a run between its steps. All of it can be folded again from events.
+
+A run's own state stays small however long it goes on. Calls and evidence are kept beside it, by
+key, and a step loads only those that it names.
+"""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from control_plane.core.budgets import Bucket, Charge, window_seconds, window_start
+from control_plane.core.decisions import Original, Outcome
+from control_plane.core.manifest import Route
+from control_plane.core.model import Json, JsonObject, Maybe, Record
+from control_plane.core.times import format_duration, to_second
+
+
+class RunKey(NamedTuple):
+    tenant_id: str
+    run_id: str
+
+
+class Setting(Record):
+    """The parts of a run that stay as they were last sent."""
+
+    roles: list[str] = []
+    goal: str = ""
+    route: Route = "agent_loop"
+    model: Maybe[str] = None
+    prompt_version: Maybe[str] = None
+    parent_run_id: Maybe[str] = None
+
+
+class Wait(Record):
+    role: str
+    subject: str
+    expires_at: datetime
+
+
+class Run(Record):
+    tenant_id: str
+    run_id: str
+    agent: str
+    user: str
+    user_digest: str
+    """Stands for the user in keys and indexes, so that erasing the name resets no budget."""
+    setting: Setting
+    started_at: datetime
+    updated_at: datetime
+    seq: int = 0
+    head: str = ""
+    """The hash of the last event."""
+    steps: int = 0
+    outcome: Outcome = Outcome(status="running", reason="The run has not stopped.")
+    closed: bool = False
+    lacks_evidence: bool = False
+    """Its latest answer was denied for its evidence."""
+    counters: dict[str, Decimal] = {}
+    facts: JsonObject = {}
+    waits: dict[str, Wait] = {}
+    """The approvals that nobody has decided, by id."""
+    has_approvals: bool = False
+    citation_required_by: Maybe[str] = None
+    recent_evidence: list[str] = []
+    """The latest names that an answer may cite, for the message that asks for one."""
+
+    @property
+    def key(self) -> RunKey:
+        return RunKey(self.tenant_id, self.run_id)
+
+    @property
+    def waiting_until(self) -> datetime | None:
+        return max((wait.expires_at for wait in self.waits.values()), default=None)
+
+    def standing(self, now: datetime, idle_time: timedelta) -> Outcome:
+        """Where the run stands now, which the passing of time alone can change."""
+        for wait in self.waits.values():
+            if wait.expires_at > now:
+                until = to_second(wait.expires_at)
+                reason = f"{wait.subject} waits for {wait.role} to approve it, until {until}."
+                return Outcome(status="needs_approval", reason=reason)
+        if self.outcome.status == "running" and self.updated_at <= now - idle_time:
+            reason = f"The run was left idle for more than {format_duration(idle_time)}."
+            return Outcome(status="failed", reason=reason)
+        return self.outcome
+
+    def bucket(self, charge: Charge) -> Bucket:
+        holders = {"run": self.run_id, "user": self.user_digest, "agent": self.agent, "tenant": ""}
+        return Bucket(
+            self.tenant_id,
+            charge.counter,
+            charge.per,
+            window_seconds(charge.window),
+            charge.starts_at or window_start(None, self.started_at),
+            holders[charge.per],
+        )
+
+    def holder_name(self, charge: Charge) -> str:
+        names = {"run": self.run_id, "user": self.user, "agent": self.agent}
+        return names.get(charge.per, self.tenant_id)
+
+
+class Call(Record):
+    """A `callId`, the content that it names, and how far that call has got."""
+
+    tenant_id: str
+    run_id: str
+    call_id: str
+    name: str
+    operation: Maybe[str] = None
+    arguments: Json = None
+    action: str
+    idempotency_key: Maybe[str] = None
+    claim: Maybe[str] = None
+    """What makes a later write a duplicate of this one. A failure gives it up."""
+    allowed_at: Maybe[datetime] = None
+    result: Literal["pending", "unknown", "success", "failed"] = "pending"
+    trusted: bool = False
+    charges: list[Charge] = []
+
+    @property
+    def is_settled(self) -> bool:
+        return self.result in ("success", "failed")
+
+    @property
+    def as_original(self) -> Original:
+        return Original(run_id=self.run_id, call_id=self.call_id, result=self.result)
+
+
+class Evidence(Record):
+    """Something that entered the context: a user's message, a source, or a tool's output."""
+
+    tenant_id: str
+    run_id: str
+    seq: int
+    source: str
+    trusted: bool
+    content: Json = None

@@ -1,0 +1,177 @@
+"""The `input` that Rego sees at each boundary. Users' rules depend on it: only add to it."""
+
+from datetime import datetime
+from typing import Literal
+
+from control_plane.core.decisions import Boundary, Finding, Freshness, Privacy
+from control_plane.core.manifest import Authority, Route, Scope
+from control_plane.core.model import Json, JsonObject, Maybe, Record
+from control_plane.core.proposals import ResultStatus
+
+Number = int | float
+
+
+class RunFacts(Record):
+    id: str
+    tenant_id: str
+    agent: str
+    user_or_event: str
+    roles: list[str]
+    goal: str
+    route: Route
+    model: Maybe[str] = None
+    prompt_version: Maybe[str] = None
+    parent_run_id: Maybe[str] = None
+    started_at: datetime
+    step: int
+    """This step's number, from 1."""
+    counters: dict[str, Number]
+    """The run's totals before this proposal. Every built-in counter is present."""
+    facts: JsonObject
+    """What `remember` rules have written."""
+
+
+class Overrun(Record):
+    """A budget that has no room for this proposal."""
+
+    counter: str
+    per: Scope
+    window: Maybe[str] = None
+    limit: Number
+    used: Number
+    left: Number
+    requested: Number
+    resets_at: Maybe[str] = None
+
+
+class Input(Record):
+    now: datetime
+    """RFC 3339, in UTC. The only clock that a rule has."""
+    run: RunFacts
+
+
+class SourceFacts(Record):
+    name: str
+    tenant_id: Maybe[str] = None
+    updated_at: Maybe[datetime] = None
+    content: Maybe[str] = None
+    granted: bool
+    """The agent's `sources` cover it."""
+    shared: bool
+    roles: list[str]
+    """The run needs one of these. Empty: any run."""
+    max_age: Maybe[str] = None
+    freshness: Freshness
+    trusted: bool
+
+
+class RetrievalInput(Input):
+    source: SourceFacts
+    overruns: list[Overrun]
+
+
+class CallFacts(Record):
+    id: str
+    name: str
+    operation: Maybe[str] = None
+    arguments: JsonObject
+    idempotency_key: Maybe[str] = None
+
+
+class ApprovalFacts(Record):
+    above: dict[str, Number]
+    role: str
+
+
+class OperationFacts(Record):
+    by: str
+    listed: list[str]
+
+
+class ToolFacts(Record):
+    """The manifest's entry, with the chosen operation's own settings applied."""
+
+    authority: Authority
+    granted: bool
+    """The agent's `tools` cover it."""
+    roles: list[str]
+    """The run needs one of these. Empty: any run."""
+    approval: Maybe[ApprovalFacts] = None
+    operations: Maybe[OperationFacts] = None
+
+
+class ToolInput(Input):
+    call: CallFacts
+    tool: ToolFacts
+    schema_errors: list[str]
+    overruns: list[Overrun]
+
+
+class ResultFacts(Record):
+    status: ResultStatus
+    output: Json
+    """Parsed, if it was a JSON string."""
+    trusted: bool
+
+
+class ResultInput(Input):
+    call: CallFacts
+    result: ResultFacts
+
+
+class MemorySource(Record):
+    name: str
+    trusted: bool
+    """False too if it never entered this run."""
+
+
+class MemoryFacts(Record):
+    content: str
+    kind: str
+    consent: bool
+    privacy: Privacy
+    findings: list[Finding]
+    sources: list[MemorySource]
+
+
+class MemoryInput(Input):
+    memory: MemoryFacts
+
+
+class CitationFacts(Record):
+    source: str
+    quote: Maybe[str] = None
+    claim: Maybe[str] = None
+    in_context: bool
+    has_content: bool
+    quote_found: bool
+    """True too if there is no quote."""
+
+
+class AnswerFacts(Record):
+    text: str
+    refusal: bool
+    citations: list[CitationFacts]
+
+
+class EvidenceFacts(Record):
+    citations: Literal["optional", "required"]
+    """The agent's own setting."""
+    required_by: Maybe[str] = None
+    """An admitted source that asks for a citation."""
+    recent: list[str]
+    """The latest names that an answer may cite."""
+
+
+class AnswerInput(Input):
+    answer: AnswerFacts
+    evidence: EvidenceFacts
+
+
+INPUTS: dict[Boundary, type[Input]] = {
+    "retrieval": RetrievalInput,
+    "tool": ToolInput,
+    "result": ResultInput,
+    "memory": MemoryInput,
+    "final_answer": AnswerInput,
+}

@@ -1,0 +1,49 @@
+"""What the services need from a Rego engine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from control_plane.core.decisions import Boundary
+from control_plane.core.model import JsonObject
+from control_plane.core.policy import Bundle
+
+
+@dataclass(frozen=True)
+class Question:
+    policies: Sequence[str]
+    """Full names, such as `tool.budget`. No other policy is run."""
+    input: JsonObject
+
+
+@dataclass(frozen=True)
+class Replies:
+    outputs: list[dict[str, JsonObject]]
+    """For each question, by policy: its `deny`, `escalate`, `flag` and `remember`, unchecked."""
+    seconds: float
+    """The time spent evaluating them all."""
+
+
+class RuleError(Exception):
+    """A rule failed, or ran out of time. One such error spoils the whole query."""
+
+
+class EngineDown(Exception):
+    """The engine could not be reached, or made no sense."""
+
+
+class Engine(Protocol):
+    """Answers for exactly one policy version."""
+
+    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies: ...
+
+    async def is_ready(self) -> bool: ...
+
+    async def close(self) -> None: ...
+
+
+class Engines(Protocol):
+    def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
+        """The bundle's policies by boundary. Raises `BadPolicy` if its Rego may not be loaded."""
+
+    async def start(self, bundle: Bundle) -> Engine: ...
