@@ -1,0 +1,59 @@
+"""JSON that is held in a string, read and edited in place.
+
+Working on its tokens keeps the layout, and shows both values of a repeated key, one of which a
+parser would drop.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+_OPENING = re.compile(r'\s*[\[{"]')
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|(?P<number>-?[0-9][0-9.eE+-]*+)|[\[\]{}]')
+
+
+class Scalar(NamedTuple):
+    """A key, string or number. `name` is the key that it stands under; a key has none."""
+
+    text: str
+    name: str | None
+    is_number: bool
+    start: int
+    end: int
+
+
+def holds_json(text: str) -> bool:
+    if not _OPENING.match(text):
+        return False
+    try:
+        json.loads(text, parse_int=str, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def scalars(document: str) -> Iterator[Scalar]:
+    names = [""]
+    for token in _TOKEN.finditer(document):
+        if literal := token[1]:
+            text = json.loads(literal, strict=False) if "\\" in literal else literal[1:-1]
+            if token[2]:
+                names[-1] = text
+            yield Scalar(text, None if token[2] else names[-1], False, *token.span(1))
+        elif token["number"]:
+            yield Scalar(token[0], names[-1], True, *token.span())
+        elif token[0] in "[{":
+            names.append(names[-1])
+        else:
+            names.pop()
+
+
+def rewrite(document: str, edit: Callable[[Scalar], str]) -> str:
+    """Replace each scalar that `edit` changes with the JSON string of what it returns."""
+    parts, position = [], 0
+    for scalar in scalars(document):
+        if (edited := edit(scalar)) != scalar.text:
+            parts += [document[position : scalar.start], json.dumps(edited, ensure_ascii=False)]
+            position = scalar.end
+    return "".join(parts) + document[position:]

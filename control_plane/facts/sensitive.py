@@ -1,0 +1,61 @@
+"""Sensitive data in text, and the privacy class that follows from it."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from control_plane.facts import identifiers, phones
+from control_plane.facts.credentials import CREDENTIAL_TYPES, find_credentials
+from control_plane.facts.spans import Span, blank_masks
+
+__all__ = ["Privacy", "Span", "find_credentials", "find_sensitive", "privacy_of"]
+
+Privacy = Literal["internal", "personal", "sensitive", "secret"]
+
+_PERSONAL_TYPES = frozenset({"email", "phone", "ip_address"})
+
+# Where two findings overlap, the one with the stronger evidence comes first and stands.
+_FINDERS = (
+    identifiers.find_ibans,
+    identifiers.find_cards,
+    identifiers.find_national_ids,
+    identifiers.find_emails,
+    identifiers.find_ip_addresses,
+    phones.find_phones,
+)
+
+_ESCAPED_SEPARATOR = re.compile(r"\\(?:[nrt]|u(?:00[0-3a]|20[0-2])[0-9a-f])")
+_LOOK_ALIKES = str.maketrans(
+    dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")
+    | dict.fromkeys("\u2010\u2011\u2012\u2013", "-")
+    | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
+)
+
+
+def find_sensitive(text: str) -> list[Span]:
+    """Every credential and identifier in the text, sorted and without overlaps."""
+    plain = _plain(text)
+    candidates = find_credentials(text) + [span for find in _FINDERS for span in find(plain)]
+    taken = bytearray(len(text))
+    spans = []
+    for span in candidates:
+        if taken.find(1, span.start, span.end) < 0:
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            spans.append(span)
+    return sorted(spans, key=lambda span: span.start)
+
+
+def privacy_of(spans: Iterable[Span]) -> Privacy:
+    """The strictest class among the findings."""
+    types = {span.type for span in spans}
+    if types & CREDENTIAL_TYPES:
+        return "secret"
+    if types - _PERSONAL_TYPES:
+        return "sensitive"
+    return "personal" if types else "internal"
+
+
+def _plain(text: str) -> str:
+    """The text with every offset kept, but with escapes and typography out of the way."""
+    text = blank_masks(text, "*").translate(_LOOK_ALIKES)
+    return _ESCAPED_SEPARATOR.sub(lambda escape: "\n" * len(escape[0]), text)
