@@ -1,0 +1,7 @@
+# METADATA
+# description: Every budget must have room.
+package esclusa.rules.tool.budget
+
+import data.esclusa.lib.budgets
+
+deny contains budgets.exceeded(overrun) if some overrun in input.overruns
