@@ -1,8 +1,8 @@
 """Credentials in text.
 
 This runs on every string of every request, so each finder has a cue: a literal without which it
-cannot match. Clean text costs one substring search per cue and no regular expression. Every
-pattern either consumes what it reads or fails within a fixed distance, which keeps time linear.
+cannot match. Clean text costs one substring search per cue. Every pattern either
+consumes what it reads or fails within a fixed distance, which keeps time linear.
 """
 
 import base64
@@ -61,11 +61,11 @@ _PEM_TRUNCATED = re.compile(
 
 def find_credentials(text: str) -> list[Span]:
     """Every credential in the text, sorted and without overlaps."""
+    if len(text) <= _SHORT and not _ANY_CUE.search(text.lower()):
+        return []
     text = blank_masks(text, "*")
     lowered = _lower(text)
     finders = [find for cue, find in _FINDERS if cue in lowered]
-    if not finders:
-        return []
     return merged(span for find in finders for span in find(text, lowered))
 
 
@@ -152,7 +152,13 @@ _FINDERS: tuple[tuple[str, _Finder], ...] = (
     ),
     _introduced("password", "://", r"[^\s:/\"]{0,128}+:([^\s/\"?]{1,512})@[\w\[]"),
     _introduced(
-        "password", "curl ", r"[^\n]{0,200}?(?<= )(?:-u|--user) ['\"]?[^\s:]{1,64}:([^\s'\"\\]+)"
+        "password",
+        "curl ",
+        r"(?:(?!curl ).){0,200}?(?<= )(?:-u|--user) ['\"]?[^\s:]{1,64}:([^\s'\"\\]+)",
     ),
     *((ending, partial(find_named, ending=ending)) for ending in NAME_ENDINGS),
 )
+
+# Most strings are names and ids, on which one alternation beats a search for each cue.
+_SHORT = 64
+_ANY_CUE = re.compile("|".join(re.escape(cue) for cue, _ in _FINDERS))

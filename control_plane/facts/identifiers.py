@@ -132,7 +132,8 @@ def _is_someones_address(candidate: str) -> bool:
         address = ipaddress.ip_address(candidate)
     except ValueError:
         return False
-    return not (address.is_loopback or address.is_unspecified or address.is_reserved)
+    is_netmask = candidate.startswith("255.")
+    return not (address.is_loopback or address.is_unspecified or is_netmask)
 
 
 @cache

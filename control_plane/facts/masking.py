@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -33,7 +33,7 @@ class Masker:
 
     @classmethod
     def of(cls, value: Any, *, fingerprint: Callable[[str], str]) -> Self:
-        """Collect the credentials in `value`. A fingerprint is 1 to 32 URL-safe characters."""
+        """Collect the credentials in `value`. A fingerprint is 1 to 64 URL-safe characters."""
         return cls(fingerprint, cls(fingerprint)._index(value))
 
     @property
@@ -48,12 +48,12 @@ class Masker:
         """
         hidden = dict(self._hidden.secrets)
         for span in spans:
-            secret = _storable(text[span.start : span.end])
-            hidden[secret] = hidden[re.sub("[ -]", "", secret) or secret] = span.type
+            if secret := _storable(text[span.start : span.end]):
+                hidden[secret] = hidden[re.sub("[ -]", "", secret) or secret] = span.type
         return replace(self, _hidden=SecretIndex(hidden))
 
     def text(self, text: str) -> str:
-        return self._knowing(text)._text(text, _JSON_LEVELS)
+        return self._knowing(text)._string(text, _JSON_LEVELS)
 
     def value(self, value: Any) -> Any:
         return self._knowing(value)._value(value)
@@ -88,15 +88,15 @@ class Masker:
     def _value(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._string(value, _JSON_LEVELS)
-        if isinstance(value, Mapping):
+        if isinstance(value, dict):
             return self._mapping(value)
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             return [self._value(item) for item in value]
         if isinstance(value, float) and not math.isfinite(value):
             return _NON_FINITE[str(value)]
         return self._number(_digits(value)) or value
 
-    def _mapping(self, mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    def _mapping(self, mapping: dict[Any, Any]) -> dict[str, Any]:
         result: dict[str, Any] = {}
         for key, item in mapping.items():
             masked = self._key(str(key), _JSON_LEVELS)
@@ -151,9 +151,9 @@ def mask_text(text: str) -> str:
 
 def is_masked(value: Any) -> bool:
     """Whether a stored value holds a mask, and so is not what was sent."""
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return any(is_masked(key) or is_masked(item) for key, item in value.items())
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return any(map(is_masked, value))
     return isinstance(value, str) and bool(MASK.search(value))
 
@@ -162,11 +162,11 @@ def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
     """The type and text of each credential in a value that stands under the key `name`."""
     if isinstance(value, str):
         yield from _credentials_in_text(value, name, _JSON_LEVELS)
-    elif isinstance(value, Mapping):
+    elif isinstance(value, dict):
         for key, item in value.items():
             yield from _credentials_in_text(str(key), "", _JSON_LEVELS)
             yield from _credentials(item, str(key))
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, (list, tuple)):
         for item in value:
             yield from _credentials(item, name)
     elif len(digits := _digits(value)) >= SHORTEST and (type_ := secret_type(name, digits)):
@@ -187,7 +187,7 @@ def _credentials_in_text(text: str, name: str, levels: int) -> Iterator[tuple[st
 
 def _digits(value: Any) -> str:
     """A number as it is written, if it could be a card or a PIN; for anything else, nothing."""
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    is_number = isinstance(value, (int, float)) and not isinstance(value, bool)
     return str(value).removesuffix(".0") if is_number and abs(value) < 1e64 else ""
 
 

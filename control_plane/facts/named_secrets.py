@@ -12,7 +12,7 @@ NAME_ENDINGS = (
 )
 
 _NAME = re.compile(
-    r"""(?: (?P<password> pass(?:word|wd|phrase|code) | pwd | contrase[nñ]a | (?:^|mi)clave )
+    r"""(?: (?P<password> pass(?:word|wd|phrase|code) | pwd | contrase[nñ]a | (?:mi|tu|su)clave )
           | (?P<private_key> privatekey )
           | (?P<api_key> secret
               | (?:api|secret|access|account|admin|master|signing|encryption|subscription)key )
@@ -32,17 +32,24 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _WORDS = re.compile(r"[^\W\d_A-Z]*(?:[-'\u2019/][^\W\d_A-Z]+)*[!?]*")
-_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]*(?:[(\[].*|[._](?i:password|passwd|pwd|key|token|secret))")
+
+# Source code says `password = read(...)`, `key: rsa.PrivateKey` and `token = self.current`.
+_CODE = re.compile(
+    r"""(?:[{\[(]|\$\{) .* | <[A-Za-z_-]+ | [A-Za-z_.]{3,} [(\[] (?!\d) [\w.'(\[]*
+      | (?:[A-Za-z_]+\.[\w.]*)? (?i:password|pwd|key|token)""",
+    re.VERBOSE,
+)
+_VARIABLE = re.compile(r"[A-Za-z]*(?:[._][A-Za-z]*)+")
 
 # What people say about a password, as opposed to what they say that it is.
 _REMARK = re.compile(
     r"""\w+(?:ed|ing|ly|ble|ive|less|ory|ary|ent|ad[ao]|id[ao]|ect[ao]|ari[ao]|ori[ao]|nte)
       | \w+[-'\u2019/].* | (?:in|un)?(?:correct|valid|secure|safe|known|set|necessary)
       | wrong | weak | strong | short | long | empty | blank | optional | secret | private | fine
-      | good | okay | here | there | below | above | lost | gone | stolen | forgotten | hidden
-      | broken | reset | same | simple | easy | hard | complex | unique | random | ready | that
-      | this | what | mine | yours | case | must | should | please | your | enter | important
-      | string | text | number | integer | bytes | varchar | type | description | password
+      | good | okay | here | there | below | above | lost | gone | stolen | given | forgotten
+      | hidden | broken | reset | same | simple | easy | hard | complex | unique | random | ready
+      | that | this | what | mine | yours | case | must | should | please | your | enter
+      | important | string | text | number | integer | bytes | varchar | type | description
       | débil | fuerte | segura | corta | larga | nueva | vieja | opcional | secreta | errónea
       | fácil | difícil | esta | esa | otra | igual | mala | buena | debe | personal""",
     re.VERBOSE | re.IGNORECASE,
@@ -51,7 +58,7 @@ _REMARK = re.compile(
 _LINK = r"""(?: (?:\\{0,15}["'])? \]? \*{0,2} [ \t]{0,8} (?P<sign> => | := | =(?!=) | :(?!:) )
                 (?:\*\*(?=\ ))?
               | (?:\ (?:for|to|of|on|de|del|para)(?:\ [\w@.-]{1,40}){1,3}? | \ nueva | \ actual)?
-                \ (?P<verb> is(?:\ now)? | was | es | era ) (?: : | (?=\ ) )
+                \ (?: is(?:\ now)? | was | es | era ) (?: : | (?=\ ) )
               | (?<=--password)(?=\ [^-])
             ) [ \t]{0,8}"""
 _LEADS = {word: re.compile(word + _LINK, re.VERBOSE) for word in NAME_ENDINGS}
@@ -121,15 +128,16 @@ def _type_of(kind: str, value: str) -> str | None:
 
 def _is_bare_secret(kind: str, secret: str, lead: re.Match[str], value: re.Match[str]) -> bool:
     """Without quotes, what follows a name is as often prose or code as it is a secret."""
-    if secret.startswith(("{", "[")) or _CODE.fullmatch(secret):
+    if _CODE.fullmatch(secret):
         return False
     if kind != "password":
-        return len(secret) >= 8 and is_opaque(secret)
+        random = len(secret) >= 24 or any(map(str.isdigit, secret))
+        return len(secret) >= 8 and random and not _VARIABLE.fullmatch(secret)
     if lead[0].startswith("pwd") and secret.startswith("/"):  # the shell's working directory
         return False
     if lead[0].endswith("="):
         return True
-    if len(secret) < 4:
+    if len(secret) < 4 or (lead["sign"] == "=" and _VARIABLE.fullmatch(secret)):
         return False
     if is_opaque(secret):
         return True

@@ -31,7 +31,7 @@ _NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[ .-])?(?:\(\d{3}\) ?\d{3}[ -]|\d{3}([
 
 _LABELS = r"(?:tele|cell)?phones?|tel|mobile|cell|fax|tel[eé]fonos?|tl?fn?o?|m[oó]vil|celular"
 _CUE = re.compile(
-    rf"""(?: (?<![^\W\d_]) | (?-i:(?<=[a-z])(?=[A-Z])) )
+    rf"""(?: (?<![^\W\d_]) | (?-i:(?<=[a-z]{{3}})(?=[A-Z])) )
          (?: {_LABELS} | landline | hotline | whatsapp | sms | voicemail | msisdn
            | call(?:s|ed|ing|back)? | dial(?:l?ed)? | ring | text(?:ed)? | answering | reach(?:ed)?
            | contact(?:ed|o)? | messages?(?=\ (?:to|on|at|me)\b) | (?:my|mi)\ n[uú]m(?:ber|ero)
@@ -44,7 +44,9 @@ _OTHER_NUMBER = re.compile(
     r"""(?<![a-z]) (?: ids? | order | item | product | tracking | invoice | ticket | case | account
       | ref(?:erence)? | serial | code | zip | sku | imei | model | price | total | amount
       | licen[sc]e | pedido | factura | cuenta | c[oó]digo | referencia | art[ií]culo | importe
-      ) s? (?![a-z])""",
+      ) s? (?![a-z])
+      | , (?= [\s\\]* " (?!number|value) [^"]{1,30} ": )    # the next field of a JSON object
+    """,
     re.VERBOSE | re.IGNORECASE,
 )
 _CUE_DISTANCE = 40
@@ -62,9 +64,8 @@ def _is_phone(match: re.Match[str]) -> bool:
         return False
     if "+" in number and _is_possible(number):
         return True
-    before = match.string[max(0, match.start() - _CUE_DISTANCE) : match.start()]
     # The nearer word wins: "call about order 12345678" names an order.
-    cue, other = _last_end(_CUE, before), _last_end(_OTHER_NUMBER, before)
+    cue, other = _nearest(_CUE, match), _nearest(_OTHER_NUMBER, match)
     if cue or other:
         return cue > other
     if _NORTH_AMERICAN.fullmatch(number):
@@ -72,8 +73,10 @@ def _is_phone(match: re.Match[str]) -> bool:
     return bool(_LABEL_AFTER.match(match.string, match.end()))
 
 
-def _last_end(words: re.Pattern[str], text: str) -> int:
-    return max((match.end() for match in words.finditer(text)), default=0)
+def _nearest(words: re.Pattern[str], number: re.Match[str]) -> int:
+    """Where the last of these words shortly before the number ends, or 0."""
+    found = words.finditer(number.string, max(0, number.start() - _CUE_DISTANCE), number.start())
+    return max((word.end() for word in found), default=0)
 
 
 def _is_possible(international: str) -> bool:

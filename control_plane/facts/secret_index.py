@@ -9,8 +9,8 @@ from urllib.parse import quote, quote_plus, unquote
 
 from control_plane.facts.spans import Span
 
-# Below SHORTEST a secret is not searched for, and below DISTINCTIVE only as a whole word: the
-# password "a" or "pass" must not shred every text that has those letters.
+# Below SHORTEST a secret is searched for only in quotes, and below DISTINCTIVE only as a whole
+# word: the password "a" or "pass" must not shred every text that has those letters.
 SHORTEST = 4
 _DISTINCTIVE = 8
 _WORD_EDGE = re.compile(r"(?<![^\W_])|(?![^\W_])|(?<=\\[nrt])")
@@ -69,7 +69,9 @@ def _is_whole_word(text: str, span: Span) -> bool:
 
 def _spellings(secret: str) -> set[str]:
     """How a secret reads in JSON, in JSON within JSON, in a Python error and in a URL."""
-    if len(secret) < SHORTEST or _NEEDS_NO_ESCAPE.fullmatch(secret):
+    if len(secret) < SHORTEST:
+        return {f"'{secret}'", f'"{secret}"'}
+    if _NEEDS_NO_ESCAPE.fullmatch(secret):
         return set()
     escaped = {json.dumps(secret, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)}
     spellings = escaped | {json.dumps(once)[1:-1] for once in escaped}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-MASK = re.compile(r"\[masked:[a-z_]{1,24}(?::[\w-]{1,32})?\]", re.ASCII)
+MASK = re.compile(r"\[masked:[a-z_]{1,24}(?::[\w-]{1,64})?\]", re.ASCII)
 
 
 class Span(NamedTuple):
