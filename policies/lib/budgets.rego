@@ -14,6 +14,6 @@ _need(overrun) := sprintf(", and this needs %v", [overrun.requested]) if overrun
 
 else := ""
 
-_advice(overrun) := sprintf("It resets at %s; until then stay within it.", [overrun.resetsAt])
+_advice(overrun) := sprintf("It resets at %s; until then stay within it.", [overrun.resetsAt]) if overrun.resetsAt
 
 else := "It does not reset; stay within it, or finish with what you have."

@@ -27,6 +27,6 @@ operation_listed if not input.tool.operations
 
 operation_listed if input.call.operation
 
-name := concat(".", [input.call.name, input.call.operation])
+name := concat(".", [input.call.name, input.call.operation]) if input.call.operation
 
 else := input.call.name

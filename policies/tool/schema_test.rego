@@ -8,5 +8,6 @@ test_each_error_is_a_reason if {
 	schema.deny == {
 		{"code": "invalid_arguments", "message": "Correct the arguments of pay and call it again: a"},
 		{"code": "invalid_arguments", "message": "Correct the arguments of pay and call it again: b"},
-	} with input as {"call": {"name": "pay"}, "schemaErrors": ["a", "b"]}
+	}
+		with input as {"call": {"name": "pay"}, "schemaErrors": ["a", "b"]}
 }
