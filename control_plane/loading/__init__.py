@@ -1,0 +1,1 @@
+"""From the files that users write to a policy version, or to the line that is wrong."""

@@ -1,0 +1,55 @@
+"""Reads a policy directory, and the shipped rules that load with it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from control_plane.core.errors import BadPolicy, Mistake
+from control_plane.core.policy import PolicyFiles
+from control_plane.loading.layout import check_layout, is_policy_file
+
+SHIPPED = Path(__file__).parent.parent / "policies"
+
+
+def read_directory(path: Path) -> PolicyFiles:
+    if not path.is_dir():
+        message = "This is not a directory. `esclusa init` makes a policy directory."
+        raise BadPolicy(Mistake(str(path), None, message))
+    try:
+        files = _policy_files(path)
+        check_layout(files, sum(file.stat().st_size for file in files.values()))
+        own = {name: read_text(file, name) for name, file in files.items()}
+    except OSError as error:
+        message = f"This cannot be read: {error.strerror}."
+        raise BadPolicy(Mistake(str(error.filename or path), None, message)) from None
+    return PolicyFiles(own=own, shipped=shipped_rules())
+
+
+def shipped_rules() -> dict[str, str]:
+    files = _policy_files(SHIPPED).items()
+    return {name: read_text(file, name) for name, file in files if not name.endswith("_test.rego")}
+
+
+def read_text(path: Path, name: str) -> str:
+    """The same text whichever editor saved it: no BOM, and `\\n` at the end of each line."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadPolicy(Mistake(name, line, "This is not UTF-8. Save the file as UTF-8.")) from None
+
+
+def _policy_files(root: Path) -> dict[str, Path]:
+    named = ((file.relative_to(root).as_posix(), file) for file in _walk(root, set()))
+    return {name: file for name, file in named if is_policy_file(name)}
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Follows links and skips dot-names, which is how a Kubernetes ConfigMap is read once."""
+    seen.add(folder.resolve())
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if not entry.is_dir():
+            yield entry
+        elif entry.resolve() not in seen:
+            yield from _walk(entry, seen)

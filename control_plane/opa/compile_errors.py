@@ -1,0 +1,49 @@
+"""OPA's errors, in terms of the files that the user wrote."""
+
+import re
+from collections.abc import Sequence
+
+from control_plane.core.errors import Mistake
+from control_plane.core.model import JsonObject
+from control_plane.core.text import some_of, suggest
+from control_plane.opa.builtins import explain_undefined
+from control_plane.opa.modules import Module
+
+_STAGED = re.compile(r"[\w/.]*?(module-\d+\.rego)")
+
+
+def to_mistake(error: JsonObject, modules: Sequence[Module], capabilities: JsonObject) -> Mistake:
+    file, line = place_of(error, modules) or (".", None)
+    return Mistake(file, line, with_own_names(_message(error, capabilities), modules))
+
+
+def place_of(error: JsonObject, modules: Sequence[Module]) -> tuple[str, int | None] | None:
+    location = error.get("location") or {}
+    staged_as = location.get("file", "").rpartition("/")[2]
+    module = next((module for module in modules if module.staged_as == staged_as), None)
+    return (module.file, location.get("row") or None) if module else None
+
+
+def with_own_names(text: str, modules: Sequence[Module]) -> str:
+    files = {module.staged_as: module.file for module in modules}
+    return _STAGED.sub(lambda found: files.get(found[1], found[0]), text)
+
+
+def _message(error: JsonObject, capabilities: JsonObject) -> str:
+    message, details = str(error["message"]), error.get("details") or {}
+    if message.startswith("undefined function "):
+        return explain_undefined(message.removeprefix("undefined function "), capabilities)
+    if message.startswith("undefined ref: ") and details.get("oneOf"):
+        return _unknown_field(message.removeprefix("undefined ref: "), details)
+    if message == "match error":
+        return "The two sides have different types, so they can never be equal."
+    return f"{message}."
+
+
+def _unknown_field(reference: str, details: JsonObject) -> str:
+    parent, field = (str(term["value"]) for term in details["ref"][details["pos"] - 1 :][:2])
+    known = [str(name) for name in details["oneOf"] if name != ""]
+    advice = suggest(field, known) or f" Known: {some_of(known, 20)}."
+    if parent == "arguments":
+        return f"{reference} is undefined: no tool's inputSchema declares {field}.{advice}"
+    return f"{reference} is undefined: there is no {field} here.{advice}"

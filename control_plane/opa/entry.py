@@ -1,0 +1,40 @@
+"""The generated Rego through which every question is asked."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+
+from control_plane.opa.modules import OUTPUTS, Module
+
+ENTRY_PACKAGE = "esclusa.entry"
+ENTRY_RULE = "outputs"
+
+_HEADER = f"""package {ENTRY_PACKAGE}
+
+{ENTRY_RULE} := [output |
+	some question in input
+	names := question.policies
+	output := {{name: policy(name) | some name in names}} with input as question.input
+]
+
+policy("") := {{}}
+"""
+
+
+def entry_module(modules: Iterable[Module]) -> str:
+    """Names each rule, since reading a whole package would evaluate everything in it."""
+    defined: dict[str, set[str]] = defaultdict(set)
+    for module in modules:
+        if module.policy:
+            defined[module.policy] |= module.heads.keys() & OUTPUTS
+    return _HEADER + "".join(_case(policy, sorted(rules)) for policy, rules in defined.items())
+
+
+def _case(policy: str, rules: list[str]) -> str:
+    package = "data.esclusa.rules" + "".join(f"[{json.dumps(part)}]" for part in policy.split("."))
+    fields = ", ".join(f'"{rule}": {package}.{rule}' for rule in rules)
+    if "remember" not in rules:
+        return f"\npolicy({json.dumps(policy)}) := {{{fields}}}\n"
+    # A set is always defined. `remember := ... if` may not be, and must not hide the flags.
+    output = f"{{rule: {package}[rule] | some rule in {json.dumps(rules)}}}"
+    return f"\npolicy({json.dumps(policy)}) := {output}\n"
