@@ -48,6 +48,8 @@ class YamlFile:
 
     def validate(self, model: type[W]) -> W:
         """Raises `BadPolicy` with every mistake, in the order of the file."""
+        if self._root.blank:
+            raise BadPolicy(Mistake(self.name, None, "This file is empty."))
         blanks: list[Place] = []
         value = _filled(self._root, Shape(model), (), blanks)
         messages = {tuple(place): "This has no value. Give one, or remove it." for place in blanks}

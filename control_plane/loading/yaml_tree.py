@@ -53,17 +53,19 @@ def read_tree(file: str, text: str) -> Node:
         # The C parser is faster, but it is YAML 1.1: it refuses `[user:42]` and `{url: http://x}`.
         return _Builder(file, YAML(typ="safe", pure=True).parse(text)).document()
     except MarkedYAMLError as error:
-        raise BadPolicy(_syntax_mistake(file, error)) from None
+        raise BadPolicy(_syntax_mistake(file, text, error)) from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         message = f"The character U+{error.character:04X} is not allowed in YAML. Remove it."
         raise BadPolicy(Mistake(file, line, message)) from None
 
 
-def _syntax_mistake(file: str, error: Any) -> Mistake:
+def _syntax_mistake(file: str, text: str, error: Any) -> Mistake:
     message = f"This is not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f", {error.context} from line {error.context_mark.line + 1}"
+        if "\N{NO-BREAK SPACE}" in text[error.context_mark.index : error.problem_mark.index]:
+            message += ". Replace the no-break space (U+00A0) there with a plain one"
     if "'\\t'" in error.problem:
         message += ". Use spaces, not tabs"
     if error.context == "while scanning an alias":

@@ -14,14 +14,14 @@ from control_plane.loading.arguments import known_arguments
 from control_plane.opa import input_types
 from control_plane.opa.builtins import restricted
 from control_plane.opa.command import run_opa
-from control_plane.opa.compile_errors import to_mistake
+from control_plane.opa.compile_errors import to_mistakes
 from control_plane.opa.entry import ENTRY_PACKAGE, entry_module
 from control_plane.opa.modules import Module, read_modules
 from control_plane.opa.packages import package_mistakes
 
 _CHECK = (
     "check --strict --format=json --max-errors=100 "
-    "--capabilities=capabilities.json --schema=input.json --bundle bundle"
+    "--capabilities=capabilities.json --schema=input.json bundle"
 )
 
 
@@ -33,7 +33,7 @@ def check(binary: Path, capabilities: JsonObject, bundle: Bundle) -> dict[Bounda
     files = dict(_files(bundle, modules, capabilities))
     if not mistakes:
         files["bundle/entry.rego"] = entry_module(parsed)
-    mistakes.update(to_mistake(error, modules, capabilities) for error in _compile(binary, files))
+    mistakes.update(to_mistakes(_compile(binary, files), modules, capabilities))
     if mistakes:
         raise BadPolicy(*sorted(mistakes, key=_place))
     policies = sorted({module.policy for module in modules if module.policy})
@@ -59,7 +59,15 @@ def _compile(binary: Path, files: dict[str, str]) -> list[JsonObject]:
         Path(folder, "bundle").mkdir()
         for name, text in files.items():
             Path(folder, name).write_text(text, encoding="utf-8", errors="replace")
-        return list(run_opa(binary, *_CHECK.split(), cwd=folder).get("errors", ()))
+        # Only a bundle is checked against its data, and only loose files get syntax errors placed.
+        errors = _errors(binary, folder, "--bundle")
+        if any("location" not in error for error in errors):
+            return _errors(binary, folder) or errors
+        return errors
+
+
+def _errors(binary: Path, folder: str, *options: str) -> list[JsonObject]:
+    return list(run_opa(binary, *_CHECK.split(), *options, cwd=folder).get("errors", ()))
 
 
 def _place(mistake: Mistake) -> tuple[str, int, str]:

@@ -1,7 +1,7 @@
 """OPA's errors, in terms of the files that the user wrote."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from control_plane.core.errors import Mistake
 from control_plane.core.model import JsonObject
@@ -12,9 +12,13 @@ from control_plane.opa.modules import Module
 _STAGED = re.compile(r"[\w/.]*?(module-\d+\.rego)")
 
 
-def to_mistake(error: JsonObject, modules: Sequence[Module], capabilities: JsonObject) -> Mistake:
-    file, line = place_of(error, modules) or (".", None)
-    return Mistake(file, line, with_own_names(_message(error, capabilities), modules))
+def to_mistakes(
+    errors: Sequence[JsonObject], modules: Sequence[Module], capabilities: JsonObject
+) -> Iterator[Mistake]:
+    # An error in a generated file only echoes one in a written file, if there is any.
+    for error in [error for error in errors if place_of(error, modules)] or errors:
+        file, line = place_of(error, modules) or (".", None)
+        yield Mistake(file, line, with_own_names(_message(error, capabilities), modules))
 
 
 def place_of(error: JsonObject, modules: Sequence[Module]) -> tuple[str, int | None] | None:
@@ -35,8 +39,10 @@ def _message(error: JsonObject, capabilities: JsonObject) -> str:
         return explain_undefined(message.removeprefix("undefined function "), capabilities)
     if message.startswith("undefined ref: ") and details.get("oneOf"):
         return _unknown_field(message.removeprefix("undefined ref: "), details)
+    if message.startswith("conflicting rule for data path "):
+        return f"{message}: the data file sets it too. Rename one of the two."
     if message == "match error":
-        return "The two sides have different types, so they can never be equal."
+        return "The two sides have different types, so they are never equal."
     return f"{message}."
 
 

@@ -15,9 +15,19 @@ def boundary_schemas(arguments: Iterable[str]) -> dict[str, JsonObject]:
     schemas: dict[str, JsonObject] = {}
     for boundary, model in INPUTS.items():
         schema = schemas[boundary] = model.model_json_schema(mode="serialization")
+        for definition in schema["$defs"].values():
+            _unwrap_optional_objects(definition.get("properties", {}))
         if call := schema["$defs"].get("CallFacts"):
             call["properties"]["arguments"] = {"type": "object", "properties": properties}
     return schemas
+
+
+def _unwrap_optional_objects(properties: JsonObject) -> None:
+    """OPA reads "this or null" as "anything", and would check none of the object's fields."""
+    for name, field in properties.items():
+        match field.get("anyOf"):
+            case [{"$ref": _} as inner, {"type": "null"}]:
+                properties[name] = inner
 
 
 def union(schemas: Iterable[JsonObject]) -> JsonObject:

@@ -7,7 +7,7 @@ from typing import get_args
 
 from control_plane.core.decisions import Boundary
 from control_plane.core.errors import Mistake
-from control_plane.core.model import JsonObject
+from control_plane.core.model import Json, JsonObject
 from control_plane.core.text import near_misses, suggest
 from control_plane.opa.modules import OUTPUTS, RULES, Module, terms
 
@@ -33,6 +33,7 @@ def package_mistakes(modules: Sequence[Module]) -> Iterator[Mistake]:
             yield from _never_asked(module)
     for parts in policies.values():
         yield from _policy_mistakes(parts, mentioned)
+    yield from _uses_of_tests(modules)
 
 
 def _misplaced(module: Module, shipped: set[tuple[str, ...]]) -> str | None:
@@ -61,6 +62,23 @@ def _never_asked(module: Module) -> Iterator[Mistake]:
     why = "holds tests, as it ends in _test" if module.is_test else f"is not named {_PATTERN}"
     for rule in module.heads.keys() & {"deny", "escalate", "remember"}:
         yield module.mistake(f"This {rule} would never take effect: {name} {why}.", at=rule)
+
+
+def _uses_of_tests(modules: Sequence[Module]) -> Iterator[Mistake]:
+    tests = {("data", *module.package) for module in modules if module.is_test}
+    for module in modules:
+        if module.is_test:
+            continue
+        for path in _references(module):
+            if test := next((test for test in tests if path[: len(test)] == test), None):
+                name = ".".join(test[1:])
+                yield module.mistake(f"This uses {name}, but a _test package is never loaded.")
+
+
+def _references(module: Module) -> Iterator[tuple[Json, ...]]:
+    for term in terms(module.tree):
+        if term["type"] == "ref":
+            yield tuple(part["value"] for part in term["value"])
 
 
 def _policy_mistakes(parts: Sequence[Module], mentioned: set[str]) -> Iterator[Mistake]:
