@@ -11,7 +11,8 @@ _NO_ARGUMENTS = [""]
 
 
 def boundary_schemas(arguments: Iterable[str]) -> dict[str, JsonObject]:
-    properties: JsonObject = {name: {} for name in sorted(arguments) or _NO_ARGUMENTS}
+    names = sorted(filter(str.isprintable, arguments))  # the rest would not survive METADATA
+    properties: JsonObject = {name: {} for name in names or _NO_ARGUMENTS}
     schemas: dict[str, JsonObject] = {}
     for boundary, model in INPUTS.items():
         schema = schemas[boundary] = model.model_json_schema(mode="serialization")
