@@ -41,9 +41,25 @@ class Approval(Record):
     def ref(self) -> ApprovalRef:
         return ApprovalRef(id=self.id, role=self.role, expires_at=self.expires_at)
 
+    @property
+    def verdict(self) -> Reason:
+        """The approver's decision, once there is one."""
+        who, why = f"{self.decided_by} ({self.role})", self.decision_reason
+        if self.status == "rejected":
+            advice = "Do not propose it again in this run; tell the user, or try something else."
+            message = (
+                f'{who} rejected this: "{why}". {advice}' if why else f"{who} said no. {advice}"
+            )
+            return denial("approvals", "approval_rejected", message)
+        message = f'{who} approved this: "{why}".' if why else f"{who} approved this."
+        return Reason(policy="core.approvals", code="approved", effect="flag", message=message)
+
     def status_at(self, now: datetime) -> ApprovalStatus:
         lapsed = self.status in ("pending", "approved") and now >= self.expires_at
         return "expired" if lapsed else self.status
+
+    def at(self, now: datetime) -> "Approval":
+        return self.model_copy(update={"status": self.status_at(now)})
 
     def is_live(self, now: datetime) -> bool:
         return self.status_at(now) in ("pending", "approved")
@@ -69,7 +85,7 @@ class Settlement:
 def settle(
     reasons: Sequence[Reason], approvals: Sequence[Approval], definition: str, now: datetime
 ) -> Settlement:
-    rejections = [_rejection(approval) for approval in approvals if approval.status == "rejected"]
+    rejections = [approval.verdict for approval in approvals if approval.status == "rejected"]
     if rejections or decide(reasons) == "deny":
         # No approval could lift this, so asking the model to wait for one would mislead it.
         return Settlement([*rejections, *(r for r in reasons if r.effect != "escalate")])
@@ -95,16 +111,4 @@ def next_role(reasons: Sequence[Reason]) -> str | None:
 
 def _lifted(reason: Reason, granted: Sequence[Approval]) -> Reason:
     by = next((a for a in granted if reason.effect == "escalate" and a.lifts(reason)), None)
-    if by is None:
-        return reason
-    message = f"Approved for {by.role} by {by.decided_by}."
-    return reason.model_copy(update={"effect": "flag", "code": "approved", "message": message})
-
-
-def _rejection(approval: Approval) -> Reason:
-    return denial(
-        "approvals",
-        "approval_rejected",
-        f"{approval.decided_by} ({approval.role}) rejected this: {approval.decision_reason} "
-        "Do not propose it again in this run; tell the user, or propose something else.",
-    )
+    return by.verdict.model_copy(update={"policy": reason.policy}) if by else reason

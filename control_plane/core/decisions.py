@@ -128,8 +128,10 @@ def decide(reasons: Iterable[Reason]) -> Decision:
 
 
 def summarise(checks: Sequence[Check], reasons: Sequence[Reason]) -> Decision:
-    objections = [reason for check in checks for reason in check.reasons]
-    return decide(reason for reason in [*reasons, *objections] if reason.code != HELD_BACK)
+    """What `atomic` held back is passed over in favour of its cause, but never makes an allow."""
+    every = [*reasons, *(reason for check in checks for reason in check.reasons)]
+    causes = decide(reason for reason in every if reason.code != HELD_BACK)
+    return decide(every) if causes == "allow" else causes
 
 
 class Outcome(Record):

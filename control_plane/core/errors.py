@@ -14,8 +14,16 @@ class Refusal(Exception):
 
 
 class Invalid(Refusal):
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(f"{field}: {message}", errors=[{"field": field, "message": message}])
+    def __init__(self, field: str, message: str, *more: tuple[str, str]) -> None:
+        found = [*more, (field, message)]
+        super().__init__(
+            "; ".join(map(": ".join, found)),
+            errors=[{"field": field, "message": message} for field, message in found],
+        )
+
+
+class Malformed(Refusal):
+    pass
 
 
 class Unauthenticated(Refusal):

@@ -1,5 +1,6 @@
 """What can happen, as it is written down. These shapes are stored for ever: only add to them."""
 
+from datetime import datetime
 from decimal import Decimal
 from typing import ClassVar, Literal
 
@@ -10,7 +11,7 @@ from control_plane.core.keys import Key
 from control_plane.core.manifest import Authority
 from control_plane.core.model import Json, JsonObject, Maybe, Record
 from control_plane.core.proposals import ResultStatus
-from control_plane.core.state import Setting
+from control_plane.core.state import Run, RunKey, Setting
 from control_plane.core.switches import Switch
 
 PAYLOADS: dict[str, type["Payload"]] = {}
@@ -31,6 +32,9 @@ class RunStarted(Payload):
     user: str
     user_digest: str
     setting: Setting
+
+    def run(self, key: RunKey, at: datetime) -> Run:
+        return Run(**key._asdict(), **dict(self), started_at=at, updated_at=at)
 
 
 class RunChanged(Payload):

@@ -26,6 +26,20 @@ _RECENT_EVIDENCE = 8
 
 
 @dataclass
+class Needs:
+    """What some steps will read or change, beyond their runs and the calls that they name."""
+
+    runs: set[RunKey] = field(default_factory=set)
+    claims: set[tuple[str, str]] = field(default_factory=set)
+    counters: set[Bucket] = field(default_factory=set)
+    tripwires: set[SwitchKey] = field(default_factory=set)
+    approvals: set[tuple[str, str, str]] = field(default_factory=set)
+    """By tenant, run and action."""
+    evidence: set[tuple[RunKey, str]] = field(default_factory=set)
+    """By run and source."""
+
+
+@dataclass
 class Ledger:
     """Every value in it is immutable, so a fork is cheap and a change shows by identity."""
 
@@ -54,7 +68,7 @@ class Ledger:
     def apply(self, event: Event) -> None:
         body = event.body
         if isinstance(body, e.RunStarted):
-            self.runs[event.key] = _started(event, body)
+            self.runs[event.key] = body.run(event.key, event.at)
         fold = _Fold(self, self.runs[event.key], event)
         fold.apply(body)
         self.runs[event.key] = fold.run.model_copy(update=fold.changes)
@@ -65,19 +79,6 @@ def fold(events: Iterable[Event]) -> Ledger:
     for event in events:
         ledger.apply(event)
     return ledger
-
-
-def _started(event: Event, body: e.RunStarted) -> Run:
-    return Run(
-        tenant_id=event.tenant_id,
-        run_id=event.run_id,
-        agent=body.agent,
-        user=body.user,
-        user_digest=body.user_digest,
-        setting=body.setting,
-        started_at=event.at,
-        updated_at=event.at,
-    )
 
 
 class _Fold:

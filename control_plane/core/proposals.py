@@ -58,7 +58,7 @@ class ToolCall(Written):
 class MemoryWrite(Written):
     content: Text
     kind: Name = "note"
-    sources: list[Text] = []
+    sources: Annotated[list[Text], Field(max_length=1000)] = []
     """What it rests on: `user`, an admitted source, or `tool:<callId>`."""
     consent: StrictBool = False
     """The user agreed to this being kept."""
@@ -73,7 +73,7 @@ class Citation(Written):
 
 class FinalAnswer(Written):
     text: Text
-    citations: list[Citation] = []
+    citations: Annotated[list[Citation], Field(max_length=1000)] = []
     refusal: StrictBool = False
 
 

@@ -1,0 +1,87 @@
+"""What a listing can be asked for, and how it is paged."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from control_plane.core.approvals import ApprovalStatus
+from control_plane.core.decisions import Decision, Status
+from control_plane.core.errors import Invalid
+from control_plane.core.model import Record, Written
+from control_plane.core.text import Name, Text
+from control_plane.core.times import Instant
+
+T = TypeVar("T")
+
+_POSITION = TypeAdapter(list[Text])
+
+
+class Page(Record, Generic[T]):
+    """Send `nextCursor` as `cursor` for the next page. It is null on the last one."""
+
+    # Pydantic cannot find the source of a class that it made by filling in `T`.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    items: list[T]
+    next_cursor: str | None = None
+
+
+class Paging(Written):
+    tenant_id: Name | None = None
+    limit: Annotated[int, Field(ge=1, le=1000)] = 50
+    cursor: str | None = None
+
+    def after(self, parts: int) -> list[str] | None:
+        """The position of the last item already seen."""
+        if not self.cursor:
+            return None
+        try:
+            position = _POSITION.validate_json(base64.urlsafe_b64decode(self.cursor + "=="))
+        except ValueError:
+            position = []
+        if len(position) != parts:
+            raise Invalid("cursor", "send the nextCursor of this listing's last page, unchanged")
+        return position
+
+    def cut(
+        self, found: Sequence[T], position: Callable[[T], list[str]]
+    ) -> tuple[list[T], str | None]:
+        """`found` was fetched with one item to spare, which shows whether there is more."""
+        items = list(found[: self.limit])
+        return items, cursor_at(position(items[-1])) if len(found) > self.limit else None
+
+
+def cursor_at(position: list[str]) -> str:
+    return base64.urlsafe_b64encode(json.dumps(position).encode()).decode().rstrip("=")
+
+
+class EventPaging(Paging):
+    limit: Annotated[int, Field(ge=1, le=1000)] = 1000
+
+
+class RunFilter(Paging):
+    """`tool`, `source`, `policy`, `code`, `decision` and `policyVersion` must hold of one check."""
+
+    agent: Name | None = None
+    user: Name | None = None
+    status: Status | None = None
+    parent_run_id: Name | None = None
+    tool: Text | None = None
+    source: Text | None = None
+    policy: Name | None = None
+    code: Name | None = None
+    decision: Decision | None = None
+    policy_version: Name | None = None
+    since: Instant | None = None
+    """Runs that were active at or after this time."""
+    until: Instant | None = None
+    """Runs that started before this time."""
+
+
+class ApprovalFilter(Paging):
+    status: ApprovalStatus | None = None
+    run_id: Name | None = None
+    role: Name | None = None

@@ -1,0 +1,56 @@
+"""Finding approvals, and the evidence that an approver is shown."""
+
+from datetime import datetime
+
+from sqlalchemy import and_, select, tuple_
+
+from control_plane.core.approvals import Approval
+from control_plane.core.keys import Reach
+from control_plane.core.queries import ApprovalFilter
+from control_plane.core.state import Evidence, RunKey
+from control_plane.core.times import stamp
+from trace_store.runs import Condition, within
+from trace_store.tables import approvals, evidence
+from trace_store.tx import Tx
+
+
+def get(tx: Tx, reach: Reach, approval_id: str) -> Approval | None:
+    query = select(approvals.c.state).where(approvals.c.id == approval_id)
+    found = tx.all(query.where(*within(approvals, reach)))
+    return Approval.model_validate_json(found[0].state) if found else None
+
+
+def position(approval: Approval) -> list[str]:
+    return [stamp(approval.requested_at), approval.id]
+
+
+def search(
+    tx: Tx, reach: Reach, wanted: ApprovalFilter, after: list[str] | None, now: datetime
+) -> list[Approval]:
+    query = select(approvals.c.state).where(*within(approvals, reach))
+    for name in ("run_id", "role"):
+        if value := getattr(wanted, name):
+            query = query.where(approvals.c[name] == value)
+    if wanted.status:
+        query = query.where(_has_status(wanted.status, stamp(now)))
+    order = (approvals.c.requested_at, approvals.c.id)
+    if after:
+        query = query.where(tuple_(*order) < tuple(after))
+    found = tx.all(query.order_by(*(column.desc() for column in order)).limit(wanted.limit + 1))
+    return [Approval.model_validate_json(row.state) for row in found]
+
+
+def latest_evidence(tx: Tx, run: RunKey, limit: int) -> list[Evidence]:
+    query = select(evidence.c.state).filter_by(**run._asdict())
+    found = tx.all(query.order_by(evidence.c.seq.desc()).limit(limit))
+    return [Evidence.model_validate_json(row.state) for row in reversed(found)]
+
+
+def _has_status(status: str, now: str) -> Condition:
+    """`Approval.status_at`, in SQL."""
+    live = ("pending", "approved")
+    if status == "expired":
+        return and_(approvals.c.status.in_(live), approvals.c.expires_at <= now)
+    if status in live:
+        return and_(approvals.c.status == status, approvals.c.expires_at > now)
+    return approvals.c.status == status

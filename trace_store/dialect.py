@@ -1,0 +1,38 @@
+"""The little that differs between the two databases."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from enum import IntEnum
+from typing import Protocol
+
+from sqlalchemy import Connection, Engine, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+
+class Lock(IntEnum):
+    """Kinds of lock. A transaction takes them in this order, so no two can deadlock."""
+
+    SCHEMA = 1
+    TRANSMISSION = 2
+    RUN = 3
+    CLAIM = 4
+    COUNTER = 5
+    SWITCH = 6
+    ADMIN_LOG = 7
+
+
+class Dialect(Hashable, Protocol):
+    engine: Engine
+    writers: int
+    """How many transactions of one process may write at once."""
+
+    def begin(self, connection: Connection, write: bool) -> None: ...
+
+    def lock(self, connection: Connection, kind: Lock, names: Iterable[object]) -> None: ...
+
+    def interrupt(self, connection: Connection) -> None:
+        """From another thread, make whatever the connection is waiting for fail."""
+
+    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert: ...
+
+    def lookup(self, table: Table, columns: Sequence[str]) -> str:
+        """SQL for the rows that match `:keys`, a JSON array of arrays, by one index probe each."""

@@ -1,0 +1,86 @@
+"""The event log: appending to it, and reading a chain back."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, bindparam, select
+
+from control_plane.core.chain import ADMIN_LOG, Event, link
+from control_plane.core.events import Act
+from control_plane.core.state import RunKey
+from control_plane.core.times import stamp
+from trace_store import tables as t
+from trace_store.dialect import Lock
+from trace_store.tx import Tx
+
+_ADVANCE = (
+    t.log_head.update()
+    .values(position=t.log_head.c.position + bindparam("count"))
+    .returning(t.log_head.c.position)
+)
+
+
+def append(tx: Tx, events: Sequence[Event]) -> None:
+    """Do this last. It holds the head until the commit, which is what orders the positions."""
+    if not events:
+        return
+    last = tx.all(_ADVANCE, count=len(events))[0].position
+    rows = [
+        {
+            "tenant_id": event.tenant_id,
+            "run_id": event.run_id,
+            "seq": event.seq,
+            "position": position,
+            "format": event.format,
+            "type": event.type,
+            "at": stamp(event.at),
+            "payload": event.payload,
+            "salt": event.salt,
+            "payload_digest": event.payload_digest,
+            "previous_hash": event.previous_hash,
+            "hash": event.hash,
+        }
+        for position, event in enumerate(events, start=last - len(events) + 1)
+    ]
+    tx.insert(t.events, rows)
+
+
+def append_acts(tx: Tx, tenant_id: str | None, now: datetime, *acts: Act) -> None:
+    """Add to the admin log of a tenant, or to that of the whole gateway."""
+    key = RunKey(tenant_id or "", ADMIN_LOG)
+    tx.lock(Lock.ADMIN_LOG, [key])
+    last = select(t.events.c.seq, t.events.c.hash).where(*_of(key))
+    found = tx.all(last.order_by(t.events.c.seq.desc()).limit(1))
+    seq, head = (found[0].seq, found[0].hash) if found else (0, "")
+    events = []
+    for act in acts:
+        events.append(link(key, seq + 1, head, now, act, salt=secrets.token_hex(16)))
+        seq, head = events[-1].seq, events[-1].hash
+    append(tx, events)
+
+
+def chain(tx: Tx, key: RunKey, after: int = 0, limit: int | None = None) -> list[Event]:
+    query = select(t.events).where(*_of(key), t.events.c.seq > after)
+    return [event_of(row) for row in tx.all(query.order_by(t.events.c.seq).limit(limit))]
+
+
+def event_of(row: Row[Any]) -> Event:
+    return Event(
+        tenant_id=row.tenant_id,
+        run_id=row.run_id,
+        seq=row.seq,
+        format=row.format,
+        type=row.type,
+        at=datetime.fromisoformat(row.at),
+        payload=row.payload,
+        salt=row.salt,
+        payload_digest=row.payload_digest,
+        previous_hash=row.previous_hash,
+        hash=row.hash,
+    )
+
+
+def _of(key: RunKey) -> tuple[Any, ...]:
+    return t.events.c.tenant_id == key.tenant_id, t.events.c.run_id == key.run_id

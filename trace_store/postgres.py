@@ -1,0 +1,82 @@
+"""PostgreSQL: many writers, kept apart by advisory locks that end with the transaction."""
+
+import os
+import select
+import socket
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import psycopg
+from sqlalchemy import URL, Connection, Table, create_engine, event, text
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.exc import DisconnectionError
+
+from trace_store.dialect import Lock
+
+_LOCK = text("SELECT pg_advisory_xact_lock(:kind, id) FROM unnest(CAST(:ids AS integer[])) AS id")
+
+
+class Postgres:
+    writers = 4
+
+    def __init__(self, url: URL, timeout: float, pool_size: int) -> None:
+        self._timeout = timeout
+        self.engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={
+                "autocommit": True,
+                "connect_timeout": max(2, round(timeout)),
+                "client_encoding": "utf8",
+            },
+            pool_size=pool_size,
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        event.listen(self.engine, "connect", self._configure)
+        event.listen(self.engine, "checkout", _discard_if_closed)
+
+    def _configure(self, driver: psycopg.Connection, _: object) -> None:
+        milliseconds = int(self._timeout * 1000)
+        # A gateway that froze must not keep its locks, nor a waiter that left keep its place.
+        driver.execute(f"SET idle_in_transaction_session_timeout = {2 * milliseconds}")
+        driver.execute(f"SET lock_timeout = {milliseconds}")
+        driver.execute(
+            "SELECT set_config('synchronous_commit', 'on', false) "
+            "WHERE current_setting('synchronous_commit') = 'off'"
+        )
+
+    def begin(self, connection: Connection, write: bool) -> None:
+        # A writer must see what was committed while it waited for a lock; a reader, one moment.
+        level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
+        connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL {level}")
+
+    def lock(self, connection: Connection, kind: Lock, names: Iterable[object]) -> None:
+        # Two names with one checksum merely wait for each other.
+        if ids := sorted({zlib.crc32(ascii(name).encode()) >> 1 for name in names}):
+            connection.execute(_LOCK, {"kind": int(kind), "ids": ids})
+
+    def interrupt(self, connection: Connection) -> None:
+        """A frozen server would ignore a cancel request, so cut the line instead."""
+        driver = connection.connection.driver_connection
+        assert isinstance(driver, psycopg.Connection)
+        with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as end:
+            end.shutdown(socket.SHUT_RDWR)
+
+    def insert(self, table: Table) -> postgresql.Insert:
+        return postgresql.insert(table)
+
+    def lookup(self, table: Table, columns: Sequence[str]) -> str:
+        equal = " AND ".join(f"{name} = k ->> {n}" for n, name in enumerate(columns))
+        return (
+            "SELECT t.* FROM json_array_elements(CAST(:keys AS json)) k, "
+            f"LATERAL (SELECT * FROM {table.name} WHERE {equal} OFFSET 0) t"
+        )
+
+
+def _discard_if_closed(driver: psycopg.Connection, *_: object) -> None:
+    """An idle connection has something to read only if the server hung up, as on a restart."""
+    poll = select.poll()
+    poll.register(driver.fileno(), select.POLLIN)
+    if poll.poll(0):
+        raise DisconnectionError

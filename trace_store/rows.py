@@ -1,0 +1,91 @@
+"""How each piece of folded state is laid out as a row."""
+
+import hashlib
+import json
+from datetime import datetime
+
+from control_plane.core.approvals import Approval
+from control_plane.core.budgets import Bucket, Counter
+from control_plane.core.state import Call, Evidence, Run
+from control_plane.core.switches import Switch, SwitchKey
+from control_plane.core.times import stamp
+from trace_store.tx import Values
+
+
+def short_digest(text: str) -> str:
+    """Stands in an index for text of any length."""
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+def run_row(run: Run) -> Values:
+    return {
+        "tenant_id": run.tenant_id,
+        "run_id": run.run_id,
+        "agent": run.agent,
+        "started_at": stamp(run.started_at),
+        "updated_at": stamp(run.updated_at),
+        "outcome": run.outcome.status,
+        "waiting_until": _stamp_if(run.waiting_until),
+        "state": run.model_dump_json(),
+    }
+
+
+def call_row(call: Call) -> Values:
+    return {
+        "tenant_id": call.tenant_id,
+        "run_id": call.run_id,
+        "call_id": call.call_id,
+        "claim": call.claim,
+        "state": call.model_dump_json(),
+    }
+
+
+def evidence_row(evidence: Evidence) -> Values:
+    return {
+        "tenant_id": evidence.tenant_id,
+        "run_id": evidence.run_id,
+        "source_digest": short_digest(evidence.source),
+        "seq": evidence.seq,
+        "state": evidence.model_dump_json(),
+    }
+
+
+def approval_row(approval: Approval) -> Values:
+    return {
+        "tenant_id": approval.tenant_id,
+        "id": approval.id,
+        "run_id": approval.run_id,
+        "action": approval.action,
+        "agent": approval.agent,
+        "role": approval.role,
+        "status": approval.status,
+        "requested_at": stamp(approval.requested_at),
+        "expires_at": stamp(approval.expires_at),
+        "state": approval.model_dump_json(),
+    }
+
+
+def bucket_key(bucket: Bucket) -> dict[str, str]:
+    return bucket._asdict() | {
+        "window_seconds": str(bucket.window_seconds),
+        "starts_at": stamp(bucket.starts_at),
+    }
+
+
+def counter_row(bucket: Bucket, counter: Counter) -> Values:
+    return bucket_key(bucket) | {"state": counter.model_dump_json()}
+
+
+def switch_row(switch: Switch) -> Values:
+    return switch.key._asdict() | {
+        "expires_at": _stamp_if(switch.expires_at),
+        "state": switch.model_dump_json(),
+    }
+
+
+def strike_row(key: SwitchKey, strikes: tuple[datetime, ...]) -> Values:
+    return key._asdict() | {"state": json.dumps([stamp(at) for at in strikes])}
+
+
+def _stamp_if(instant: datetime | None) -> str | None:
+    return stamp(instant) if instant else None

@@ -1,0 +1,29 @@
+"""The few values that all replicas share."""
+
+import secrets
+
+from control_plane.core.digests import Digester
+from trace_store.dialect import Lock
+from trace_store.tables import settings
+from trace_store.tx import Tx
+
+
+def get(tx: Tx, name: str) -> str | None:
+    return next((row.value for row in tx.lookup(settings, [("", name)])), None)
+
+
+def put(tx: Tx, name: str, value: str) -> None:
+    tx.upsert(settings, [{"tenant_id": "", "name": name, "value": value}])
+
+
+def lock(tx: Tx) -> None:
+    """Serialise the rare acts that change the whole gateway."""
+    tx.lock(Lock.SCHEMA, ["settings"])
+
+
+def digester(tx: Tx) -> Digester:
+    """Its key is made once, by the first gateway to open the database."""
+    lock(tx)
+    if (key := get(tx, "digest_key")) is None:
+        put(tx, "digest_key", key := secrets.token_hex(32))
+    return Digester(bytes.fromhex(key))

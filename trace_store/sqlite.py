@@ -1,0 +1,87 @@
+"""SQLite: one writer at a time, so the write lock is the only lock."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Table, create_engine, event
+from sqlalchemy.dialects import sqlite
+
+from control_plane.core.errors import Invalid, Unavailable
+from trace_store.dialect import Lock
+
+
+class Sqlite:
+    writers = 1
+
+    def __init__(self, url: URL, timeout: float, pool_size: int) -> None:
+        if not url.database or url.database == ":memory:":
+            raise Invalid("database", "decisions must be durable, so name a file: sqlite:///PATH")
+        try:
+            # It will hold private data, so it is made readable by its owner alone.
+            if not (path := Path(url.database)).exists():
+                path.touch(mode=0o600)
+        except OSError as error:
+            raise Unavailable(f"The database {path} cannot be created: {error.strerror}.") from None
+        self._timeout = timeout
+        self.engine = create_engine(
+            url,
+            connect_args={"isolation_level": None, "timeout": timeout},
+            pool_size=pool_size,
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+        event.listen(self.engine, "connect", self._configure)
+
+    def _configure(self, driver: sqlite3.Connection, _: object) -> None:
+        self._insist(driver, "PRAGMA journal_mode=WAL")
+        driver.execute("PRAGMA synchronous=FULL")
+        driver.execute("PRAGMA secure_delete=ON")
+
+    def _insist(self, driver: sqlite3.Connection, statement: str) -> None:
+        """Try every millisecond. SQLite's own wait backs off, and starves beside a busy worker."""
+        deadline = time.monotonic() + self._timeout
+        driver.execute("PRAGMA busy_timeout=0")
+        try:
+            while not _tried(driver, statement):
+                if time.monotonic() > deadline:
+                    raise Unavailable("The store stayed locked by another process. Try again.")
+                time.sleep(0.001)
+        finally:
+            driver.execute(f"PRAGMA busy_timeout={int(self._timeout * 1000)}")
+
+    def begin(self, connection: Connection, write: bool) -> None:
+        self._insist(_driver(connection), "BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def lock(self, connection: Connection, kind: Lock, names: Iterable[object]) -> None:
+        """`BEGIN IMMEDIATE` already holds everything."""
+
+    def interrupt(self, connection: Connection) -> None:
+        _driver(connection).interrupt()
+
+    def insert(self, table: Table) -> sqlite.Insert:
+        return sqlite.insert(table)
+
+    def lookup(self, table: Table, columns: Sequence[str]) -> str:
+        equal = (f"t.{name} = json_extract(k.value, '$[{n}]')" for n, name in enumerate(columns))
+        return (
+            f"SELECT t.* FROM json_each(:keys) k CROSS JOIN {table.name} t "
+            f"WHERE {' AND '.join(equal)}"
+        )
+
+
+def _tried(driver: sqlite3.Connection, statement: str) -> bool:
+    try:
+        driver.execute(statement)
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise
+        return False
+    return True
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver

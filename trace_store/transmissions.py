@@ -1,0 +1,58 @@
+"""Replies kept for the `Idempotency-Key` header, so that one lost on the wire can be had again."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+
+from control_plane.core.decisions import Evaluation
+from control_plane.core.model import Record
+from control_plane.core.times import stamp
+from trace_store.dialect import Lock
+from trace_store.tables import transmissions
+from trace_store.tx import Tx
+
+KEPT_FOR = timedelta(hours=24)
+
+TransmissionKey = tuple[str, str]
+"""The API key's tenant, and a digest of the API key's id with the header."""
+
+
+class Transmission(Record):
+    body_digest: str
+    tenant_id: str
+    reply: Evaluation
+
+
+def lock(
+    tx: Tx, keys: Collection[TransmissionKey], now: datetime
+) -> dict[TransmissionKey, Transmission]:
+    tx.lock(Lock.TRANSMISSION, keys)
+    return {
+        (row.tenant_id, row.id): Transmission.model_validate_json(row.state)
+        for row in tx.lookup(transmissions, keys)
+        if row.at > stamp(now - KEPT_FOR)
+    }
+
+
+def keep(tx: Tx, sent: Iterable[tuple[TransmissionKey, Transmission]], now: datetime) -> None:
+    rows = [
+        {
+            "tenant_id": tenant_id,
+            "id": transmission_id,
+            "run_tenant_id": transmission.tenant_id,
+            "run_id": transmission.reply.run_id,
+            "at": stamp(now),
+            "state": transmission.model_dump_json(),
+        }
+        for (tenant_id, transmission_id), transmission in sent
+    ]
+    tx.upsert(transmissions, rows)
+
+
+def forget_some_old(tx: Tx, now: datetime) -> int:
+    """A little at a time, so that no decision waits long behind it."""
+    is_old = transmissions.c.at <= stamp(now - KEPT_FOR)
+    query = select(transmissions.c.tenant_id, transmissions.c.id).where(is_old).limit(500)
+    tx.delete(transmissions, old := tx.all(query.with_for_update(skip_locked=True)))
+    return len(old)

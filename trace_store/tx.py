@@ -1,0 +1,83 @@
+"""An open transaction, with the few moves that the queries are built from."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Delete, Executable, Insert, Row, Table, bindparam, text
+
+from trace_store.dialect import Dialect, Lock
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Tx:
+    connection: Connection
+    dialect: Dialect
+
+    def lock(self, kind: Lock, names: Iterable[object]) -> None:
+        self.dialect.lock(self.connection, kind, names)
+
+    def all(self, statement: Executable, **values: Any) -> Sequence[Row[Any]]:
+        return self.connection.execute(statement, values).all()
+
+    def run(self, statement: Executable) -> int:
+        """Returns the number of rows that it changed."""
+        return self.connection.execute(statement).rowcount
+
+    def lookup(
+        self, table: Table, keys: Collection[Sequence[str]], by: tuple[str, ...] = ()
+    ) -> Sequence[Row[Any]]:
+        """The rows with these values in the columns `by`, or else at the start of their key."""
+        if not keys:
+            return []
+        by = by or _key_of(table)[: len(next(iter(keys)))]
+        return self.all(_lookup(self.dialect, table, by), keys=json.dumps(list(keys)))
+
+    def insert(self, table: Table, rows: Sequence[Values]) -> None:
+        self._each(_insert(table), rows)
+
+    def upsert(self, table: Table, rows: Sequence[Values]) -> None:
+        self._each(_upsert(self.dialect, table), rows)
+
+    def delete(self, table: Table, keys: Collection[Sequence[object]]) -> None:
+        self._each(_delete(table), [dict(zip(_key_of(table), key, strict=True)) for key in keys])
+
+    def _each(self, statement: Executable, rows: Sequence[Values]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
+
+
+# Building a statement costs more than running it, so each is built once.
+
+
+@cache
+def _key_of(table: Table) -> tuple[str, ...]:
+    return tuple(column.name for column in table.primary_key)
+
+
+@cache
+def _lookup(dialect: Dialect, table: Table, by: tuple[str, ...]) -> Executable:
+    return text(dialect.lookup(table, by))
+
+
+@cache
+def _insert(table: Table) -> Insert:
+    return table.insert()
+
+
+@cache
+def _upsert(dialect: Dialect, table: Table) -> Executable:
+    insert = dialect.insert(table)
+    rest = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+    if not rest:
+        return insert.on_conflict_do_nothing()
+    return insert.on_conflict_do_update(index_elements=_key_of(table), set_=rest)
+
+
+@cache
+def _delete(table: Table) -> Delete:
+    return table.delete().where(*(c == bindparam(c.name) for c in table.primary_key))
