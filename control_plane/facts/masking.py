@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from control_plane.core.text import storable
 from control_plane.facts import embedded_json
 from control_plane.facts.credentials import find_credentials, has_cue
 from control_plane.facts.named_secrets import NAME_ENDINGS, secret_type
 from control_plane.facts.secret_index import SHORTEST, SecretIndex
 from control_plane.facts.spans import MASK, Span, blank_masks, merged
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _ESCAPED_ASCII = re.compile(r"\\(?:u00[2-7]|/)")
 _NO_SECRETS = SecretIndex({})
@@ -48,7 +48,7 @@ class Masker:
         """
         hidden = dict(self._hidden.secrets)
         for span in spans:
-            if secret := _storable(text[span.start : span.end]):
+            if secret := storable(text[span.start : span.end]):
                 hidden[secret] = hidden[re.sub("[ -]", "", secret) or secret] = span.type
         return replace(self, _hidden=SecretIndex(hidden))
 
@@ -110,7 +110,7 @@ class Masker:
         return key if key in NAME_ENDINGS else self._text(key, levels)
 
     def _string(self, string: str, levels: int) -> str:
-        label = self._known(_storable(string))
+        label = self._known(storable(string))
         return f"[masked:{label}]" if label else self._text(string, levels)
 
     def _number(self, digits: str) -> str | None:
@@ -123,7 +123,7 @@ class Masker:
         return (self._key if scalar.name is None else self._string)(scalar.text, levels)
 
     def _text(self, text: str, levels: int) -> str:
-        text = _storable(text)
+        text = storable(text)
         if not self._indexes():
             return text
         if levels and embedded_json.holds_json(text):
@@ -174,7 +174,7 @@ def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _credentials_in_text(text: str, name: str, levels: int) -> Iterator[tuple[str, str]]:
-    text = _storable(text)
+    text = storable(text)
     if not (levels and embedded_json.holds_json(text)):
         yield from ((type_, text[start:end]) for type_, start, end in find_credentials(text))
     elif has_cue(text) or _ESCAPED_ASCII.search(text):
@@ -197,7 +197,3 @@ def _replaced(text: str, spans: list[Span]) -> str:
         parts += [text[position:start], f"[masked:{label}]"]
         position = end
     return "".join(parts) + text[position:]
-
-
-def _storable(text: str) -> str:
-    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)

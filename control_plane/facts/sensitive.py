@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
+from control_plane.core.decisions import Privacy
 from control_plane.facts import identifiers, phones
 from control_plane.facts.credentials import CREDENTIAL_TYPES, find_credentials
 from control_plane.facts.spans import Span, blank_masks
 
-__all__ = ["Privacy", "Span", "find_credentials", "find_sensitive", "privacy_of"]
-
-Privacy = Literal["internal", "personal", "sensitive", "secret"]
+__all__ = ["Span", "find_credentials", "find_sensitive", "privacy_of"]
 
 _PERSONAL_TYPES = frozenset({"email", "phone", "ip_address"})
 

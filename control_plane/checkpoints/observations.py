@@ -1,0 +1,101 @@
+"""What a step reports: results, usage and the user's messages. They are recorded first."""
+
+import json
+from collections.abc import Sequence
+from decimal import Decimal
+
+from control_plane.checkpoints import verdicts
+from control_plane.checkpoints.context import Context
+from control_plane.checkpoints.ruling import storable_reason
+from control_plane.checkpoints.run_facts import run_facts
+from control_plane.checkpoints.stops import blocks_at
+from control_plane.core import tripwires
+from control_plane.core.budgets import charges_for
+from control_plane.core.decisions import Reason, denial
+from control_plane.core.errors import Conflict
+from control_plane.core.events import ResultReported, UsageReported
+from control_plane.core.journal import Journal
+from control_plane.core.proposals import ToolResult, Usage
+from control_plane.core.state import Call
+from control_plane.facts import inputs, json_text
+
+
+def require_allowed_calls(journal: Journal, results: Sequence[ToolResult]) -> None:
+    for index, result in enumerate(results):
+        call = journal.call(result.call_id)
+        if call is None or call.allowed_at is None:
+            raise Conflict(
+                f"toolResults[{index}].callId: no call {result.call_id} was allowed in this run, "
+                "so it can have no result. Nothing in this request was recorded."
+            )
+
+
+def record_usage(journal: Journal, context: Context, usage: Usage) -> None:
+    amounts = {"tokens": Decimal(usage.tokens), "costUsd": usage.cost_usd}
+    charges = charges_for(amounts, context.manifest.budgets, journal.now)
+    journal.record(UsageReported(tokens=usage.tokens, cost_usd=usage.cost_usd, charges=charges))
+
+
+def record_result(
+    journal: Journal, context: Context, result: ToolResult
+) -> verdicts.Asking[list[Reason]]:
+    """The result is recorded whatever its rules say. What they say is returned."""
+    call = journal.ledger.calls[(*journal.key, result.call_id)]
+    found = verdicts.Findings()
+    if context.policy.names["result"] and not call.is_settled:
+        found = yield from _remember(journal, context, call, result)
+    journal.record(
+        ResultReported(
+            call_id=call.call_id,
+            tool=call.name,
+            status=result.status,
+            output=result.output,
+            remembered=found.remembered,
+            ignored=call.is_settled,
+        )
+    )
+    if not call.is_settled:
+        tripwires.note_result(journal, context.manifest.tripwires, call, result.status)
+    return [storable_reason(reason, context.masker) for reason in found.reasons]
+
+
+def _remember(
+    journal: Journal, context: Context, call: Call, result: ToolResult
+) -> verdicts.Asking[verdicts.Findings]:
+    board, policy = journal.switches, context.policy
+    if blocked := blocks_at(board, policy, "result"):
+        return verdicts.Findings(blocked)
+    input = inputs.ResultInput(
+        now=journal.now,
+        run=run_facts(journal),
+        call=inputs.CallFacts(
+            id=call.call_id,
+            name=call.name,
+            operation=call.operation,
+            arguments=call.arguments,
+            idempotency_key=call.idempotency_key,
+        ),
+        result=inputs.ResultFacts(
+            status=result.status,
+            output=json_text.opened(result.output, context.limits.max_depth),
+            trusted=call.trusted,
+        ),
+    )
+    found = yield from verdicts.ask(policy, policy.names["result"], board, input.to_json())
+    found.remembered = context.masker.value(found.remembered)
+    if found.remembered and (problem := _no_room(journal, context, found)):
+        message = f"The run's facts would {problem}, so nothing was remembered. Start a new run."
+        return verdicts.Findings([*found.reasons, denial("facts", "policy_error", message)])
+    return found
+
+
+def _no_room(journal: Journal, context: Context, found: verdicts.Findings) -> str | None:
+    """Nothing is ever evicted: a rule that counted on the lost fact would quietly change."""
+    limits = context.limits
+    facts = journal.run.facts | found.remembered
+    size = len(json.dumps(facts, ensure_ascii=False, separators=(",", ":")).encode())
+    if size > limits.max_facts_bytes:
+        return f"pass their limit of {limits.max_facts_bytes} bytes"
+    if json_text.deeper_than(found.remembered, limits.max_depth + 1):
+        return f"be nested more than {limits.max_depth} levels deep"
+    return None

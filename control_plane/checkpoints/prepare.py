@@ -1,0 +1,146 @@
+"""All that can be done for a step before any lock is taken: masking, parsing and detection."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from control_plane.checkpoints.answer import AnswerCase
+from control_plane.checkpoints.case import Case
+from control_plane.checkpoints.context import Context, Policy
+from control_plane.checkpoints.identity import Identity
+from control_plane.checkpoints.memory import MemoryCase
+from control_plane.checkpoints.retrieval import RetrievalCase
+from control_plane.checkpoints.tool import ToolCase
+from control_plane.core import tripwires
+from control_plane.core.budgets import charge_to
+from control_plane.core.digests import Digester
+from control_plane.core.errors import Invalid, TooLarge
+from control_plane.core.keys import Key
+from control_plane.core.ledger import Ledger, Needs
+from control_plane.core.limits import Limits
+from control_plane.core.manifest import AFTER_THE_FACT
+from control_plane.core.proposals import Step, ToolResult
+from control_plane.core.state import RunKey, Setting
+from control_plane.facts.masking import Masker
+
+
+@dataclass(frozen=True)
+class Prepared:
+    step: Step
+    context: Context
+    identity: Identity
+    messages: list[str]
+    results: list[ToolResult]
+    cases: list[Case]
+    trace_id: str | None
+
+    @property
+    def run(self) -> RunKey:
+        return self.context.run
+
+    @property
+    def calls(self) -> set[tuple[str, str, str]]:
+        named = [item.call_id for item in self.results] + [case.call_id for case in self.cases]
+        return {(*self.run, call_id) for call_id in named if call_id}
+
+    def add_needs(self, needs: Needs, ledger: Ledger, now: datetime) -> None:
+        """`ledger` already holds the run, if it exists, and the calls that this step names."""
+        run = ledger.runs.get(self.run) or self.identity.start().run(self.run, now)
+        manifest = self.context.manifest
+        counters = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
+        charges = [charge_to(b, Decimal(0), now) for b in manifest.budgets if b.counter in counters]
+        tools = {case.subject for case in self.cases if case.call_id}
+        for result in self.results:
+            if call := ledger.calls.get((*self.run, result.call_id)):
+                charges += call.charges if result.status == "failed" else []
+                tools.add(call.name)
+
+        needs.runs.add(self.run)
+        needs.counters.update(run.bucket(charge) for charge in charges if charge.is_shared)
+        needs.tripwires.update(tripwires.on_denials(manifest.tripwires, self.run, run.agent))
+        for tool in tools.intersection(manifest.tools):
+            needs.tripwires.update(tripwires.on_tool(manifest.tripwires, run.tenant_id, tool))
+        for case in self.cases:
+            needs.evidence.update((self.run, source) for source in case.cites)
+            if case.claim:
+                needs.claims.add((run.tenant_id, case.claim))
+            if run.has_approvals:
+                needs.approvals.add((*self.run, case.action))
+
+
+def prepare(
+    step: Step,
+    caller: Key,
+    policy: Policy,
+    *,
+    limits: Limits,
+    digest: Digester,
+    new_id: Callable[[], str],
+    trace_id: str | None = None,
+) -> Prepared:
+    _require_within(step, limits)
+    mask_name = Masker.of(None, fingerprint=digest.fingerprint).text
+    masker = Masker.of(step.model_dump(exclude_unset=True), fingerprint=digest.fingerprint)
+    identity = _identity(step, caller, digest, masker, mask_name)
+    tenant_id = caller.tenant_id or identity.tenant_id
+    if tenant_id is None:
+        raise Invalid("tenantId", "every step needs it, unless the key is pinned to a tenant")
+
+    run = RunKey(tenant_id, mask_name(step.run_id or f"run_{new_id()}"))
+    deadline = time.thread_time() + limits.policy_seconds
+    context = Context(
+        run,
+        policy,
+        limits,
+        digest,
+        new_id,
+        masker,
+        mask_name,
+        lambda: deadline - time.thread_time(),
+    )
+    results = [
+        result.model_copy(
+            update={"call_id": mask_name(result.call_id), "output": masker.value(result.output)}
+        )
+        for result in step.tool_results
+    ]
+    cases: list[Case] = [
+        *(RetrievalCase(context, retrieval) for retrieval in step.retrieval),
+        *(ToolCase(context, call) for call in step.tool_calls),
+        *(MemoryCase(context, write) for write in step.memory_writes),
+        *([AnswerCase(context, step.final_answer)] if step.final_answer else []),
+    ]
+    messages = [masker.text(message) for message in step.user_messages]
+    return Prepared(step, context, identity, messages, results, cases, trace_id)
+
+
+def _require_within(step: Step, limits: Limits) -> None:
+    for what, count in (("proposals", len(step.proposals)), ("results", len(step.tool_results))):
+        if count > limits.max_proposals:
+            raise TooLarge(
+                f"This step has {count} {what}, and the limit is {limits.max_proposals}. "
+                "Send them over several steps."
+            )
+
+
+def _identity(
+    step: Step, caller: Key, digest: Digester, masker: Masker, mask_name: Callable[[str], str]
+) -> Identity:
+    setting: dict[str, Any] = {}
+    for name in Setting.model_fields:
+        value = getattr(step, name)
+        if isinstance(value, list):
+            setting[name] = [mask_name(item) for item in value]
+        elif value is not None:
+            setting[name] = masker.text(value) if name == "goal" else mask_name(value)
+    return Identity(
+        caller=caller,
+        tenant_id=step.tenant_id and mask_name(step.tenant_id),
+        agent=step.agent and mask_name(step.agent),
+        user=step.user_or_event and mask_name(step.user_or_event),
+        user_digest=digest("user", step.user_or_event),
+        setting=setting,
+    )

@@ -1,0 +1,66 @@
+"""The run and its budgets, as Rego is told of them."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from control_plane.core import budgets
+from control_plane.core.journal import Journal
+from control_plane.core.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest
+from control_plane.core.times import format_duration, to_second
+from control_plane.facts.inputs import Overrun, RunFacts
+
+
+def run_facts(journal: Journal) -> RunFacts:
+    run = journal.run
+    totals = (
+        dict.fromkeys(BUILT_IN_COUNTERS, Decimal(0)) | run.counters | {"seconds": _age(journal)}
+    )
+    return RunFacts(
+        id=run.run_id,
+        tenant_id=run.tenant_id,
+        agent=run.agent,
+        user_or_event=run.user,
+        started_at=run.started_at,
+        step=run.steps + 1,
+        counters={name: budgets.as_number(total) for name, total in totals.items()},
+        facts=run.facts,
+        **dict(run.setting),
+    )
+
+
+def budgets_on(manifest: Manifest, amounts: Mapping[str, Decimal]) -> list[Budget]:
+    """A proposal that spends nothing, such as the final answer, is free of every budget."""
+    watched = (*amounts, *AFTER_THE_FACT) if amounts else ()
+    return [budget for budget in manifest.budgets if budget.counter in watched]
+
+
+def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal]) -> list[Overrun]:
+    found = []
+    for budget in budgets_on(manifest, amounts):
+        requested = amounts.get(budget.counter, Decimal(0))
+        used = _used(journal, budget)
+        left = budgets.left(budget.limit, used)
+        if left == 0 if budget.counter in AFTER_THE_FACT else requested > left:
+            resets_at = budgets.resets_at(budget, journal.now)
+            overrun = Overrun(
+                counter=budget.counter,
+                per=budget.per,
+                window=format_duration(budget.window) if budget.window else None,
+                limit=budgets.as_number(budget.limit),
+                used=budgets.as_number(used),
+                left=budgets.as_number(left),
+                requested=budgets.as_number(requested),
+                resets_at=to_second(resets_at) if resets_at else None,
+            )
+            found.append(overrun)
+    return found
+
+
+def _used(journal: Journal, budget: Budget) -> Decimal:
+    if budget.counter == "seconds":
+        return _age(journal)
+    return journal.ledger.used(journal.run, budgets.charge_to(budget, Decimal(0), journal.now))
+
+
+def _age(journal: Journal) -> Decimal:
+    return Decimal(int((journal.now - journal.run.started_at).total_seconds()))
