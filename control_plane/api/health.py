@@ -1,0 +1,19 @@
+"""Probes. They need no key."""
+
+from fastapi import APIRouter
+
+from control_plane.api.access import Services
+
+router = APIRouter(tags=["Health"])
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "alive"}
+
+
+@router.get("/readyz")
+async def ready(gateway: Services) -> dict[str, str]:
+    """200 only while both the store and the policy engine answer."""
+    return {"status": "ready", "policyVersion": await gateway.require_ready()}

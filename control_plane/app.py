@@ -1,0 +1,93 @@
+"""The only wiring: from settings to a running gateway."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fastapi import FastAPI
+
+from control_plane.api.routes import build_api
+from control_plane.core.errors import Invalid
+from control_plane.loading.directory import read_directory
+from control_plane.opa.binary import find_opa
+from control_plane.opa.engine import OpaEngines
+from control_plane.ports import Engines
+from control_plane.services import chores, versions
+from control_plane.services.active_policy import compile_policy
+from control_plane.services.backend import Backend, Clock, system_clock
+from control_plane.services.gateway import Gateway
+from control_plane.services.keys import Keys
+from control_plane.settings import Settings
+from trace_store import policies
+from trace_store.migrate import migrate
+from trace_store.settings import digester
+from trace_store.store import Store
+
+_MIGRATION_SECONDS = 3600
+_CHORE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class SetUp:
+    active_version: str
+    directory_version: str | None
+    """That of the policy directory, if one was given. It may not be the active one."""
+    generated_key: str | None
+
+
+def engines_for(settings: Settings) -> Engines:
+    return OpaEngines(find_opa(settings.opa_binary))
+
+
+async def set_up(settings: Settings, directory: Path | None) -> SetUp:
+    """What `serve` does once, before any worker starts. A bad directory touches no database."""
+    engines = engines_for(settings)
+    compiled = compile_policy(read_directory(directory), engines) if directory else None
+    async with open_store(settings) as store:
+        await store.write(migrate, timeout=_MIGRATION_SECONDS)
+        backend = await _backend(store, settings, system_clock)
+        if compiled:
+            await versions.deploy(backend, compiled)
+        if (active := await store.read(policies.active)) is None:
+            raise Invalid("--policies", "no policy is active yet; `esclusa init DIR` makes one")
+        configured = settings.admin_key.get_secret_value().strip() if settings.admin_key else None
+        generated = await Keys(backend).ensure_admin(configured)
+        return SetUp(active, compiled.policy.version if compiled else None, generated)
+
+
+@asynccontextmanager
+async def open_store(settings: Settings) -> AsyncIterator[Store]:
+    store = Store(settings.database.get_secret_value(), settings.store_seconds)
+    try:
+        yield store
+    finally:
+        await asyncio.to_thread(store.close)
+
+
+@asynccontextmanager
+async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
+    async with open_store(settings) as store:
+        backend = await _backend(store, settings, clock)
+        gateway = Gateway(backend, engines_for(settings))
+        upkeep = [partial(chores.forget_old_replies, backend)]
+        tasks = [asyncio.create_task(chores.every(_CHORE_SECONDS, chore)) for chore in upkeep]
+        try:
+            await gateway.policy.refresh()
+            yield gateway
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await gateway.close()
+
+
+def create_app(settings: Settings | None = None, clock: Clock = system_clock) -> FastAPI:
+    """Each worker calls this, and reads its settings from the environment."""
+    return build_api(partial(open_gateway, settings or Settings(), clock))
+
+
+async def _backend(store: Store, settings: Settings, clock: Clock) -> Backend:
+    return Backend(store, await store.write(digester), settings, clock)

@@ -1,0 +1,37 @@
+"""The published JSON Schemas. `python -m control_plane.json_schemas DIR` writes them."""
+
+import json
+import sys
+from pathlib import Path
+
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode
+
+from control_plane.core.decisions import Evaluation
+from control_plane.core.manifest import Manifest
+from control_plane.core.proposals import Step
+from control_plane.core.trace import ReferenceRunTrace
+from control_plane.facts.inputs import INPUTS
+
+_MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
+    "request": (Step, "validation"),
+    "response": (Evaluation, "serialization"),
+    "trace": (ReferenceRunTrace, "serialization"),
+    "manifest": (Manifest, "validation"),
+    **{f"input.{boundary}": (model, "serialization") for boundary, model in INPUTS.items()},
+}
+
+
+def generate() -> dict[str, str]:
+    """The text of each schema, by file name."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        f"{name}.schema.json": json.dumps(dialect | model.model_json_schema(mode=mode), indent=2)
+        + "\n"
+        for name, (model, mode) in _MODELS.items()
+    }
+
+
+if __name__ == "__main__":
+    for file, text in generate().items():
+        Path(sys.argv[1], file).write_text(text, encoding="utf-8")

@@ -1,0 +1,35 @@
+"""Logs: one JSON object a line on standard error, with credentials masked."""
+
+import json
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+from control_plane.core.times import stamp
+from control_plane.facts.masking import mask_text
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "at": stamp(datetime.fromtimestamp(record.created, UTC)),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": mask_text(record.getMessage()),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            entry["exception"] = mask_text(self.formatException(record.exc_info))
+        return json.dumps(entry)
+
+
+def log_config(level: str) -> dict[str, Any]:
+    """For `logging.config.dictConfig`. Libraries speak up only about trouble."""
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"json": {"()": f"{__name__}.JsonLines"}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+        "root": {"handlers": ["stderr"], "level": "WARNING"},
+        "loggers": {name: {"level": level.upper()} for name in ("control_plane", "trace_store")},
+    }

@@ -1,0 +1,66 @@
+"""Use against limit, for each budget of the active policy."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from control_plane.core.budgets import Counter, as_number, left, resets_at
+from control_plane.core.keys import Key
+from control_plane.core.manifest import Budget, Scope
+from control_plane.core.model import Maybe, Record
+from control_plane.core.times import Duration
+from control_plane.services.active_policy import ActivePolicy
+from control_plane.services.backend import Backend
+from trace_store import counters
+from trace_store.tx import Tx
+
+
+class BudgetUse(Record):
+    counter: str
+    per: Scope
+    window: Maybe[Duration] = None
+    tenant_id: Maybe[str] = None
+    holder: Maybe[str] = None
+    """The user, agent or tenant that has spent. Absent while nobody has."""
+    limit: int | float
+    used: int | float
+    left: int | float
+    resets_at: Maybe[datetime] = None
+
+
+class Budgets:
+    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
+        self._backend, self._policy = backend, policy
+
+    async def list(self, caller: Key, tenant_id: str | None, limit: int) -> list[BudgetUse]:
+        """The fullest first. A run's own totals are in its trace, not here."""
+        caller.require("auditor")
+        reach, now = caller.reach(tenant_id), self._backend.now()
+        manifest = (await self._policy.refresh()).policy.manifest
+        shared = [budget for budget in manifest.budgets if budget.per != "run" or budget.window]
+
+        def read(tx: Tx) -> list[BudgetUse]:
+            uses = []
+            for budget in shared:
+                found = counters.in_current_window(tx, reach, budget, now)
+                uses += [_use(budget, now, *each) for each in found] or [_use(budget, now)]
+            return uses
+
+        uses = await self._backend.store.read(read)
+        return sorted(uses, key=lambda use: use.left / use.limit if use.limit else 0)[:limit]
+
+
+def _use(
+    budget: Budget, now: datetime, tenant_id: str | None = None, counter: Counter | None = None
+) -> BudgetUse:
+    used = counter.used if counter else Decimal(0)
+    return BudgetUse(
+        counter=budget.counter,
+        per=budget.per,
+        window=budget.window,
+        tenant_id=tenant_id,
+        holder=counter.holder_name if counter else None,
+        limit=as_number(budget.limit),
+        used=as_number(used),
+        left=as_number(left(budget.limit, used)),
+        resets_at=resets_at(budget, now),
+    )

@@ -1,0 +1,27 @@
+"""Upkeep that every gateway does now and then. Each chore is safe to run on several at once."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from control_plane.core.errors import Unavailable
+from control_plane.services.backend import Backend
+from trace_store import transmissions
+
+log = logging.getLogger(__name__)
+
+
+async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except Unavailable as error:
+            log.warning("A chore was put off: %s", error)
+        except Exception:
+            log.exception("A chore failed, and will be tried again.")
+
+
+async def forget_old_replies(backend: Backend) -> None:
+    while await backend.store.write(lambda tx: transmissions.forget_some_old(tx, backend.now())):
+        pass

@@ -1,0 +1,36 @@
+"""The services of one process, as every way in sees them."""
+
+from control_plane.core.errors import Unavailable
+from control_plane.ports import Engines
+from control_plane.services.active_policy import ActivePolicy
+from control_plane.services.approvals import Approvals
+from control_plane.services.backend import Backend
+from control_plane.services.budgets import Budgets
+from control_plane.services.evaluate import Evaluator
+from control_plane.services.keys import Keys
+from control_plane.services.runs import Runs
+from control_plane.services.switches import Switches
+
+
+class Gateway:
+    def __init__(self, backend: Backend, engines: Engines) -> None:
+        self.backend = backend
+        self.policy = ActivePolicy(backend.store, engines)
+        self.evaluator = Evaluator(backend, self.policy)
+        self.keys = Keys(backend)
+        self.runs = Runs(backend)
+        self.approvals = Approvals(backend)
+        self.budgets = Budgets(backend, self.policy)
+        self.switches = Switches(backend, self.policy)
+
+    async def require_ready(self) -> str:
+        """Returns the active policy version, once the store and the engine have both answered."""
+        await self.policy.refresh()
+        async with self.policy.use() as loaded:
+            if not await loaded.engine.is_ready():
+                raise Unavailable("The policy engine is not answering.")
+            return loaded.policy.version
+
+    async def close(self) -> None:
+        await self.evaluator.drain()
+        await self.policy.close()

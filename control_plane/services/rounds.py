@@ -1,0 +1,94 @@
+"""Drives several steps at once, so that each round of their questions is one query to OPA."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from control_plane.checkpoints.verdicts import Asking, Verdict
+from control_plane.core.decisions import Evaluation
+from control_plane.core.errors import Refusal
+from control_plane.ports import Engine, EngineDown, Question, RuleError
+
+# A failed query does not say whose rule failed, so it is narrowed down: the group, then each step,
+# then each policy. The first two get a share of the time, which keeps the whole search short.
+_GROUP_SHARE = 0.25
+_STEP_SHARE = 0.5
+
+
+@dataclass
+class _Asker:
+    step: Asking[Evaluation]
+    seconds_left: float
+    question: Question = field(init=False)
+    outcome: Evaluation | Refusal | None = None
+    fault: str | None = None
+    runaways: dict[str, str] = field(default_factory=dict)
+    """Policies that ran out of time once in this step, and are not waited for again."""
+
+    def advance(self, verdict: Verdict | None) -> None:
+        try:
+            asked = next(self.step) if verdict is None else self.step.send(verdict)
+            while self.fault or self.seconds_left <= 0:
+                fault = self.fault or "this step has used up its time for policies"
+                asked = self.step.send(Verdict(fault=fault))
+            policies = [name for name in asked.policies if name not in self.runaways]
+            self.question = Question(policies, asked.input)
+        except StopIteration as done:
+            self.outcome = done.value
+        except Refusal as refusal:
+            self.outcome = refusal
+
+
+async def run_together(
+    engine: Engine, steps: Sequence[Asking[Evaluation]], seconds_each: float
+) -> list[Evaluation | Refusal]:
+    askers = [_Asker(step, seconds_each) for step in steps]
+    for asker in askers:
+        asker.advance(None)
+    while waiting := [asker for asker in askers if asker.outcome is None]:
+        for asker, verdict in zip(waiting, await _ask(engine, waiting), strict=True):
+            asker.advance(verdict)
+    return [asker.outcome for asker in askers if asker.outcome is not None]
+
+
+async def _ask(engine: Engine, askers: list[_Asker]) -> list[Verdict]:
+    alone = len(askers) == 1
+    timeout = min(a.seconds_left for a in askers) * (_STEP_SHARE if alone else _GROUP_SHARE)
+    try:
+        replies = await engine.ask([asker.question for asker in askers], timeout)
+    except (RuleError, EngineDown) as error:
+        if not alone:
+            singly = await asyncio.gather(*(_ask(engine, [asker]) for asker in askers))
+            return [verdict for [verdict] in singly]
+        if isinstance(error, RuleError):
+            return [await _ask_each_policy(engine, askers[0])]
+        askers[0].fault = str(error).rstrip(".")
+        return [Verdict(fault=askers[0].fault)]
+    for asker in askers:
+        asker.seconds_left -= replies.seconds / len(askers)
+    return [
+        Verdict(outputs, errors=asker.runaways)
+        for asker, outputs in zip(askers, replies.outputs, strict=True)
+    ]
+
+
+async def _ask_each_policy(engine: Engine, asker: _Asker) -> Verdict:
+    verdict, timeout = Verdict(errors=dict(asker.runaways)), asker.seconds_left
+
+    async def ask(name: str) -> float:
+        started = time.monotonic()
+        try:
+            replies = await engine.ask([Question([name], asker.question.input)], timeout)
+        except (RuleError, EngineDown) as error:
+            verdict.errors[name] = str(error).rstrip(".")
+            if (spent := time.monotonic() - started) < timeout:
+                return spent
+            # It is not charged to the step: an observed rule must not starve the enforced ones.
+            asker.runaways[name] = verdict.errors[name]
+            return 0
+        verdict.outputs.update(replies.outputs[0])
+        return replies.seconds
+
+    asker.seconds_left -= max(await asyncio.gather(*map(ask, asker.question.policies)), default=0)
+    return verdict

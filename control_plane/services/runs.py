@@ -1,0 +1,122 @@
+"""Reading runs, which every role may do within its pins, and closing them."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Self
+
+from control_plane.core.chain import Event
+from control_plane.core.decisions import Ending
+from control_plane.core.errors import Conflict, Invalid, NotFound
+from control_plane.core.events import ApprovalEnded, RunClosed
+from control_plane.core.keys import Key, Reach
+from control_plane.core.model import JsonObject, Record, Written
+from control_plane.core.queries import EventPaging, Page, RunFilter
+from control_plane.core.state import Run
+from control_plane.core.text import Why, some_of
+from control_plane.core.trace import ReferenceRunTrace, RunSummary
+from control_plane.core.tracing import summary_of, trace_of
+from control_plane.services.backend import Backend
+from trace_store import ledgers, log, runs
+from trace_store.tx import Tx
+
+
+class Closing(Written):
+    status: Ending
+    reason: Why
+
+
+class EventView(Record):
+    tenant_id: str
+    run_id: str
+    seq: int
+    format: int
+    type: str
+    at: datetime
+    payload: JsonObject | None
+    """Null once it has been erased."""
+    salt: str | None
+    payload_digest: str
+    previous_hash: str
+    hash: str
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        return cls(**vars(event) | {"payload": event.payload and json.loads(event.payload)})
+
+
+class Runs:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._idle_time = backend.limits.idle_time
+
+    async def list(self, caller: Key, wanted: RunFilter) -> Page[RunSummary]:
+        reach, after, now = caller.reach(wanted.tenant_id), wanted.after(3), self._backend.now()
+        moment = runs.Moment(now, now - self._idle_time)
+        found = await self._backend.store.read(
+            lambda tx: runs.search(tx, reach, wanted, after, self._backend.digest, moment)
+        )
+        items, cursor = wanted.cut(found, runs.position)
+        summaries = [summary_of(run, now, self._idle_time) for run in items]
+        return Page[RunSummary](items=summaries, next_cursor=cursor)
+
+    async def trace(self, caller: Key, run_id: str, tenant_id: str | None) -> ReferenceRunTrace:
+        def read(tx: Tx) -> ReferenceRunTrace:
+            run = find_run(tx, caller.reach(tenant_id), run_id)
+            return trace_of(run, log.chain(tx, run.key), self._backend.now(), self._idle_time)
+
+        return await self._backend.store.read(read)
+
+    async def events(self, caller: Key, run_id: str, paging: EventPaging) -> Page[EventView]:
+        [after] = paging.after(1) or ["0"]
+        if not after.isdecimal() or len(after) > 18:
+            raise Invalid("cursor", "it belongs to another listing")
+
+        def read(tx: Tx) -> Sequence[Event]:
+            run = find_run(tx, caller.reach(paging.tenant_id), run_id)
+            return log.chain(tx, run.key, int(after), paging.limit + 1)
+
+        events, cursor = paging.cut(await self._backend.store.read(read), lambda e: [str(e.seq)])
+        return Page[EventView](items=[EventView.of(event) for event in events], next_cursor=cursor)
+
+    async def close(
+        self, caller: Key, run_id: str, tenant_id: str | None, closing: Closing
+    ) -> ReferenceRunTrace:
+        caller.require("agent")
+
+        def write(tx: Tx) -> None:
+            key = find_run(tx, caller.reach(tenant_id), run_id).key
+            ledger = ledgers.lock_runs(tx, [key])
+            ledgers.load_approvals(tx, ledger, [key])
+            loaded, journal = ledger.fork(), self._backend.journal(ledger, key)
+            if _needs_closing(journal.run, closing.status):
+                for approval in journal.approvals():
+                    if approval.is_live(journal.now):
+                        journal.record(ApprovalEnded(approval_id=approval.id, status="withdrawn"))
+                act = self._backend.act_by(caller, closing.reason)
+                journal.record(RunClosed(**act, status=closing.status))
+                ledgers.save(tx, loaded, ledger)
+
+        await self._backend.store.write(write)
+        return await self.trace(caller, run_id, tenant_id)
+
+
+def find_run(tx: Tx, reach: Reach, run_id: str) -> Run:
+    found = runs.named(tx, reach, run_id)
+    if not found:
+        raise NotFound(f"There is no run {run_id}.")
+    if len(found) > 1:
+        tenants = some_of(sorted(run.tenant_id for run in found))
+        raise Conflict(f"Several tenants have a run {run_id} ({tenants}). Add tenantId to choose.")
+    return found[0]
+
+
+def _needs_closing(run: Run, status: Ending) -> bool:
+    if run.closed and run.outcome.status != status:
+        raise Conflict(f"This run was already closed as {run.outcome.status}.")
+    if status == "completed" and run.lacks_evidence:
+        raise Conflict(
+            "Its last answer was denied for its evidence, so it cannot end as completed. "
+            "Send an answer that is allowed, or close it as evidence_missing."
+        )
+    return not run.closed

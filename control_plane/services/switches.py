@@ -1,0 +1,145 @@
+"""Setting, lifting and listing kill switches."""
+
+from collections.abc import Sequence
+
+from control_plane.checkpoints.context import Policy
+from control_plane.core.errors import Forbidden, Invalid, NotFound
+from control_plane.core.events import SwitchLifted, SwitchSet
+from control_plane.core.globs import matches
+from control_plane.core.keys import Key
+from control_plane.core.manifest import ROUTES
+from control_plane.core.model import Written
+from control_plane.core.switches import EVERY_TENANT, Kind, Mode, Switch, SwitchKey
+from control_plane.core.text import Name, Why, near_misses, some_of, suggest
+from control_plane.core.times import Instant
+from control_plane.services.active_policy import ActivePolicy
+from control_plane.services.backend import Backend
+from trace_store import log, switches
+from trace_store.tx import Tx
+
+
+class NewSwitch(Written):
+    reason: Why
+    tenant_id: Name | None = None
+    """Left out: every tenant that the key can reach."""
+    expires_at: Instant | None = None
+    mode: Mode | None = None
+    """For a policy: `block` denies everything at its boundary; `bypass` stops evaluating it."""
+
+
+class SwitchInForce(Switch):
+    effect: str
+    """What is now blocked, in words."""
+
+
+class Switches:
+    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
+        self._backend, self._policy = backend, policy
+
+    async def set(self, caller: Key, kind: Kind, name: str, wanted: NewSwitch) -> SwitchInForce:
+        key = self._key(caller, kind, name, wanted.tenant_id)
+        now = self._backend.now()
+        if kind == "policy" and wanted.mode is None:
+            raise Invalid(
+                "mode", "say block (deny all at its boundary) or bypass (skip the policy)"
+            )
+        if kind != "policy" and wanted.mode == "bypass":
+            raise Invalid("mode", "only a policy can be bypassed; leave it out")
+        if wanted.expires_at and wanted.expires_at <= now:
+            raise Invalid("expiresAt", "it is in the past, so the switch would stop nothing")
+        policy = (await self._policy.refresh()).policy
+        covered = _covered(policy, kind, key.name)
+        act = self._backend.act_by(caller, wanted.reason)
+        switch = Switch(
+            kind=kind,
+            name=key.name,
+            tenant_id=key.tenant_id or None,
+            mode=wanted.mode if kind == "policy" else None,
+            reason=act["reason"],
+            set_by=caller.name,
+            set_at=now,
+            expires_at=wanted.expires_at,
+        )
+
+        def write(tx: Tx) -> None:
+            switches.put(tx, switch)
+            log.append_acts(tx, switch.tenant_id, now, SwitchSet(**act, switch=switch))
+
+        await self._backend.store.write(write)
+        return SwitchInForce(**dict(switch), effect=_effect(switch, covered))
+
+    async def lift(
+        self, caller: Key, kind: Kind, name: str, tenant_id: str | None, reason: str
+    ) -> None:
+        key = self._key(caller, kind, name, tenant_id)
+
+        def write(tx: Tx) -> bool:
+            act = self._backend.act_by(caller, reason)
+            lifted = [SwitchLifted(**act, switch=switch) for switch in switches.take(tx, key)]
+            log.append_acts(tx, key.tenant_id, self._backend.now(), *lifted)
+            return bool(lifted)
+
+        if not await self._backend.store.write(write):
+            others = [_describe(s) for s in await self.list(caller) if s.kind == kind]
+            raise NotFound(
+                f"No switch is set on the {kind} {name} for {_scope(key.tenant_id)}. "
+                f"Those of this kind that are set: {some_of(others)}."
+            )
+
+    async def list(self, caller: Key, tenant_id: str | None = None) -> list[Switch]:
+        """Those that hold for the tenant, whoever set them."""
+        caller.require("auditor", "approver")
+        tenant_id, now = caller.reach(tenant_id).tenant_id, self._backend.now()
+        found = await self._backend.store.read(lambda tx: switches.in_force(tx, tenant_id, now))
+        shown = (s for s in found if not tenant_id or s.kind != "tenant" or s.covers(tenant_id))
+        return sorted(shown, key=lambda switch: switch.set_at, reverse=True)
+
+    def _key(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> SwitchKey:
+        caller.require()
+        tenant_id = caller.reach(tenant_id).tenant_id
+        if caller.agent and (kind, name) != ("agent", caller.agent):
+            raise Forbidden(
+                f"This key is pinned to {caller.agent}, and can switch only that agent."
+            )
+        if kind == "run" and tenant_id is None:
+            raise Invalid("tenantId", "a run's id is unique only within its tenant, so name it")
+        if kind == "tenant" and tenant_id and not matches(name, tenant_id):
+            raise NotFound(f"There is no tenant {name} within {tenant_id}.")
+        mask = self._backend.mask
+        return SwitchKey(mask(tenant_id or EVERY_TENANT), kind, mask(name))
+
+
+def _covered(policy: Policy, kind: Kind, name: str) -> list[str]:
+    """In an incident, a typo must not look like success."""
+    declared: dict[Kind, Sequence[str]] = {
+        "tool": policy.manifest.tool_names,
+        "agent": list(policy.manifest.agents),
+        "policy": [name for names in policy.names.values() for name in names],
+        "route": ROUTES,
+    }
+    known = declared.get(kind, [name])
+    if covered := [each for each in known if matches(name, each)]:
+        return covered
+    hint = suggest(name, known) or f" There are: {some_of(known)}."
+    message = f"No {kind} matches {name}, so nothing was switched off.{hint}"
+    raise NotFound(message, nearMisses=near_misses(name, known))
+
+
+def _effect(switch: Switch, covered: Sequence[str]) -> str:
+    names, scope = some_of(covered), _scope(switch.tenant_id)
+    if switch.mode == "bypass":
+        return f"{names} is no longer evaluated for {scope}. What it would deny can now be allowed."
+    if switch.mode == "block":
+        boundaries = some_of(sorted({name.partition(".")[0] for name in covered}))
+        what = f"Every new proposal at the {boundaries} boundary is"
+    else:
+        what = f"New proposals that involve the {switch.kind} {names} are"
+    return f"{what} denied for {scope}. Work that was already allowed may still be running."
+
+
+def _scope(tenant_id: str | None) -> str:
+    return f"the tenant {tenant_id}" if tenant_id else "every tenant"
+
+
+def _describe(switch: Switch) -> str:
+    return f"{switch.name} for {_scope(switch.tenant_id)}"
