@@ -81,7 +81,7 @@ class Run:
             "roles": ["support"],
         } | fields
         self.id = self.fields["runId"]
-        self.path = f"/runs/{quote(self.id, safe='')}"
+        self.path = f"/runs/{quote(self.id, safe='', errors='replace')}"
 
     def on(self, api):
         """The same run, through another key or gateway."""

@@ -1,0 +1,50 @@
+"""Real tool calls and real tool schemas, through a real gateway."""
+
+import json
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import jsonschema
+
+from benchmarks import retail
+from benchmarks.harness import data_directory, gateway_with
+from tests.support.api import codes
+
+TRACE_SCHEMA = Path(__file__).parents[1] / "schemas/trace.schema.json"
+
+
+def retail_runs(data: Path) -> bool:
+    validator = jsonschema.Draft202012Validator(json.loads(TRACE_SCHEMA.read_bytes()))
+    recorded_runs, outcomes, valid = retail.read_runs(data), Counter(), 0
+    with gateway_with(retail.manifest_for(data)) as served:
+        for recorded in recorded_runs:
+            run = retail.start(served.api, recorded)
+            checks = list(retail.play(run, recorded))
+            outcomes.update(",".join(codes(check)) or "allowed" for check in checks)
+            trace = run.trace()
+            valid += validator.is_valid(trace) and len(trace["toolCalls"]) == len(checks)
+    print(f"Retail: {outcomes.total()} calls, {dict(outcomes)}")
+    print(f"Retail: {valid} of {len(recorded_runs)} traces are valid and hold every call")
+    return valid == len(recorded_runs) and not any("invalid_arguments" in key for key in outcomes)
+
+
+def large_manifest(data: Path, size: int = 2000) -> bool:
+    with (data / "mcp_tools.jsonl").open(encoding="utf-8") as lines:
+        schemas = [json.loads(line)["tool"]["inputSchema"] for line in lines]
+    tools = {
+        f"tool_{n}": {"authority": "read", "inputSchema": schemas[n % len(schemas)]}
+        for n in range(size)
+    }
+    started = time.monotonic()
+    with gateway_with({"agents": {"support": {"tools": ["*"]}}, "tools": tools}) as served:
+        seconds = time.monotonic() - started
+        check = served.api.run().call(f"tool_{size - 1}")
+    print(f"{size} tools from {len(schemas)} MCP schemas: ready {seconds:.1f} s after the start")
+    return "unknown_tool" not in codes(check)
+
+
+if __name__ == "__main__":
+    folder = data_directory(__doc__)
+    sys.exit(0 if all([retail_runs(folder), large_manifest(folder)]) else 1)

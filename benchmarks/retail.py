@@ -1,0 +1,49 @@
+"""The recorded retail conversations, and how a runtime would have sent them."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+WRITE_PREFIXES = ("cancel_", "exchange_", "modify_", "return_")
+
+
+def read_runs(data: Path) -> list[dict]:
+    with (data / "retail_runs.jsonl").open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def manifest_for(data: Path) -> dict:
+    """Every tool with its real schema, and no other rule."""
+    functions = [t["function"] for t in json.loads((data / "retail_tools.json").read_bytes())]
+    tools = {
+        function["name"]: {
+            "authority": "write" if function["name"].startswith(WRITE_PREFIXES) else "read",
+            "inputSchema": function["parameters"],
+        }
+        for function in functions
+    }
+    return {"agents": {"retail": {"tools": ["*"]}}, "tools": tools}
+
+
+def start(api, recorded: dict):
+    return api.run(runId=recorded["id"], agent="retail", userOrEvent=f"task:{recorded['task_id']}")
+
+
+def play(run, recorded: dict) -> Iterator[dict]:
+    """Sends each call as a step, then its result if it was allowed. Yields each call's check."""
+    said = []
+    for position, message in enumerate(recorded["messages"]):
+        if message["role"] == "user":
+            said.append(message["content"])
+        for index, call in enumerate(message.get("calls") or []):
+            proposal = {"name": call["name"], "arguments": call["arguments"]}
+            check = run.check(
+                userMessages=said, toolCalls=[proposal | {"callId": f"{position}.{index}"}]
+            )
+            said = []
+            if check["decision"] == "allow":
+                failed = call["result"].startswith("Error")
+                run.report(check, "failed" if failed else "success", call["result"])
+            yield check
+    replies = [m["content"] for m in recorded["messages"] if m["role"] == "assistant"]
+    run.step(userMessages=said, finalAnswer={"text": next(filter(None, reversed(replies)), "")})
