@@ -1,17 +1,65 @@
 """The `esclusa` command."""
 
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated, Any
+
 import typer
+from typer.core import TyperGroup
 
+from control_plane.cli import approvals, keys, runs, switches, terminal
+from control_plane.cli.budgets import budgets
+from control_plane.cli.demo.command import demo
+from control_plane.cli.init import init
 from control_plane.cli.serve import serve
+from control_plane.core.errors import Refusal
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(serve)
+_REMOTE = "Operate a gateway, found by ESCLUSA_URL and ESCLUSA_KEY"
+
+
+class _Commands(TyperGroup):
+    """Any command fails by raising a `Refusal`, which names the fix."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            terminal.complain(str(refusal))
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(
+    name="esclusa",
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, init, serve):
+    app.command()(command)
+for group in (runs, approvals, switches, keys):
+    app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
+app.command(rich_help_panel=_REMOTE)(budgets)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        terminal.say(f"esclusa {version('esclusa')}")
+        raise typer.Exit
 
 
 @app.callback()
-def _about() -> None:
-    """A control plane for AI agents."""
+def _about(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A control plane for AI agents: the model proposes, Esclusa decides and records."""
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal speaks UTF-8
     app()

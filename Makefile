@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: help install demo test lint schemas
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 15
+
+install: $(INSTALLED) ## Set up .venv; the other targets do so when they need it
+
+demo: $(INSTALLED) ## Watch a refund agent be governed
+	@$(BIN)/esclusa demo
+
+test: $(INSTALLED) ## Run the tests, on SQLite and PostgreSQL
+	$(BIN)/pytest -n 2
+
+lint: $(INSTALLED) ## Check style, types and layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schemas: $(INSTALLED) ## Generate schemas/ from the models
+	$(BIN)/python -m control_plane.json_schemas schemas
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'Esclusa needs Python 3.11 or newer. Name one: make PYTHON=python3.12' >&2; exit 1; }
+	$(PYTHON) -m venv .venv

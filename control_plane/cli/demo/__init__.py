@@ -1,0 +1,1 @@
+"""`esclusa demo`: a scripted agent, governed by a real gateway."""

@@ -1,0 +1,49 @@
+"""A real gateway that owes nothing to the user's settings, and leaves nothing behind."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+
+import httpx2
+import uvicorn
+from pydantic import SecretStr
+
+from control_plane.app import create_app, set_up
+from control_plane.cli import local, server
+from control_plane.cli.remote import Remote
+from control_plane.settings import Settings
+
+POLICY = Path(__file__).with_name("refunds")
+
+
+@contextmanager
+def temporary_gateway() -> Iterator[Remote]:
+    """It runs on a thread, so that it cannot outlive the demo. Yields its admin's view."""
+    key = secrets.token_urlsafe()
+    with TemporaryDirectory(prefix="esclusa-demo-") as folder:
+        settings = _settings(folder, key)
+        local.run(set_up(settings, POLICY))
+        gateway = uvicorn.Server(server.configure(partial(create_app, settings), "warning"))
+        with server.listen("127.0.0.1", 0) as listener:
+            thread = Thread(target=gateway.run, args=[[listener]])
+            thread.start()
+            try:
+                yield Remote(httpx2.URL(server.url_of(listener)), key)
+            finally:
+                gateway.should_exit = True
+                thread.join()
+
+
+def _settings(folder: str, admin_key: str) -> Settings:
+    opa = os.environ.get("ESCLUSA_OPA_BINARY")
+    return Settings.model_construct(  # unlike the constructor, this reads no environment
+        database=SecretStr(f"sqlite:///{folder}/esclusa.db"),
+        admin_key=SecretStr(admin_key),
+        opa_binary=Path(opa) if opa else None,
+        policy_seconds=10,  # a busy laptop must not turn the story into time-outs
+    )

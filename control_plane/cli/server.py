@@ -1,0 +1,59 @@
+"""The socket and the uvicorn server in front of a gateway. Importing this loads the server."""
+
+import errno
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from control_plane.core.errors import Unavailable
+from control_plane.logs import log_config
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """From here on the port is ours, and a request waits for the gateway instead of failing."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # asyncio turns Nagle's algorithm off only on a socket that names its protocol.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        taken = error.errno == errno.EADDRINUSE
+        fix = "Stop what holds it, or choose another --port" if taken else "Check --host and --port"
+        raise Unavailable(f"Cannot listen on {host}:{port}: {error.strerror}. {fix}.") from None
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def configure(
+    factory: str | Callable[[], FastAPI], log_level: str, workers: int = 1
+) -> uvicorn.Config:
+    return uvicorn.Config(
+        factory,
+        factory=True,
+        workers=workers,
+        log_config=log_config(log_level),
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=10,
+    )
+
+
+def run(config: uvicorn.Config, listener: socket.socket) -> None:
+    """What `uvicorn.run` does, on a socket that is already open."""
+    with suppress(KeyboardInterrupt):
+        if config.workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
