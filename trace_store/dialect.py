@@ -7,6 +7,16 @@ from typing import Protocol
 from sqlalchemy import Connection, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
+from control_plane.core.errors import Unavailable
+
+
+class StoreDown(Unavailable):
+    """The cause may name hosts and users, so it goes to the operator and not to the caller."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__("The store is not answering. Do not act on this; try again shortly.")
+        self.cause = str(cause).strip()
+
 
 class Lock(IntEnum):
     """Kinds of lock. A transaction takes them in this order, so no two can deadlock."""
@@ -25,9 +35,9 @@ class Dialect(Hashable, Protocol):
     writers: int
     """How many transactions of one process may write at once."""
 
-    def begin(self, connection: Connection, write: bool) -> None: ...
+    def begin(self, connection: Connection, write: bool, timeout: float) -> None: ...
 
-    def lock(self, connection: Connection, kind: Lock, names: Iterable[object]) -> None: ...
+    def lock(self, connection: Connection, kind: Lock, names: Iterable[Sequence[str]]) -> None: ...
 
     def interrupt(self, connection: Connection) -> None:
         """From another thread, make whatever the connection is waiting for fail."""

@@ -35,7 +35,7 @@ def lock_runs(
 def lock_shared(tx: Tx, ledger: Ledger, needs: Needs, now: datetime) -> None:
     """Lock what runs have in common, and load it with whatever else the steps will read."""
     tx.lock(Lock.CLAIM, needs.claims)
-    tx.lock(Lock.COUNTER, needs.counters)
+    tx.lock(Lock.COUNTER, ([*rows.bucket_key(bucket).values()] for bucket in needs.counters))
     switches.lock(tx, needs.tripwires)
 
     for row in tx.lookup(t.calls, needs.claims, by=("tenant_id", "claim")):

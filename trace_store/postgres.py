@@ -37,23 +37,22 @@ class Postgres:
         event.listen(self.engine, "checkout", _discard_if_closed)
 
     def _configure(self, driver: psycopg.Connection, _: object) -> None:
-        milliseconds = int(self._timeout * 1000)
-        # A gateway that froze must not keep its locks, nor a waiter that left keep its place.
-        driver.execute(f"SET idle_in_transaction_session_timeout = {2 * milliseconds}")
-        driver.execute(f"SET lock_timeout = {milliseconds}")
+        driver.execute(_time_limits("SESSION", self._timeout))
         driver.execute(
             "SELECT set_config('synchronous_commit', 'on', false) "
             "WHERE current_setting('synchronous_commit') = 'off'"
         )
 
-    def begin(self, connection: Connection, write: bool) -> None:
+    def begin(self, connection: Connection, write: bool, timeout: float) -> None:
         # A writer must see what was committed while it waited for a lock; a reader, one moment.
         level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
         connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL {level}")
+        if timeout != self._timeout:
+            connection.exec_driver_sql(_time_limits("LOCAL", timeout))
 
-    def lock(self, connection: Connection, kind: Lock, names: Iterable[object]) -> None:
+    def lock(self, connection: Connection, kind: Lock, names: Iterable[Sequence[str]]) -> None:
         # Two names with one checksum merely wait for each other.
-        if ids := sorted({zlib.crc32(ascii(name).encode()) >> 1 for name in names}):
+        if ids := sorted({zlib.crc32("\0".join(name).encode()) >> 1 for name in names}):
             connection.execute(_LOCK, {"kind": int(kind), "ids": ids})
 
     def interrupt(self, connection: Connection) -> None:
@@ -72,6 +71,15 @@ class Postgres:
             "SELECT t.* FROM json_array_elements(CAST(:keys AS json)) k, "
             f"LATERAL (SELECT * FROM {table.name} WHERE {equal} OFFSET 0) t"
         )
+
+
+def _time_limits(scope: str, seconds: float) -> str:
+    """A gateway that froze must not keep its locks, nor a waiter that left keep its place."""
+    milliseconds = int(seconds * 1000)
+    return (
+        f"SET {scope} idle_in_transaction_session_timeout = {2 * milliseconds}; "
+        f"SET {scope} lock_timeout = {milliseconds}"
+    )
 
 
 def _discard_if_closed(driver: psycopg.Connection, *_: object) -> None:

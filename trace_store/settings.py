@@ -18,7 +18,7 @@ def put(tx: Tx, name: str, value: str) -> None:
 
 def lock(tx: Tx) -> None:
     """Serialise the rare acts that change the whole gateway."""
-    tx.lock(Lock.SCHEMA, ["settings"])
+    tx.lock(Lock.SCHEMA, [["settings"]])
 
 
 def digester(tx: Tx) -> Digester:

@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, Table, create_engine, event
 from sqlalchemy.dialects import sqlite
 
 from control_plane.core.errors import Invalid, Unavailable
-from trace_store.dialect import Lock
+from trace_store.dialect import Lock, StoreDown
 
 
 class Sqlite:
@@ -35,26 +35,26 @@ class Sqlite:
         event.listen(self.engine, "connect", self._configure)
 
     def _configure(self, driver: sqlite3.Connection, _: object) -> None:
-        self._insist(driver, "PRAGMA journal_mode=WAL")
+        self._insist(driver, "PRAGMA journal_mode=WAL", self._timeout)
         driver.execute("PRAGMA synchronous=FULL")
         driver.execute("PRAGMA secure_delete=ON")
 
-    def _insist(self, driver: sqlite3.Connection, statement: str) -> None:
+    def _insist(self, driver: sqlite3.Connection, statement: str, timeout: float) -> None:
         """Try every millisecond. SQLite's own wait backs off, and starves beside a busy worker."""
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + timeout
         driver.execute("PRAGMA busy_timeout=0")
         try:
             while not _tried(driver, statement):
                 if time.monotonic() > deadline:
-                    raise Unavailable("The store stayed locked by another process. Try again.")
+                    raise StoreDown("another process keeps it locked")
                 time.sleep(0.001)
         finally:
             driver.execute(f"PRAGMA busy_timeout={int(self._timeout * 1000)}")
 
-    def begin(self, connection: Connection, write: bool) -> None:
-        self._insist(_driver(connection), "BEGIN IMMEDIATE" if write else "BEGIN")
+    def begin(self, connection: Connection, write: bool, timeout: float) -> None:
+        self._insist(_driver(connection), "BEGIN IMMEDIATE" if write else "BEGIN", timeout)
 
-    def lock(self, connection: Connection, kind: Lock, names: Iterable[object]) -> None:
+    def lock(self, connection: Connection, kind: Lock, names: Iterable[Sequence[str]]) -> None:
         """`BEGIN IMMEDIATE` already holds everything."""
 
     def interrupt(self, connection: Connection) -> None:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 import psycopg
 from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError, SQLAlchemyError
 
-from control_plane.core.errors import Invalid, Unavailable
-from trace_store.dialect import Dialect
+from control_plane.core.errors import Invalid
+from trace_store.dialect import Dialect, StoreDown
 from trace_store.postgres import Postgres
 from trace_store.sqlite import Sqlite
 from trace_store.tx import Tx
@@ -30,14 +30,6 @@ _DIALECTS: dict[str, Callable[..., Dialect]] = {
 }
 
 log = logging.getLogger(__name__)
-
-
-class StoreDown(Unavailable):
-    """The cause may name hosts and users, so it goes to the operator and not to the caller."""
-
-    def __init__(self, cause: object) -> None:
-        super().__init__("The store is not answering, so nothing was granted. Try again shortly.")
-        self.cause = str(cause).strip()
 
 
 class Store:
@@ -122,7 +114,7 @@ class Transaction:
     def _open(self) -> Tx:
         if self._tx is None:
             self._tx = Tx(self._dialect.engine.connect(), self._dialect)
-            self._dialect.begin(self._tx.connection, self._write)
+            self._dialect.begin(self._tx.connection, self._write, self._timeout)
         return self._tx
 
     def _close(self) -> None:
@@ -147,6 +139,8 @@ class Transaction:
         running.add_done_callback(lambda _: watchdog.cancel())
         try:
             result: T = await asyncio.shield(running)
+        except (DataError, IntegrityError):
+            raise  # the fault of one statement, not of the store
         except (DBAPIError, sqlite3.Error, psycopg.Error) as error:
             down = StoreDown(error.orig if isinstance(error, DBAPIError) else error)
             log.warning("The store failed: %s", down.cause)

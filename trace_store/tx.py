@@ -18,7 +18,7 @@ class Tx:
     connection: Connection
     dialect: Dialect
 
-    def lock(self, kind: Lock, names: Iterable[object]) -> None:
+    def lock(self, kind: Lock, names: Iterable[Sequence[str]]) -> None:
         self.dialect.lock(self.connection, kind, names)
 
     def all(self, statement: Executable, **values: Any) -> Sequence[Row[Any]]:

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Path, Query, Request
 
 from control_plane.api import bodies
 from control_plane.api.access import Because, Caller, InPath, Services, TenantId
-from control_plane.core.keys import Key
+from control_plane.core.budgets import BudgetUse
+from control_plane.core.keys import IssuedKey, Key
 from control_plane.core.queries import Page
-from control_plane.core.switches import Kind, Switch
-from control_plane.services.budgets import BudgetUse
-from control_plane.services.keys import IssuedKey, NewKey
-from control_plane.services.switches import NewSwitch, SwitchInForce
+from control_plane.core.switches import Kind, Switch, SwitchInForce
+from control_plane.services.keys import NewKey
+from control_plane.services.switches import NewSwitch
 
 router = APIRouter(prefix="/admin", tags=["Admin"])
 

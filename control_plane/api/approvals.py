@@ -6,9 +6,9 @@ from fastapi import APIRouter, Path, Query, Request
 
 from control_plane.api import bodies
 from control_plane.api.access import Caller, InPath, Services
-from control_plane.core.approvals import Approval
+from control_plane.core.approvals import Approval, ApprovalDetail
 from control_plane.core.queries import ApprovalFilter, Page
-from control_plane.services.approvals import ApprovalDecision, ApprovalDetail
+from control_plane.services.approvals import ApprovalDecision
 
 router = APIRouter(prefix="/approvals", tags=["Approvals"])
 

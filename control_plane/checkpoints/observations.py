@@ -41,8 +41,10 @@ def record_result(
 ) -> verdicts.Asking[list[Reason]]:
     """The result is recorded whatever its rules say. What they say is returned."""
     call = journal.ledger.calls[(*journal.key, result.call_id)]
-    found = verdicts.Findings()
-    if context.policy.names["result"] and not call.is_settled:
+    found, is_taken = verdicts.Findings(), call.takes(result.status)
+    if not is_taken:
+        found.reasons.append(_ignored(call))
+    elif context.policy.names["result"]:
         found = yield from _remember(journal, context, call, result)
     journal.record(
         ResultReported(
@@ -51,12 +53,17 @@ def record_result(
             status=result.status,
             output=result.output,
             remembered=found.remembered,
-            ignored=call.is_settled,
+            ignored=not is_taken,
         )
     )
-    if not call.is_settled:
+    if is_taken:
         tripwires.note_result(journal, context.manifest.tripwires, call, result.status)
     return [storable_reason(reason, context.masker) for reason in found.reasons]
+
+
+def _ignored(call: Call) -> Reason:
+    message = f"{call.call_id} already has a final result, which stands. Retry under a new callId."
+    return Reason(policy="core.results", code="result_ignored", effect="flag", message=message)
 
 
 def _remember(

@@ -5,12 +5,24 @@ from collections.abc import Sequence
 from control_plane.checkpoints import observations
 from control_plane.checkpoints.case import Case
 from control_plane.checkpoints.prepare import Prepared
-from control_plane.checkpoints.ruling import record, rule, turn_away
+from control_plane.checkpoints.ruling import Ruling, record, rule, turn_away
 from control_plane.checkpoints.stops import run_stops, step_faults, switches_on
 from control_plane.checkpoints.verdicts import Asking
-from control_plane.core.decisions import Check, Evaluation, Reason, decide, outcome_of, summarise
+from control_plane.core.decisions import (
+    Check,
+    Evaluation,
+    Reason,
+    decide,
+    denial,
+    outcome_of,
+    summarise,
+)
 from control_plane.core.events import MessagesReceived, RunChanged, StepDecided
 from control_plane.core.journal import Journal
+
+_REPEATS_ITSELF = denial(
+    "duplicates", "duplicate_call", "This atomic step proposes one action twice. Propose it once."
+)
 
 
 def judge(journal: Journal, prepared: Prepared) -> Asking[Evaluation]:
@@ -76,10 +88,20 @@ def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
 def _all_or_nothing(journal: Journal, cases: Sequence[Case]) -> Asking[list[Check]]:
     """Rehearse on a copy, so that each proposal sees those before it, yet nothing is spent."""
     rehearsal = journal.rehearsal()
-    rulings, all_allowed = [], True
+    rulings: list[Ruling] = []
+    granted: set[str | None] = set()
+    all_allowed = True
     for case in cases:
-        rulings.append((yield from rule(rehearsal, case)))
-        all_allowed &= record(rehearsal, case, rulings[-1]).decision == "allow"
+        ruling = yield from rule(rehearsal, case)
+        check = record(rehearsal, case, ruling)
+        names = {case.action, case.claim} - {None}
+        if check.decision == "allow":
+            granted |= names
+        elif names & granted and (check.original or check.decision == "escalate"):
+            # What stood in its way was granted only in the rehearsal, so it must not be named.
+            ruling = Ruling([_REPEATS_ITSELF])
+        all_allowed &= check.decision == "allow"
+        rulings.append(ruling)
     return [
         record(journal, case, ruling, hold_back=not all_allowed)
         for case, ruling in zip(cases, rulings, strict=True)

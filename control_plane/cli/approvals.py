@@ -10,23 +10,12 @@ from control_plane.cli.remote import connect, path, show
 from control_plane.cli.terminal import bold, dim, entry, fields, say, state
 from control_plane.cli.timeline import in_words
 from control_plane.cli.words import compact, time_left, when
-from control_plane.core.approvals import Approval, ApprovalStatus
-from control_plane.core.model import Record
+from control_plane.core.approvals import Approval, ApprovalDetail, ApprovalStatus
 from control_plane.core.queries import Page
 
 app = typer.Typer(name="approvals", help="See what waits for a person, and decide it.")
 
 ApprovalId = Annotated[str, typer.Argument(metavar="ID", help="As in `esclusa approvals list`.")]
-
-
-class _Excerpt(Record):
-    source: str
-    trusted: bool
-    text: str
-
-
-class _ApprovalDetail(Approval):
-    evidence: list[_Excerpt]
 
 
 @app.command("list")
@@ -51,7 +40,7 @@ def list_approvals(
 @app.command("show")
 def show_approval(approval_id: ApprovalId, as_json: AsJson = False) -> None:
     """Show the exact action, why it was held, and the evidence in its run."""
-    show(connect().get(path("approvals", approval_id)), as_json, _ApprovalDetail, _detail)
+    show(connect().get(path("approvals", approval_id)), as_json, ApprovalDetail, _detail)
 
 
 @app.command()
@@ -110,7 +99,7 @@ def _summary(approval: Approval) -> None:
         entry("", dim(f"{name}: "), compact(value))
 
 
-def _detail(approval: _ApprovalDetail) -> None:
+def _detail(approval: ApprovalDetail) -> None:
     _summary(approval)
     for reason in approval.reasons:
         entry(bold("Held by"), in_words(reason))

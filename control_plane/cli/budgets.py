@@ -1,34 +1,20 @@
 """`esclusa budgets`."""
 
-from datetime import datetime
-
 from control_plane.cli import terminal
 from control_plane.cli.options import AsJson, Limit, Tenant
 from control_plane.cli.remote import connect, show
 from control_plane.cli.words import when
-from control_plane.core.model import Record
+from control_plane.core.budgets import BudgetUse
 from control_plane.core.queries import Page
-
-
-class _BudgetUse(Record):
-    counter: str
-    per: str
-    window: str | None = None
-    tenant_id: str | None = None
-    holder: str | None = None
-    limit: int | float
-    used: int | float
-    left: int | float
-    resets_at: datetime | None = None
 
 
 def budgets(tenant: Tenant = None, limit: Limit = 1000, as_json: AsJson = False) -> None:
     """Show each shared budget's use against its limit, fullest first."""
     answer = connect().get("/admin/budgets", tenantId=tenant, limit=limit)
-    show(answer, as_json, Page[_BudgetUse], _table)
+    show(answer, as_json, Page[BudgetUse], _table)
 
 
-def _table(page: Page[_BudgetUse]) -> None:
+def _table(page: Page[BudgetUse]) -> None:
     headings = ("counter", "per", "tenant", "holder", "used", "left", "window", "resets")
     rows = (
         (

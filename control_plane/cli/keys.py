@@ -8,7 +8,7 @@ from control_plane.cli import terminal
 from control_plane.cli.options import AsJson, Because
 from control_plane.cli.remote import confirm, connect, path, show
 from control_plane.cli.words import when
-from control_plane.core.keys import Key, Role
+from control_plane.core.keys import IssuedKey, Key, Role
 from control_plane.core.queries import Page
 
 app = typer.Typer(name="keys", help="Make, list and revoke API keys.")
@@ -35,7 +35,7 @@ def create(
         "approverRoles": approver_role,
         "reason": reason,
     }
-    show(connect().send("POST", "/admin/keys", wanted), as_json, _IssuedKey, _secret)
+    show(connect().send("POST", "/admin/keys", wanted), as_json, IssuedKey, _secret)
 
 
 @app.command("list")
@@ -55,11 +55,7 @@ def revoke(
     confirm(answer, as_json, f"Revoked {key_id}.")
 
 
-class _IssuedKey(Key):
-    key: str
-
-
-def _secret(issued: _IssuedKey) -> None:
+def _secret(issued: IssuedKey) -> None:
     terminal.say(f"Made the {issued.role} key {issued.id} for {issued.name}.")
     terminal.say(f"Its secret, shown only this once: {issued.key}")
 

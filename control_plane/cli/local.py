@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from control_plane.core.errors import Refusal, Unavailable
 from control_plane.settings import Settings
-from trace_store.store import StoreDown
+from trace_store.dialect import StoreDown
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from control_plane.cli.options import AsJson, Because, Tenant, from_now
 from control_plane.cli.remote import confirm, connect, path, show
 from control_plane.cli.words import when
 from control_plane.core.queries import Page
-from control_plane.core.switches import Kind, Mode, Switch
+from control_plane.core.switches import Kind, Mode, Switch, SwitchInForce
 
 app = typer.Typer(name="switch", help="Set, lift and list kill switches.")
 
@@ -35,7 +35,7 @@ def on(
     """Set a kill switch. No request sent after this returns gets past it."""
     wanted = {"reason": reason, "tenantId": tenant, "mode": mode, "expiresAt": until}
     answer = connect().send("PUT", path("admin", "kill-switches", kind, name), wanted)
-    show(answer, as_json, _SwitchInForce, _effect)
+    show(answer, as_json, SwitchInForce, _effect)
 
 
 @app.command()
@@ -58,11 +58,7 @@ def list_switches(tenant: Tenant = None, as_json: AsJson = False) -> None:
     show(connect().get("/admin/kill-switches", tenantId=tenant), as_json, Page[Switch], _table)
 
 
-class _SwitchInForce(Switch):
-    effect: str
-
-
-def _effect(switch: _SwitchInForce) -> None:
+def _effect(switch: SwitchInForce) -> None:
     terminal.say(switch.effect)
     if switch.expires_at:
         terminal.say(f"The switch lifts itself at {when(switch.expires_at)}.")

@@ -83,3 +83,16 @@ def left(limit: Decimal, used: Decimal) -> Decimal:
 
 def as_number(amount: Decimal) -> int | float:
     return int(amount) if amount == amount.to_integral_value() else float(amount)
+
+
+class BudgetUse(Record):
+    counter: str
+    per: Scope
+    window: Maybe[Duration] = None
+    tenant_id: Maybe[str] = None
+    holder: Maybe[str] = None
+    """The user, agent or tenant that has spent. Absent while nobody has."""
+    limit: int | float
+    used: int | float
+    left: int | float
+    resets_at: Maybe[datetime] = None

@@ -93,7 +93,7 @@ class _Fold:
             case e.RunChanged():
                 self.changes["setting"] = body.setting
             case e.MessagesReceived():
-                self._admit(USER_SOURCE, body.messages, trusted=True)
+                self._admit(USER_SOURCE, "\n".join(body.messages), trusted=True)
             case e.UsageReported():
                 self._spend(body.charges)
             case e.ResultReported(ignored=False):
@@ -137,6 +137,8 @@ class _Fold:
 
     def _call_of(self, body: e.ProposalChecked) -> Call:
         allowed = body.check.decision == "allow"
+        earlier = self.ledger.calls.get((*self.run.key, body.proposal["callId"]))
+        is_write = body.derived.authority in ("write", "execute")
         return Call(
             tenant_id=self.run.tenant_id,
             run_id=self.run.run_id,
@@ -148,6 +150,7 @@ class _Fold:
             idempotency_key=body.proposal.get("idempotencyKey"),
             claim=body.derived.claim if allowed else None,
             allowed_at=self.event.at if allowed else None,
+            follows_failure=is_write and earlier is not None and earlier.result == "failed",
             trusted=bool(body.derived.trusted),
             charges=body.charges if allowed else [],
         )

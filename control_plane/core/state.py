@@ -12,6 +12,7 @@ from control_plane.core.budgets import Bucket, Charge, window_seconds, window_st
 from control_plane.core.decisions import Original, Outcome
 from control_plane.core.manifest import Route
 from control_plane.core.model import Json, JsonObject, Maybe, Record
+from control_plane.core.proposals import ResultStatus
 from control_plane.core.times import format_duration, to_second
 
 
@@ -115,12 +116,19 @@ class Call(Record):
     """What makes a later write a duplicate of this one. A failure gives it up."""
     allowed_at: Maybe[datetime] = None
     result: Literal["pending", "unknown", "success", "failed"] = "pending"
+    follows_failure: bool = False
+    """It is a write, granted under the id of one that failed."""
     trusted: bool = False
     charges: list[Charge] = []
 
-    @property
-    def is_settled(self) -> bool:
-        return self.result in ("success", "failed")
+    def takes(self, status: ResultStatus) -> bool:
+        """The first final result stands.
+
+        After a retry under the same id, `failed` may be the first attempt's report sent again. To
+        believe it could grant the write a third time while the second is running.
+        """
+        is_settled = self.result in ("success", "failed")
+        return not is_settled and not (self.follows_failure and status == "failed")
 
     @property
     def as_original(self) -> Original:

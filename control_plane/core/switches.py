@@ -93,3 +93,8 @@ class Switchboard:
 
     def bypassing(self, policy: str) -> Switch | None:
         return next((s for s in self.covering("policy", policy) if s.mode == "bypass"), None)
+
+
+class SwitchInForce(Switch):
+    effect: str
+    """What is now blocked, in words."""

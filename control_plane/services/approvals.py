@@ -6,11 +6,11 @@ import time
 from datetime import datetime
 from typing import Literal
 
-from control_plane.core.approvals import Approval
+from control_plane.core.approvals import Approval, ApprovalDetail, Excerpt
 from control_plane.core.errors import Conflict, Forbidden, NotFound
 from control_plane.core.events import ApprovalDecided
 from control_plane.core.keys import Key
-from control_plane.core.model import Record, Written
+from control_plane.core.model import Written
 from control_plane.core.queries import ApprovalFilter, Page
 from control_plane.core.state import Evidence, RunKey
 from control_plane.core.text import Text, clip
@@ -27,17 +27,6 @@ class ApprovalDecision(Written):
     decision: Literal["approve", "reject"]
     reason: Text = ""
     """A rejection's reason is passed on to the model."""
-
-
-class Excerpt(Record):
-    source: str
-    trusted: bool
-    text: str
-
-
-class ApprovalDetail(Approval):
-    evidence: list[Excerpt]
-    """The latest that entered the run: the user's messages, sources and tools' outputs."""
 
 
 class Approvals:

@@ -1,6 +1,7 @@
 """The one path of every decision: lock, read, ask, append, commit, and only then answer."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from control_plane.checkpoints.prepare import Prepared
@@ -24,6 +25,7 @@ class Job:
     loaded: Loaded
     transmission: TransmissionKey | None = None
     body_digest: str = ""
+    since: float = field(default_factory=time.monotonic)
 
 
 @dataclass(frozen=True)

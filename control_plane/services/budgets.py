@@ -3,28 +3,13 @@
 from datetime import datetime
 from decimal import Decimal
 
-from control_plane.core.budgets import Counter, as_number, left, resets_at
+from control_plane.core.budgets import BudgetUse, Counter, as_number, left, resets_at
 from control_plane.core.keys import Key
-from control_plane.core.manifest import Budget, Scope
-from control_plane.core.model import Maybe, Record
-from control_plane.core.times import Duration
+from control_plane.core.manifest import Budget
 from control_plane.services.active_policy import ActivePolicy
 from control_plane.services.backend import Backend
 from trace_store import counters
 from trace_store.tx import Tx
-
-
-class BudgetUse(Record):
-    counter: str
-    per: Scope
-    window: Maybe[Duration] = None
-    tenant_id: Maybe[str] = None
-    holder: Maybe[str] = None
-    """The user, agent or tenant that has spent. Absent while nobody has."""
-    limit: int | float
-    used: int | float
-    left: int | float
-    resets_at: Maybe[datetime] = None
 
 
 class Budgets:

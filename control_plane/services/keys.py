@@ -7,7 +7,7 @@ from pydantic import Field
 
 from control_plane.core.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from control_plane.core.events import KeyCreated, KeyRevoked
-from control_plane.core.keys import Key, Reach, Role
+from control_plane.core.keys import IssuedKey, Key, Reach, Role
 from control_plane.core.model import Written
 from control_plane.core.text import Name, Text
 from control_plane.services.backend import Backend, new_id
@@ -26,11 +26,6 @@ class NewKey(Written):
     approver_roles: Annotated[list[Name], Field(max_length=100)] = []
     """The roles that it may approve for."""
     reason: Text = ""
-
-
-class IssuedKey(Key):
-    key: str
-    """The secret. It is shown this once."""
 
 
 class Keys:

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import time
 
 from control_plane.core.errors import Unavailable
 from control_plane.services.backend import Backend
 from control_plane.services.batch import Job, Result, decide_together
-from trace_store.store import StoreDown
+from trace_store.dialect import StoreDown
 
 _LARGEST_GROUP = 64
 _MOST_PROPOSALS = 256
@@ -66,9 +67,7 @@ class StepQueue:
         try:
             results = await decide_together(self._backend, list(group))
         except StoreDown as error:
-            # Those still waiting would each sit out the same time-out. Tell them now.
-            stranded, self._waiting = group | self._waiting, {}
-            for future in stranded.values():
+            for future in (group | self._overdue()).values():
                 future.set_result(error)
         except Exception as error:
             if len(group) == 1:
@@ -80,6 +79,11 @@ class StepQueue:
         else:
             for future, result in zip(group.values(), results, strict=True):
                 future.set_result(result)
+
+    def _overdue(self) -> _Waiting:
+        """Those that have waited out one time-out already are not made to sit through the next."""
+        limit = time.monotonic() - self._backend.limits.store_seconds
+        return {job: self._waiting.pop(job) for job in list(self._waiting) if job.since <= limit}
 
 
 def _claims(job: Job) -> list[object]:

@@ -14,6 +14,9 @@ from control_plane.ports import Engine, EngineDown, Question, RuleError
 # then each policy. The first two get a share of the time, which keeps the whole search short.
 _GROUP_SHARE = 0.25
 _STEP_SHARE = 0.5
+# Nor does a slow query say whose rule was slow. Past this average, nobody is charged for it, and
+# the steps go on apart, each on its own account.
+_USUAL_SECONDS = 0.002
 
 
 @dataclass
@@ -23,6 +26,7 @@ class _Asker:
     question: Question = field(init=False)
     outcome: Evaluation | Refusal | None = None
     fault: str | None = None
+    apart: bool = False
     runaways: dict[str, str] = field(default_factory=dict)
     """Policies that ran out of time once in this step, and are not waited for again."""
 
@@ -54,23 +58,33 @@ async def run_together(
 
 async def _ask(engine: Engine, askers: list[_Asker]) -> list[Verdict]:
     alone = len(askers) == 1
+    if not alone and any(asker.apart for asker in askers):
+        return await _ask_singly(engine, askers)
     timeout = min(a.seconds_left for a in askers) * (_STEP_SHARE if alone else _GROUP_SHARE)
     try:
         replies = await engine.ask([asker.question for asker in askers], timeout)
     except (RuleError, EngineDown) as error:
         if not alone:
-            singly = await asyncio.gather(*(_ask(engine, [asker]) for asker in askers))
-            return [verdict for [verdict] in singly]
+            return await _ask_singly(engine, askers)
         if isinstance(error, RuleError):
             return [await _ask_each_policy(engine, askers[0])]
         askers[0].fault = str(error).rstrip(".")
         return [Verdict(fault=askers[0].fault)]
+    share = replies.seconds / len(askers)
     for asker in askers:
-        asker.seconds_left -= replies.seconds / len(askers)
+        if alone or share <= _USUAL_SECONDS:
+            asker.seconds_left -= share
+        else:
+            asker.apart = True
     return [
         Verdict(outputs, errors=asker.runaways)
         for asker, outputs in zip(askers, replies.outputs, strict=True)
     ]
+
+
+async def _ask_singly(engine: Engine, askers: list[_Asker]) -> list[Verdict]:
+    verdicts = await asyncio.gather(*(_ask(engine, [asker]) for asker in askers))
+    return [verdict for [verdict] in verdicts]
 
 
 async def _ask_each_policy(engine: Engine, asker: _Asker) -> Verdict:

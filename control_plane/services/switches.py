@@ -9,7 +9,7 @@ from control_plane.core.globs import matches
 from control_plane.core.keys import Key
 from control_plane.core.manifest import ROUTES
 from control_plane.core.model import Written
-from control_plane.core.switches import EVERY_TENANT, Kind, Mode, Switch, SwitchKey
+from control_plane.core.switches import EVERY_TENANT, Kind, Mode, Switch, SwitchInForce, SwitchKey
 from control_plane.core.text import Name, Why, near_misses, some_of, suggest
 from control_plane.core.times import Instant
 from control_plane.services.active_policy import ActivePolicy
@@ -25,11 +25,6 @@ class NewSwitch(Written):
     expires_at: Instant | None = None
     mode: Mode | None = None
     """For a policy: `block` denies everything at its boundary; `bypass` stops evaluating it."""
-
-
-class SwitchInForce(Switch):
-    effect: str
-    """What is now blocked, in words."""
 
 
 class Switches:

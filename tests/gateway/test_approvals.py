@@ -66,7 +66,7 @@ def test_the_approver_sees_the_action_the_reasons_the_goal_and_the_evidence(api,
     assert (shown["proposal"]["arguments"], shown["goal"]) == (LARGE, "Refund A-1.")
     assert shown["reasons"] == held["reasons"]
     assert [(item["source"], item["text"]) for item in shown["evidence"]] == [
-        ("user", '["It broke."]'),
+        ("user", "It broke."),
         ("tool:c1", '{"total": 250}'),
     ]
 

@@ -97,7 +97,8 @@ class Tenant:
         named = [g for g in self.grants if (g.run_id, g.call.call_id) == (run_id, call_id)]
         if named:
             self.runs[run_id].touched_at = self.now
-            if named[-1].result in ("pending", "unknown"):
+            may_be_stale = result == "failed" and len(named) > 1 and named[-1].call.is_write
+            if named[-1].result in ("pending", "unknown") and not may_be_stale:
                 named[-1].result = result
         return bool(named)
 
