@@ -1,7 +1,7 @@
 """The only wiring: from settings to a running gateway."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +20,7 @@ from control_plane.services.active_policy import compile_policy
 from control_plane.services.backend import Backend, Clock, system_clock
 from control_plane.services.gateway import Gateway
 from control_plane.services.keys import Keys
+from control_plane.services.webhooks import Subscriber
 from control_plane.settings import Settings
 from trace_store import policies
 from trace_store.migrate import migrate
@@ -28,6 +29,7 @@ from trace_store.store import Store
 
 _MIGRATION_SECONDS = 3600
 _CHORE_SECONDS = 60
+_WEBHOOK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,8 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
 async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
     async with open_store(settings) as store:
         backend = await _backend(store, settings, clock)
-        gateway = Gateway(backend, engines_for(settings))
-        upkeep = [partial(chores.forget_old_replies, backend)]
-        tasks = [asyncio.create_task(chores.every(_CHORE_SECONDS, chore)) for chore in upkeep]
+        gateway = Gateway(backend, engines_for(settings), settings.signer)
+        tasks = [asyncio.create_task(chore) for chore in await _chores(gateway, settings)]
         try:
             await gateway.policy.refresh()
             yield gateway
@@ -87,6 +88,23 @@ async def open_gateway(settings: Settings, clock: Clock = system_clock) -> Async
 def create_app(settings: Settings | None = None, clock: Clock = system_clock) -> FastAPI:
     """Each worker calls this, and reads its settings from the environment."""
     return build_api(partial(open_gateway, settings or Settings(), clock))
+
+
+async def _chores(gateway: Gateway, settings: Settings) -> list[Coroutine[None, None, None]]:
+    minutely: list[chores.Chore] = [
+        partial(chores.forget_old_replies, gateway.backend),
+        gateway.seals.catch_up,
+    ]
+    if settings.retention:
+        minutely.append(partial(gateway.eraser.enforce_retention, settings.retention))
+    secret = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
+    subscribers = [Subscriber(gateway.backend, str(url), secret) for url in settings.webhook_urls]
+    for subscriber in subscribers:
+        await subscriber.subscribe()
+    return [
+        *(chores.every(_CHORE_SECONDS, chore) for chore in minutely),
+        *(chores.every(_WEBHOOK_SECONDS, subscriber.deliver) for subscriber in subscribers),
+    ]
 
 
 async def _backend(store: Store, settings: Settings, clock: Clock) -> Backend:

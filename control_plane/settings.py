@@ -1,12 +1,21 @@
 """A gateway's settings. Each is read from the environment, as `ESCLUSA_` and its name."""
 
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from control_plane.core.limits import Limits
+from control_plane.core.seals import Signer
+from control_plane.core.times import Duration
+
+_WEBHOOK_SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2,3}={0,2})?")
+
+
+def _words(value: object) -> object:
+    return value.split() if isinstance(value, str) else value
 
 
 class Settings(Limits, BaseSettings):
@@ -18,3 +27,31 @@ class Settings(Limits, BaseSettings):
     admin_key: SecretStr | None = None
     opa_binary: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    retention: Duration | None = None
+    seal_key: SecretStr | None = None
+    webhook_urls: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_words)] = []
+    webhook_secret: Annotated[SecretStr | None, Field(validate_default=True)] = None
+
+    @field_validator("seal_key")
+    @classmethod
+    def _can_sign(cls, key: SecretStr | None) -> SecretStr | None:
+        try:
+            if key:
+                Signer(key.get_secret_value())
+        except ValueError:
+            raise ValueError(
+                "it must be 32 bytes in base64; `esclusa seals keygen` makes one"
+            ) from None
+        return key
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _can_sign_webhooks(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        text = secret.get_secret_value() if secret else ""
+        if info.data.get("webhook_urls") and not _WEBHOOK_SECRET.fullmatch(text):
+            raise ValueError("webhooks need one: whsec_ and at least 24 random bytes in base64")
+        return secret
+
+    @property
+    def signer(self) -> Signer | None:
+        return Signer(self.seal_key.get_secret_value()) if self.seal_key else None

@@ -21,7 +21,7 @@ class StoreDown(Unavailable):
 class Lock(IntEnum):
     """Kinds of lock. A transaction takes them in this order, so no two can deadlock."""
 
-    SCHEMA = 1
+    GATEWAY = 1
     TRANSMISSION = 2
     RUN = 3
     CLAIM = 4
@@ -41,6 +41,9 @@ class Dialect(Hashable, Protocol):
 
     def interrupt(self, connection: Connection) -> None:
         """From another thread, make whatever the connection is waiting for fail."""
+
+    def shed_old_pages(self, connection: Connection) -> None:
+        """Outside a transaction, drop what copies of overwritten rows can be dropped."""
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert: ...
 

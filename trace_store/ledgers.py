@@ -3,10 +3,11 @@
 import json
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
+from decimal import Decimal
 from typing import TypeVar
 
 from control_plane.core.approvals import Approval
-from control_plane.core.budgets import Bucket, Counter
+from control_plane.core.budgets import Bucket
 from control_plane.core.ledger import Ledger, Needs
 from control_plane.core.state import Call, Evidence, Run, RunKey
 from control_plane.core.switches import SwitchKey
@@ -59,12 +60,10 @@ def load_approvals(tx: Tx, ledger: Ledger, keys: Collection[tuple[str, ...]]) ->
         ledger.approvals[row.tenant_id, row.id] = Approval.model_validate_json(row.state)
 
 
-def counters(tx: Tx, buckets: Iterable[Bucket]) -> dict[Bucket, Counter]:
+def counters(tx: Tx, buckets: Iterable[Bucket]) -> dict[Bucket, Decimal]:
     wanted = {tuple(rows.bucket_key(bucket).values()): bucket for bucket in buckets}
     return {
-        wanted[tuple(getattr(row, name) for name in Bucket._fields)]: Counter.model_validate_json(
-            row.state
-        )
+        wanted[tuple(getattr(row, name) for name in Bucket._fields)]: Decimal(row.used)
         for row in tx.lookup(t.counters, wanted)
     }
 

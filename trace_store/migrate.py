@@ -16,7 +16,7 @@ VERSION_TABLE = "esclusa_schema"
 
 def migrate(tx: Tx) -> None:
     """Both databases can change a schema inside a transaction, so it is all or nothing."""
-    tx.lock(Lock.SCHEMA, [["schema"]])
+    tx.lock(Lock.GATEWAY, [["schema"]])
     config = Config(attributes={"connection": tx.connection})
     location = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", location.replace("%", "%%"))

@@ -62,6 +62,9 @@ class Postgres:
         with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as end:
             end.shutdown(socket.SHUT_RDWR)
 
+    def shed_old_pages(self, connection: Connection) -> None:
+        """That is the server's own vacuum's work."""
+
     def insert(self, table: Table) -> postgresql.Insert:
         return postgresql.insert(table)
 

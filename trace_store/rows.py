@@ -3,18 +3,25 @@
 import hashlib
 import json
 from datetime import datetime
+from decimal import Decimal
 
 from control_plane.core.approvals import Approval
-from control_plane.core.budgets import Bucket, Counter
+from control_plane.core.budgets import Bucket
 from control_plane.core.state import Call, Evidence, Run
 from control_plane.core.switches import Switch, SwitchKey
 from control_plane.core.times import stamp
 from trace_store.tx import Values
 
+_LARGEST = 2**63 - 1
+
 
 def short_digest(text: str) -> str:
     """Stands in an index for text of any length."""
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+def milliseconds(start: datetime, end: datetime) -> int:
+    return round((end - start).total_seconds() * 1000)
 
 
 def run_row(run: Run) -> Values:
@@ -26,6 +33,8 @@ def run_row(run: Run) -> Values:
         "updated_at": stamp(run.updated_at),
         "outcome": run.outcome.status,
         "waiting_until": _stamp_if(run.waiting_until),
+        "tokens": min(int(run.counters.get("tokens", 0)), _LARGEST),
+        "cost_micros": min(round(run.counters.get("costUsd", 0) * 1_000_000), _LARGEST),
         "state": run.model_dump_json(),
     }
 
@@ -61,6 +70,8 @@ def approval_row(approval: Approval) -> Values:
         "status": approval.status,
         "requested_at": stamp(approval.requested_at),
         "expires_at": stamp(approval.expires_at),
+        "waited_ms": approval.decided_at
+        and milliseconds(approval.requested_at, approval.decided_at),
         "state": approval.model_dump_json(),
     }
 
@@ -72,8 +83,8 @@ def bucket_key(bucket: Bucket) -> dict[str, str]:
     }
 
 
-def counter_row(bucket: Bucket, counter: Counter) -> Values:
-    return bucket_key(bucket) | {"state": counter.model_dump_json()}
+def counter_row(bucket: Bucket, used: Decimal) -> Values:
+    return bucket_key(bucket) | {"used": str(used)}
 
 
 def switch_row(switch: Switch) -> Values:

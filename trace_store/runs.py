@@ -18,17 +18,9 @@ from trace_store.tx import Tx
 Condition = ColumnElement[bool]
 
 # The first of these that a filter sets leads the search, so the rarest come first.
-_TERMS = (
-    "parent_run_id",
-    "user",
-    "source",
-    "code",
-    "policy",
-    "tool",
-    "decision",
-    "policy_version",
-    "agent",
-)
+_TERMS = ("argument", "parent_run_id", "user", "source", "code", "policy", "tool")
+_COMMON_TERMS = ("decision", "policy_version", "agent")
+_FEW = 300
 
 
 class Moment(NamedTuple):
@@ -62,30 +54,76 @@ def search(
     moment: Moment,
 ) -> list[Run]:
     """Newest first, from just past the `position` given, with one run to spare."""
-    query: Select[Any] = select(runs.c.state).where(*within(runs, reach))
+    digests = list(_terms_of(wanted, digest))
+    conditions = [*within(runs, reach), *_run_conditions(wanted, moment)]
+    query: Select[Any] = select(runs.c.state)
     lead = runs
-    for digested in _terms_of(wanted, digest):
-        if lead is runs:
-            lead = terms
-            query = query.select_from(terms.join(runs, _same_run(terms, runs)))
-            query = query.where(terms.c.term == digested)
-        else:
-            also = terms.alias()
-            listed = and_(_same_run(also, runs), also.c.started_at == runs.c.started_at)
-            query = query.where(exists().where(listed, also.c.term == digested))
-    if on_one_check := list(_check_conditions(wanted)):
-        query = query.where(exists().where(_same_run(checks, runs), *on_one_check))
-    if wanted.status:
-        query = query.where(_has_status(wanted.status, stamp(moment.now), stamp(moment.idle_since)))
-    if wanted.since:
-        query = query.where(runs.c.updated_at >= stamp(wanted.since))
+    if (few := _few_recent(tx, wanted, moment)) is not None:
+        conditions.append(runs.c.started_at.in_(few))
+    elif digests:
+        lead = terms
+        query = query.select_from(terms.join(runs, _same_run(terms, runs)))
+        conditions.append(terms.c.term == digests.pop(0))
+        conditions += within(terms, Reach(reach.tenant_id))
+    for digested in digests:
+        also = terms.alias()
+        listed = and_(_same_run(also, runs), also.c.started_at == runs.c.started_at)
+        conditions.append(exists().where(listed, also.c.term == digested))
     if wanted.until:
-        query = query.where(lead.c.started_at < stamp(wanted.until))
+        conditions.append(lead.c.started_at < stamp(wanted.until))
     order = (lead.c.started_at, lead.c.run_id, lead.c.tenant_id)
     if after:
-        query = query.where(lead.c.started_at <= after[0], tuple_(*order) < tuple(after))
-    found = tx.all(query.order_by(*(column.desc() for column in order)).limit(wanted.limit + 1))
-    return [Run.model_validate_json(row.state) for row in found]
+        conditions += [lead.c.started_at <= after[0], tuple_(*order) < tuple(after)]
+    query = query.where(*conditions).order_by(*(column.desc() for column in order))
+    return [Run.model_validate_json(row.state) for row in tx.all(query.limit(wanted.limit + 1))]
+
+
+def of_user(tx: Tx, reach: Reach, user_digest: str, limit: int) -> list[Run]:
+    """Those that still name the user. An erased run does not."""
+    query = select(runs.c.state).select_from(terms.join(runs, _same_run(terms, runs)))
+    query = query.where(terms.c.term == term("user", user_digest), *within(runs, reach))
+    return [Run.model_validate_json(row.state) for row in tx.all(query.limit(limit))]
+
+
+def last_active_before(
+    tx: Tx, reach: Reach, cutoff: datetime, after: list[str], limit: int
+) -> list[Run]:
+    """The longest quiet first, from just past the `activity` given."""
+    order = (runs.c.updated_at, runs.c.tenant_id, runs.c.run_id)
+    query = select(runs.c.state).where(runs.c.updated_at < stamp(cutoff), *within(runs, reach))
+    query = query.where(runs.c.updated_at >= after[0], tuple_(*order) > tuple(after))
+    return [Run.model_validate_json(r.state) for r in tx.all(query.order_by(*order).limit(limit))]
+
+
+def activity(run: Run) -> list[str]:
+    return [stamp(run.updated_at), run.tenant_id, run.run_id]
+
+
+def _few_recent(tx: Tx, wanted: RunFilter, moment: Moment) -> list[str] | None:
+    """The start times of the only runs that can match, if the filter is on now and they are few.
+
+    The listing is in order of start, so without this it would read all of history to be sure that
+    no old run is still active. When there are many, it fills its page long before that.
+    """
+    if wanted.status == "needs_approval":
+        recent = runs.c.waiting_until > stamp(moment.now)
+    elif wanted.status == "running":
+        recent = runs.c.updated_at > stamp(moment.idle_since)
+    elif wanted.since:
+        recent = runs.c.updated_at >= stamp(wanted.since)
+    else:
+        return None
+    found = tx.all(select(runs.c.started_at).where(recent).limit(_FEW + 1))
+    return [row.started_at for row in found] if len(found) <= _FEW else None
+
+
+def _run_conditions(wanted: RunFilter, moment: Moment) -> Iterator[Condition]:
+    if on_one_check := list(_check_conditions(wanted)):
+        yield exists().where(_same_run(checks, runs), *on_one_check)
+    if wanted.status:
+        yield _has_status(wanted.status, stamp(moment.now), stamp(moment.idle_since))
+    if wanted.since:
+        yield runs.c.updated_at >= stamp(wanted.since)
 
 
 def _same_run(one: Any, other: Any) -> Condition:
@@ -93,7 +131,7 @@ def _same_run(one: Any, other: Any) -> Condition:
 
 
 def _terms_of(wanted: RunFilter, digest: Digester) -> Iterator[str]:
-    for name in _TERMS:
+    for name in (*_TERMS, *_COMMON_TERMS):
         if value := getattr(wanted, name):
             yield term(name, digest("user", value) if name == "user" else value)
 
@@ -102,6 +140,8 @@ def _check_conditions(wanted: RunFilter) -> Iterator[Condition]:
     for name in ("policy", "code", "decision", "policy_version"):
         if value := getattr(wanted, name):
             yield checks.c[name] == value
+    if wanted.argument:
+        yield checks.c.arguments.contains(term("argument", wanted.argument))
     if wanted.source:
         yield and_(checks.c.boundary == "retrieval", checks.c.subject == wanted.source)
     if wanted.tool:

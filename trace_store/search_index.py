@@ -1,18 +1,26 @@
-"""The rows that make runs findable, derived from their events."""
+"""The rows that make runs findable and countable, derived from their events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from sqlalchemy import Table
 
 from control_plane.core import events as e
 from control_plane.core.chain import Event
 from control_plane.core.decisions import Reason
+from control_plane.core.digests import canonical
 from control_plane.core.ledger import Ledger
-from control_plane.core.state import RunKey
+from control_plane.core.model import Json
+from control_plane.core.state import Run, RunKey
 from control_plane.core.times import stamp
+from control_plane.core.trace import MemoryRecord
 from trace_store import tables as t
-from trace_store.rows import short_digest
+from trace_store.rows import milliseconds, short_digest
 from trace_store.tx import Tx, Values
 
-SUBJECT_FILTERS = {"tool": "tool", "retrieval": "source"}
+_SUBJECT_FILTERS = {"tool": "tool", "retrieval": "source"}
+_VALUES_A_CALL = 100
+_LONGEST_VALUE = 200
 
 
 def term(name: str, value: str) -> str:
@@ -20,43 +28,59 @@ def term(name: str, value: str) -> str:
 
 
 def add(tx: Tx, ledger: Ledger) -> None:
-    checks, terms = index_rows(ledger, ledger.events)
-    tx.insert(t.checks, checks)
-    tx.upsert(t.terms, terms)
+    for table, rows in index_rows(ledger, ledger.events).items():
+        # A run has each of its terms once, however often it comes up.
+        (tx.upsert if table is t.terms else tx.insert)(table, rows)
 
 
-def index_rows(ledger: Ledger, events: list[Event]) -> tuple[list[Values], list[Values]]:
+def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Values]]:
     checks: list[Values] = []
     found: set[tuple[RunKey, str]] = set()
     for event in events:
         own = list(_check_rows(event))
         checks += own
         pairs = [*_run_terms(event), *(pair for row in own for pair in _check_terms(row))]
-        found.update((event.key, term(name, value)) for name, value in pairs if value)
-    terms = [
-        {**key._asdict(), "term": digest, "started_at": stamp(ledger.runs[key].started_at)}
-        for key, digest in found
-    ]
-    return checks, terms
+        terms = [term(name, value) for name, value in pairs if value]
+        terms += (own[0]["arguments"] or "").split() if own else []
+        found.update((event.key, digest) for digest in terms)
+    return {
+        t.checks: checks,
+        t.terms: [
+            {**key._asdict(), "term": digest, "started_at": stamp(ledger.runs[key].started_at)}
+            for key, digest in found
+        ],
+        t.results: [row for event in events for row in _result_rows(event)],
+        t.memories: [row for ev in events for row in _memory_rows(ev, ledger.runs[ev.key])],
+        t.acts: act_rows(events),
+    }
+
+
+def act_rows(events: Iterable[Event]) -> list[Values]:
+    return [_place(ev) | {"actor": ev.body.by} for ev in events if isinstance(ev.body, e.Act)]
+
+
+def _place(event: Event) -> Values:
+    return {**event.key._asdict(), "seq": event.seq, "at": stamp(event.at)}
 
 
 def _check_rows(event: Event) -> Iterator[Values]:
-    ruling: tuple[str, str, str | None, str]
+    ruling: Values = {"boundary": "step", "subject": "", "operation": None, "arguments": None}
+    reasons: Sequence[Reason | None]
     match event.body:
         case e.ProposalChecked(check=check) as body:
-            ruling = (check.boundary, check.subject, check.operation, check.decision)
-            reasons: list[Reason | None] = list(check.reasons) or [None]
+            ruling |= check.model_dump(include={"boundary", "subject", "operation", "decision"})
+            values = dict.fromkeys(islice(_values(body.proposal.get("arguments")), _VALUES_A_CALL))
+            ruling["arguments"] = " ".join(term("argument", value) for value in values) or None
+            reasons = check.reasons or [None]
         case e.StepDecided() as body:
-            ruling, reasons = ("step", "", None, body.decision), list(body.reasons)
+            ruling["decision"], reasons = body.decision, body.reasons
         case _:
             return
     for nth, reason in enumerate(reasons):
         yield {
-            **event.key._asdict(),
-            **dict(zip(("boundary", "subject", "operation", "decision"), ruling, strict=True)),
-            "seq": event.seq,
+            **_place(event),
+            **ruling,
             "nth": nth,
-            "at": stamp(event.at),
             "policy_version": body.policy_version,
             "policy": reason and reason.policy,
             "code": reason and reason.code,
@@ -64,10 +88,21 @@ def _check_rows(event: Event) -> Iterator[Values]:
         }
 
 
+def _values(value: Json) -> Iterator[str]:
+    """Each string and number, as someone would type it into a search."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values(item)
+    elif isinstance(value, str) and len(value) <= _LONGEST_VALUE:
+        yield value
+    elif isinstance(value, int | float):
+        yield canonical(value)
+
+
 def _check_terms(row: Values) -> Iterator[tuple[str, str | None]]:
     for name in ("decision", "policy", "code", "policy_version"):
         yield name, row[name]
-    if name := SUBJECT_FILTERS.get(row["boundary"], ""):
+    if name := _SUBJECT_FILTERS.get(row["boundary"], ""):
         yield name, row["subject"]
     if row["operation"]:
         yield "tool", f"{row['subject']}.{row['operation']}"
@@ -77,6 +112,29 @@ def _run_terms(event: Event) -> Iterator[tuple[str, str | None]]:
     body = event.body
     if isinstance(body, e.RunStarted):
         yield "agent", body.agent
-        yield "user", body.user_digest
+        yield "user", None if event.payload is None else body.user_digest
     if isinstance(body, e.RunStarted | e.RunChanged):
         yield "parent_run_id", body.setting.parent_run_id
+
+
+def _result_rows(event: Event) -> Iterator[Values]:
+    if isinstance(body := event.body, e.ResultReported) and not body.ignored:
+        took_ms = milliseconds(body.allowed_at, event.at)
+        yield _place(event) | {"tool": body.tool, "status": body.status, "took_ms": took_ms}
+
+
+def _memory_rows(event: Event, run: Run) -> Iterator[Values]:
+    if isinstance(body := event.body, e.ProposalChecked) and (found := body.check.classification):
+        decision, content = body.check.decision, body.proposal["content"]
+        record = MemoryRecord(
+            **dict(found), **run.key._asdict(), at=event.at, decision=decision, content=content
+        )
+        stands = decision == "allow" and event.payload is not None
+        yield {
+            **run.key._asdict(),
+            "id": found.id,
+            "agent": run.agent,
+            "at": stamp(event.at),
+            "owner_digest": run.user_digest if stands else None,
+            "state": record.model_dump_json(),
+        }

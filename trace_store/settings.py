@@ -16,9 +16,9 @@ def put(tx: Tx, name: str, value: str) -> None:
     tx.upsert(settings, [{"tenant_id": "", "name": name, "value": value}])
 
 
-def lock(tx: Tx) -> None:
-    """Serialise the rare acts that change the whole gateway."""
-    tx.lock(Lock.SCHEMA, [["settings"]])
+def lock(tx: Tx, name: str = "settings") -> None:
+    """Serialise the rare acts that concern the whole gateway."""
+    tx.lock(Lock.GATEWAY, [[name]])
 
 
 def digester(tx: Tx) -> Digester:

@@ -2,7 +2,8 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
@@ -42,12 +43,17 @@ class Sqlite:
     def _insist(self, driver: sqlite3.Connection, statement: str, timeout: float) -> None:
         """Try every millisecond. SQLite's own wait backs off, and starves beside a busy worker."""
         deadline = time.monotonic() + timeout
-        driver.execute("PRAGMA busy_timeout=0")
-        try:
+        with self._waiting_at_most(driver, 0):
             while not _tried(driver, statement):
                 if time.monotonic() > deadline:
                     raise StoreDown("another process keeps it locked")
                 time.sleep(0.001)
+
+    @contextmanager
+    def _waiting_at_most(self, driver: sqlite3.Connection, seconds: float) -> Iterator[None]:
+        driver.execute(f"PRAGMA busy_timeout={int(seconds * 1000)}")
+        try:
+            yield
         finally:
             driver.execute(f"PRAGMA busy_timeout={int(self._timeout * 1000)}")
 
@@ -59,6 +65,12 @@ class Sqlite:
 
     def interrupt(self, connection: Connection) -> None:
         _driver(connection).interrupt()
+
+    def shed_old_pages(self, connection: Connection) -> None:
+        """A long reader can keep this from finishing. Later writes then overwrite the log."""
+        driver = _driver(connection)
+        with self._waiting_at_most(driver, 0.1):
+            driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def insert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)

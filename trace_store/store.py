@@ -77,6 +77,13 @@ class Store:
             finally:
                 self._slots[write].release()
 
+    async def shed_old_pages(self) -> None:
+        def shed(tx: Tx) -> None:
+            tx.connection.exec_driver_sql("ROLLBACK")
+            self.dialect.shed_old_pages(tx.connection)
+
+        await self.write(shed)
+
     def close(self) -> None:
         self._threads.shutdown()
         self.dialect.engine.dispose()

@@ -77,6 +77,8 @@ class RunRow(_Row, table=True):
     updated_at: str = _text()
     outcome: str = _text()
     waiting_until: str | None = _text()
+    tokens: int = _number()
+    cost_micros: int = _number()
     state: str = _text()
 
 
@@ -113,6 +115,7 @@ class ApprovalRow(_Row, table=True):
     status: str = _text()
     requested_at: str = _text()
     expires_at: str = _text()
+    waited_ms: int | None = _number()
     state: str = _text()
 
 
@@ -123,7 +126,7 @@ class CounterRow(_Row, table=True):
     window_seconds: str = _key()
     starts_at: str = _key()
     holder: str = _key()
-    state: str = _text()
+    used: str = _text()
 
 
 class _SwitchKeyed(_Row):
@@ -155,11 +158,58 @@ class CheckRow(_Row, table=True):
     boundary: str = _text()
     subject: str = _text()
     operation: str | None = _text()
+    arguments: str | None = _text()
+    """The terms of its arguments' values, run together."""
     decision: str = _text()
     policy_version: str = _text()
     policy: str | None = _text()
     code: str | None = _text()
     effect: str | None = _text()
+
+
+class ResultRow(_Row, table=True):
+    __tablename__ = "results"
+    __table_args__ = (Index("results_by_time", "at"),)
+    run_id: str = _key()
+    seq: int = _number(primary_key=True)
+    at: str = _text()
+    tool: str = _text()
+    status: str = _text()
+    took_ms: int = _number()
+
+
+class MemoryRow(_Row, table=True):
+    __tablename__ = "memories"
+    __table_args__ = (
+        Index("memories_by_id", "id"),
+        Index("memories_by_time", "at", "id"),
+        Index("memories_by_owner", "owner_digest", "at", "id"),
+    )
+    run_id: str = _key()
+    id: str = _key()
+    agent: str = _text()
+    at: str = _text()
+    owner_digest: str | None = _text()
+    """Set while the write stands: it was allowed, and has not been erased."""
+    state: str = _text()
+
+
+class ActRow(_Row, table=True):
+    """Points at the events that make the audit log."""
+
+    __tablename__ = "acts"
+    __table_args__ = (Index("acts_by_time", "at"),)
+    run_id: str = _key()
+    seq: int = _number(primary_key=True)
+    at: str = _text()
+    actor: str = _text()
+
+
+class SealRow(_Row, table=True):
+    __tablename__ = "seals"
+    last_position: int = _number(primary_key=True)
+    statement: str = _text()
+    signature: str = _text()
 
 
 class TermRow(_Row, table=True):
@@ -174,7 +224,10 @@ class TermRow(_Row, table=True):
 
 class TransmissionRow(_Row, table=True):
     __tablename__ = "transmissions"
-    __table_args__ = (Index("transmissions_by_time", "at"),)
+    __table_args__ = (
+        Index("transmissions_by_time", "at"),
+        Index("transmissions_by_run", "run_tenant_id", "run_id"),
+    )
     id: str = _key()
     run_tenant_id: str = _text()
     run_id: str = _text()
@@ -221,6 +274,10 @@ counters = _table(CounterRow)
 switches = _table(SwitchRow)
 strikes = _table(StrikeRow)
 checks = _table(CheckRow)
+results = _table(ResultRow)
+memories = _table(MemoryRow)
+acts = _table(ActRow)
+seals = _table(SealRow)
 terms = _table(TermRow)
 transmissions = _table(TransmissionRow)
 api_keys = _table(KeyRow)

@@ -1,12 +1,13 @@
 """Replies kept for the `Idempotency-Key` header, so that one lost on the wire can be had again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
 from control_plane.core.decisions import Evaluation
 from control_plane.core.model import Record
+from control_plane.core.state import RunKey
 from control_plane.core.times import stamp
 from trace_store.dialect import Lock
 from trace_store.tables import transmissions
@@ -47,6 +48,15 @@ def keep(tx: Tx, sent: Iterable[tuple[TransmissionKey, Transmission]], now: date
         }
         for (tenant_id, transmission_id), transmission in sent
     ]
+    tx.upsert(transmissions, rows)
+
+
+def rewrite_replies(tx: Tx, run: RunKey, edit: Callable[[Evaluation], Evaluation]) -> None:
+    rows = []
+    for row in tx.lookup(transmissions, [run], by=("run_tenant_id", "run_id")):
+        sent = Transmission.model_validate_json(row.state)
+        edited = sent.model_copy(update={"reply": edit(sent.reply)})
+        rows.append(row._asdict() | {"state": edited.model_dump_json()})
     tx.upsert(transmissions, rows)
 
 

@@ -1,16 +1,18 @@
 """An open transaction, with the few moves that the queries are built from."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Delete, Executable, Insert, Row, Table, bindparam, text
+import sqlalchemy
+from sqlalchemy import Connection, Delete, Executable, Insert, Table, bindparam, text
 
 from trace_store.dialect import Dialect, Lock
 
 Values = dict[str, Any]
+Row = sqlalchemy.Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,21 @@ class Tx:
     def lock(self, kind: Lock, names: Iterable[Sequence[str]]) -> None:
         self.dialect.lock(self.connection, kind, names)
 
-    def all(self, statement: Executable, **values: Any) -> Sequence[Row[Any]]:
+    def all(self, statement: Executable, **values: Any) -> Sequence[Row]:
         return self.connection.execute(statement, values).all()
+
+    def stream(self, statement: Executable, at_once: int = 500) -> Iterator[Row]:
+        """For more rows than memory holds."""
+        with self.connection.execute(statement, execution_options={"yield_per": at_once}) as rows:
+            yield from rows
 
     def run(self, statement: Executable) -> int:
         """Returns the number of rows that it changed."""
         return self.connection.execute(statement).rowcount
 
     def lookup(
-        self, table: Table, keys: Collection[Sequence[str]], by: tuple[str, ...] = ()
-    ) -> Sequence[Row[Any]]:
+        self, table: Table, keys: Collection[Sequence[object]], by: tuple[str, ...] = ()
+    ) -> Sequence[Row]:
         """The rows with these values in the columns `by`, or else at the start of their key."""
         if not keys:
             return []
@@ -38,15 +45,15 @@ class Tx:
         return self.all(_lookup(self.dialect, table, by), keys=json.dumps(list(keys)))
 
     def insert(self, table: Table, rows: Sequence[Values]) -> None:
-        self._each(_insert(table), rows)
+        self.each(_insert(table), rows)
 
     def upsert(self, table: Table, rows: Sequence[Values]) -> None:
-        self._each(_upsert(self.dialect, table), rows)
+        self.each(_upsert(self.dialect, table), rows)
 
     def delete(self, table: Table, keys: Collection[Sequence[object]]) -> None:
-        self._each(_delete(table), [dict(zip(_key_of(table), key, strict=True)) for key in keys])
+        self.each(_delete(table), [dict(zip(_key_of(table), key, strict=True)) for key in keys])
 
-    def _each(self, statement: Executable, rows: Sequence[Values]) -> None:
+    def each(self, statement: Executable, rows: Sequence[Values]) -> None:
         if rows:
             self.connection.execute(statement, rows)
 

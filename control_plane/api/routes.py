@@ -9,7 +9,17 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from control_plane.api import admin, approvals, bodies, evaluate, health, problems, runs
+from control_plane.api import (
+    admin,
+    approvals,
+    bodies,
+    erasure,
+    evaluate,
+    health,
+    problems,
+    review,
+    runs,
+)
 from control_plane.api.access import EncodedPaths, RateLimiter
 from control_plane.services.gateway import Gateway
 
@@ -51,7 +61,7 @@ def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) 
         # FastAPI's own telemetry would export URLs and error texts, which can hold private data.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for routes in (evaluate, runs, approvals, admin, health):
+    for routes in (evaluate, runs, approvals, admin, review, erasure, health):
         app.include_router(routes.router)
     app.add_middleware(EncodedPaths)
     problems.install(app)

@@ -51,6 +51,7 @@ def record_result(
             call_id=call.call_id,
             tool=call.name,
             status=result.status,
+            allowed_at=call.allowed_at or journal.now,
             output=result.output,
             remembered=found.remembered,
             ignored=not is_taken,

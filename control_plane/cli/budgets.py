@@ -6,6 +6,7 @@ from control_plane.cli.remote import connect, show
 from control_plane.cli.words import when
 from control_plane.core.budgets import BudgetUse
 from control_plane.core.queries import Page
+from control_plane.core.times import format_duration
 
 
 def budgets(tenant: Tenant = None, limit: Limit = 1000, as_json: AsJson = False) -> None:
@@ -24,7 +25,7 @@ def _table(page: Page[BudgetUse]) -> None:
             use.holder,
             f"{use.used} of {use.limit}",
             str(use.left),
-            use.window,
+            format_duration(use.window) if use.window else None,
             when(use.resets_at),
         )
         for use in page.items

@@ -40,11 +40,6 @@ class Bucket(NamedTuple):
     holder: str
 
 
-class Counter(Record):
-    holder_name: str
-    used: Decimal
-
-
 def window_start(window: timedelta | None, now: datetime) -> datetime:
     return now - (now - _A_MONDAY) % window if window else _A_MONDAY
 

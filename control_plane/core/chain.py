@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from control_plane.core.events import PAYLOADS, Payload
+from control_plane.core.events import PAYLOADS, Erasure, Payload
 from control_plane.core.state import RunKey
 from control_plane.core.times import stamp
 
@@ -32,6 +32,8 @@ class Event:
     payload_digest: str
     previous_hash: str
     hash: str
+    position: int = 0
+    """Its place in the order of commits. The store gives it."""
 
     @property
     def key(self) -> RunKey:
@@ -39,7 +41,7 @@ class Event:
 
     @cached_property
     def body(self) -> Payload | None:
-        """The typed payload. `None` once erased, or if a newer release wrote its type."""
+        """The typed payload. `None` if it is erased, or if a newer release wrote its type."""
         shape = PAYLOADS.get(self.type)
         return shape.model_validate_json(self.payload) if shape and self.payload else None
 
@@ -62,3 +64,14 @@ def link(key: RunKey, seq: int, previous: str, at: datetime, body: Payload, salt
     event.hash = hash_event(event)
     event.body = body
     return event
+
+
+def with_stand_ins(events: list[Event]) -> list[Event]:
+    """Give each erased event of a whole chain the stand-in that its erasure left for it."""
+    erased = {event.seq: event for event in events if event.payload is None}
+    for event in events:
+        if erased and isinstance(event.body, Erasure):
+            for seq in event.body.stand_ins.keys() & erased.keys():
+                shape = PAYLOADS[erased[seq].type]
+                erased[seq].body = shape.model_validate(event.body.stand_ins[seq])
+    return events

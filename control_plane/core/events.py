@@ -52,6 +52,7 @@ class ResultReported(Payload):
     call_id: str
     tool: str
     status: ResultStatus
+    allowed_at: datetime
     output: Json = None
     remembered: JsonObject = {}
     ignored: bool = False
@@ -134,6 +135,21 @@ class ApprovalDecided(Act):
 class RunClosed(Act):
     type = "run.closed"
     status: Ending
+
+
+class Erasure(Act):
+    stand_ins: dict[int, JsonObject]
+    """For each payload that was erased, by `seq`: what is left of it without its content."""
+
+
+class RunErased(Erasure):
+    type = "run.erased"
+    outcome: Outcome
+
+
+class MemoryErased(Erasure):
+    type = "memory.erased"
+    memory_id: str
 
 
 class SwitchSet(Act):

@@ -13,7 +13,7 @@ from typing import Any
 
 from control_plane.core import events as e
 from control_plane.core.approvals import Approval
-from control_plane.core.budgets import EXACT, Bucket, Charge, Counter
+from control_plane.core.budgets import EXACT, Bucket, Charge
 from control_plane.core.chain import Event
 from control_plane.core.decisions import Outcome
 from control_plane.core.model import Json
@@ -49,7 +49,7 @@ class Ledger:
     """The calls that hold a claim, by tenant and claim."""
     evidence: dict[tuple[str, str, int], Evidence] = field(default_factory=dict)
     approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)
-    counters: dict[Bucket, Counter] = field(default_factory=dict)
+    counters: dict[Bucket, Decimal] = field(default_factory=dict)
     switches: dict[SwitchKey, Switch] = field(default_factory=dict)
     strikes: dict[SwitchKey, tuple[datetime, ...]] = field(default_factory=dict)
     """When each tripwire was lately touched. A running tally, not part of the fold."""
@@ -62,8 +62,7 @@ class Ledger:
     def used(self, run: Run, charge: Charge) -> Decimal:
         if not charge.is_shared:
             return run.counters.get(charge.counter, Decimal(0))
-        counter = self.counters.get(run.bucket(charge))
-        return counter.used if counter else Decimal(0)
+        return self.counters.get(run.bucket(charge), Decimal(0))
 
     def apply(self, event: Event) -> None:
         body = event.body
@@ -113,6 +112,9 @@ class _Fold:
             case e.RunClosed():
                 self._move_to(Outcome(status=body.status, reason=body.reason))
                 self.changes.update(closed=True, waits={}, updated_at=self.event.at)
+            case e.RunErased():
+                self._move_to(body.outcome)
+                self.changes.update(closed=True, waits={}, erased_at=self.event.at)
             case e.SwitchSet() | e.SwitchTried():
                 self.ledger.switches[body.switch.key] = body.switch
             case e.SwitchLifted():
@@ -178,8 +180,7 @@ class _Fold:
         for charge in charges:
             used = add(self.ledger.used(self.run, charge), charge.amount)
             if charge.is_shared:
-                counter = Counter(holder_name=self.run.holder_name(charge), used=used)
-                self.ledger.counters[self.run.bucket(charge)] = counter
+                self.ledger.counters[self.run.bucket(charge)] = used
             else:
                 own[charge.counter] = used
 

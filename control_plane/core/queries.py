@@ -3,7 +3,7 @@
 import base64
 import json
 from collections.abc import Callable, Sequence
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
@@ -46,6 +46,15 @@ class Paging(Written):
             raise Invalid("cursor", "send the nextCursor of this listing's last page, unchanged")
         return position
 
+    def after_number(self) -> int | None:
+        number = position[0] if (position := self.after(1)) else None
+        if number is not None and not (number.isascii() and number.isdigit() and len(number) < 19):
+            raise Invalid("cursor", "it belongs to another listing")
+        return None if number is None else int(number)
+
+    def following(self, cursor: str | None) -> Self:
+        return self.model_copy(update={"cursor": cursor})
+
     def cut(
         self, found: Sequence[T], position: Callable[[T], list[str]]
     ) -> tuple[list[T], str | None]:
@@ -63,13 +72,15 @@ class EventPaging(Paging):
 
 
 class RunFilter(Paging):
-    """`tool`, `source`, `policy`, `code`, `decision` and `policyVersion` must hold of one check."""
+    """The filters from `tool` to `policyVersion` must all hold of one check."""
 
     agent: Name | None = None
     user: Name | None = None
     status: Status | None = None
     parent_run_id: Name | None = None
     tool: Text | None = None
+    argument: Name | None = None
+    """A value anywhere in a call's arguments, such as an order id. The whole value must match."""
     source: Text | None = None
     policy: Name | None = None
     code: Name | None = None
@@ -85,3 +96,30 @@ class ApprovalFilter(Paging):
     status: ApprovalStatus | None = None
     run_id: Name | None = None
     role: Name | None = None
+
+
+class MemoryFilter(Paging):
+    owner: Name | None = None
+
+
+class AuditFilter(Paging):
+    type: Name | None = None
+    """Such as `switch.set`."""
+    by: Name | None = None
+    """The name of the key that acted."""
+    since: Instant | None = None
+    until: Instant | None = None
+
+
+class FeedFilter(Paging):
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100
+    type: list[Name] = []
+    """Only these types. Repeat it for several."""
+
+
+class Period(Written):
+    tenant_id: Name | None = None
+    since: Instant | None = None
+    """Left out: a day before `until`."""
+    until: Instant | None = None
+    """Left out: now."""

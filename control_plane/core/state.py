@@ -54,6 +54,7 @@ class Run(Record):
     steps: int = 0
     outcome: Outcome = Outcome(status="running", reason="The run has not stopped.")
     closed: bool = False
+    erased_at: Maybe[datetime] = None
     lacks_evidence: bool = False
     """Its latest answer was denied for its evidence."""
     counters: dict[str, Decimal] = {}
@@ -95,10 +96,6 @@ class Run(Record):
             charge.starts_at or window_start(None, self.started_at),
             holders[charge.per],
         )
-
-    def holder_name(self, charge: Charge) -> str:
-        names = {"run": self.run_id, "user": self.user, "agent": self.agent}
-        return names.get(charge.per, self.tenant_id)
 
 
 class Call(Record):

@@ -68,6 +68,14 @@ class TracedMemory(Classification):
     content: str
 
 
+class MemoryRecord(Classification):
+    tenant_id: str
+    run_id: str
+    at: datetime
+    decision: Decision
+    content: str
+
+
 class TracedAnswer(Record):
     step: int
     decision: Decision
@@ -104,6 +112,7 @@ class RunSummary(Record):
     final_status: Status
     stop_reason: str
     closed: bool
+    erased_at: Maybe[datetime] = None
     counters: dict[str, int | float]
 
 

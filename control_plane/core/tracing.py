@@ -31,6 +31,7 @@ def summary_of(run: Run, now: datetime, idle_time: timedelta) -> t.RunSummary:
         final_status=standing.status,
         stop_reason=standing.reason,
         closed=run.closed,
+        erased_at=run.erased_at,
         counters={name: as_number(total) for name, total in run.counters.items()},
         **dict(run.setting),
     )

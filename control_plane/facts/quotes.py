@@ -31,17 +31,17 @@ class Quotable:
         return wanted.isspace() or wanted in self._text
 
 
-def strings_in(value: Json) -> Iterator[str]:
+def _strings_in(value: Json) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
+            yield from _strings_in(item)
 
 
 def _passages(content: Json) -> Iterator[str]:
     """Structured output can be quoted as the JSON that the model saw, or by a string in it."""
-    yield from strings_in(content)
+    yield from _strings_in(content)
     if content is not None and not isinstance(content, str):
         yield json.dumps(content, ensure_ascii=False)
 

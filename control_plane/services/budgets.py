@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 
-from control_plane.core.budgets import BudgetUse, Counter, as_number, left, resets_at
+from control_plane.core.budgets import BudgetUse, as_number, left, resets_at
 from control_plane.core.keys import Key
 from control_plane.core.manifest import Budget
 from control_plane.services.active_policy import ActivePolicy
@@ -26,24 +26,22 @@ class Budgets:
         def read(tx: Tx) -> list[BudgetUse]:
             uses = []
             for budget in shared:
-                found = counters.in_current_window(tx, reach, budget, now)
-                uses += [_use(budget, now, *each) for each in found] or [_use(budget, now)]
+                found = counters.fullest(tx, reach, budget, now, limit)
+                uses += [_use(budget, now, each) for each in found] or [_use(budget, now)]
             return uses
 
         uses = await self._backend.store.read(read)
         return sorted(uses, key=lambda use: use.left / use.limit if use.limit else 0)[:limit]
 
 
-def _use(
-    budget: Budget, now: datetime, tenant_id: str | None = None, counter: Counter | None = None
-) -> BudgetUse:
-    used = counter.used if counter else Decimal(0)
+def _use(budget: Budget, now: datetime, held: counters.Held | None = None) -> BudgetUse:
+    tenant_id, holder, used = held or (None, None, Decimal(0))
     return BudgetUse(
         counter=budget.counter,
         per=budget.per,
         window=budget.window,
         tenant_id=tenant_id,
-        holder=counter.holder_name if counter else None,
+        holder=holder,
         limit=as_number(budget.limit),
         used=as_number(used),
         left=as_number(left(budget.limit, used)),

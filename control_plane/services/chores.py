@@ -8,18 +8,20 @@ from control_plane.core.errors import Unavailable
 from control_plane.services.backend import Backend
 from trace_store import transmissions
 
+Chore = Callable[[], Awaitable[object]]
+
 log = logging.getLogger(__name__)
 
 
-async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+async def every(seconds: float, chore: Chore) -> None:
     while True:
-        await asyncio.sleep(seconds)
         try:
             await chore()
         except Unavailable as error:
             log.warning("A chore was put off: %s", error)
         except Exception:
             log.exception("A chore failed, and will be tried again.")
+        await asyncio.sleep(seconds)
 
 
 async def forget_old_replies(backend: Backend) -> None:

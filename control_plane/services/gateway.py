@@ -1,19 +1,26 @@
 """The services of one process, as every way in sees them."""
 
+from contextlib import suppress
+
 from control_plane.core.errors import Unavailable
+from control_plane.core.seals import Signer
 from control_plane.ports import Engines
 from control_plane.services.active_policy import ActivePolicy
 from control_plane.services.approvals import Approvals
 from control_plane.services.backend import Backend
 from control_plane.services.budgets import Budgets
+from control_plane.services.erasure import Eraser
 from control_plane.services.evaluate import Evaluator
+from control_plane.services.feed import Feed
 from control_plane.services.keys import Keys
+from control_plane.services.review import Review
 from control_plane.services.runs import Runs
+from control_plane.services.seals import Seals
 from control_plane.services.switches import Switches
 
 
 class Gateway:
-    def __init__(self, backend: Backend, engines: Engines) -> None:
+    def __init__(self, backend: Backend, engines: Engines, signer: Signer | None = None) -> None:
         self.backend = backend
         self.policy = ActivePolicy(backend.store, engines)
         self.evaluator = Evaluator(backend, self.policy)
@@ -22,6 +29,10 @@ class Gateway:
         self.approvals = Approvals(backend)
         self.budgets = Budgets(backend, self.policy)
         self.switches = Switches(backend, self.policy)
+        self.review = Review(backend)
+        self.feed = Feed(backend)
+        self.eraser = Eraser(backend)
+        self.seals = Seals(backend, signer)
 
     async def require_ready(self) -> str:
         """Returns the active policy version, once the store and the engine have both answered."""
@@ -34,3 +45,5 @@ class Gateway:
     async def close(self) -> None:
         await self.evaluator.drain()
         await self.policy.close()
+        with suppress(Unavailable):  # the next gateway to run seals it instead
+            await self.seals.catch_up()

@@ -46,6 +46,11 @@ class Keys:
         """May miss a revocation. For decisions, which check the key again as they commit."""
         return self._seen.get(self._digest(secret)) or await self.authenticate(secret)
 
+    async def require_valid(self, key: Key) -> None:
+        """For an answer that streams on, long after its key was checked."""
+        if not await self._backend.store.read(lambda tx: keys.still_valid(tx, [key])):
+            raise Unauthenticated("This key has been revoked.")
+
     async def create(self, caller: Key, wanted: NewKey) -> IssuedKey:
         caller.require()
         reach = caller.reach(wanted.tenant_id)

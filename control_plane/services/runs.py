@@ -7,7 +7,7 @@ from typing import Self
 
 from control_plane.core.chain import Event
 from control_plane.core.decisions import Ending
-from control_plane.core.errors import Conflict, Invalid, NotFound
+from control_plane.core.errors import Conflict, NotFound
 from control_plane.core.events import ApprovalEnded, RunClosed
 from control_plane.core.keys import Key, Reach
 from control_plane.core.model import JsonObject, Record, Written
@@ -19,6 +19,8 @@ from control_plane.core.tracing import summary_of, trace_of
 from control_plane.services.backend import Backend
 from trace_store import ledgers, log, runs
 from trace_store.tx import Tx
+
+_LONG_READ_SECONDS = 60
 
 
 class Closing(Written):
@@ -51,30 +53,30 @@ class Runs:
         self._idle_time = backend.limits.idle_time
 
     async def list(self, caller: Key, wanted: RunFilter) -> Page[RunSummary]:
-        reach, after, now = caller.reach(wanted.tenant_id), wanted.after(3), self._backend.now()
-        moment = runs.Moment(now, now - self._idle_time)
-        found = await self._backend.store.read(
-            lambda tx: runs.search(tx, reach, wanted, after, self._backend.digest, moment)
-        )
-        items, cursor = wanted.cut(found, runs.position)
-        summaries = [summary_of(run, now, self._idle_time) for run in items]
+        now = self._backend.now()
+        found, cursor = await self._backend.store.read(lambda tx: self._search(tx, caller, wanted))
+        summaries = [summary_of(run, now, self._idle_time) for run in found]
         return Page[RunSummary](items=summaries, next_cursor=cursor)
 
-    async def trace(self, caller: Key, run_id: str, tenant_id: str | None) -> ReferenceRunTrace:
-        def read(tx: Tx) -> ReferenceRunTrace:
-            run = find_run(tx, caller.reach(tenant_id), run_id)
-            return trace_of(run, log.chain(tx, run.key), self._backend.now(), self._idle_time)
+    async def traces(self, caller: Key, wanted: RunFilter) -> Page[ReferenceRunTrace]:
+        def read(tx: Tx) -> Page[ReferenceRunTrace]:
+            found, cursor = self._search(tx, caller, wanted)
+            traces = [self._trace(tx, run) for run in found]
+            return Page[ReferenceRunTrace](items=traces, next_cursor=cursor)
 
-        return await self._backend.store.read(read)
+        return await self._backend.store.read(read, _LONG_READ_SECONDS)
+
+    async def trace(self, caller: Key, run_id: str, tenant_id: str | None) -> ReferenceRunTrace:
+        return await self._backend.store.read(
+            lambda tx: self._trace(tx, find_run(tx, caller.reach(tenant_id), run_id))
+        )
 
     async def events(self, caller: Key, run_id: str, paging: EventPaging) -> Page[EventView]:
-        [after] = paging.after(1) or ["0"]
-        if not after.isdecimal() or len(after) > 18:
-            raise Invalid("cursor", "it belongs to another listing")
+        after = paging.after_number() or 0
 
         def read(tx: Tx) -> Sequence[Event]:
             run = find_run(tx, caller.reach(paging.tenant_id), run_id)
-            return log.chain(tx, run.key, int(after), paging.limit + 1)
+            return log.page(tx, run.key, after, paging.limit + 1)
 
         events, cursor = paging.cut(await self._backend.store.read(read), lambda e: [str(e.seq)])
         return Page[EventView](items=[EventView.of(event) for event in events], next_cursor=cursor)
@@ -99,6 +101,15 @@ class Runs:
 
         await self._backend.store.write(write)
         return await self.trace(caller, run_id, tenant_id)
+
+    def _search(self, tx: Tx, caller: Key, wanted: RunFilter) -> tuple[Sequence[Run], str | None]:
+        reach, now = caller.reach(wanted.tenant_id), self._backend.now()
+        moment = runs.Moment(now, now - self._idle_time)
+        found = runs.search(tx, reach, wanted, wanted.after(3), self._backend.digest, moment)
+        return wanted.cut(found, runs.position)
+
+    def _trace(self, tx: Tx, run: Run) -> ReferenceRunTrace:
+        return trace_of(run, log.chain(tx, run.key), self._backend.now(), self._idle_time)
 
 
 def find_run(tx: Tx, reach: Reach, run_id: str) -> Run:

@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.gateway import running
 
-pytest.register_assert_rewrite("tests.properties.refolding")
-
 
 @pytest.fixture(scope="module")
 def gateway(new_database):

@@ -14,8 +14,8 @@ from hypothesis.stateful import (
 )
 
 from tests.properties import model
-from tests.properties.refolding import assert_events_fold_to_what_is_stored
 from tests.support.api import Api, call, codes
+from tests.support.gateway import damage_in
 
 # Few names, and the same ones in both tenants, so that they collide often.
 RUN_IDS = ["r1", "r2"]
@@ -189,7 +189,8 @@ class TwoTenants(RuleBasedStateMachine):
     def teardown(self):
         for side in self.sides:
             side.assert_reads_as_the_model()
-            assert_events_fold_to_what_is_stored(self.gateway.database, side.admin.tenant)
+        # Verifying folds every run again, and compares that with each stored row and counter.
+        assert damage_in(self.gateway.database) == []
 
 
 def test_no_sequence_of_acts_breaks_a_promise(gateway):

@@ -1,7 +1,7 @@
 """A whole gateway inside the test's process, with a clock that the test can move."""
 
 import asyncio
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from starlette.testclient import TestClient
 from control_plane.app import create_app, set_up
 from control_plane.settings import Settings
 from tests.support.api import ADMIN_KEY, Api
+from trace_store.store import Store
+from trace_store.verify.whole import verify
 
 POLICY = Path(__file__).with_name("policy")
 
@@ -83,3 +85,12 @@ def everything_stored(database):
         schema.reflect(connection)
         rows = (row for table in schema.sorted_tables for row in connection.execute(table.select()))
         return "\n".join(str(value) for row in rows for value in row)
+
+
+def verification_of(database, **options):
+    with closing(Store(database)) as store:
+        return asyncio.run(store.read(lambda tx: verify(tx, **options), timeout=120))
+
+
+def damage_in(database, **options):
+    return verification_of(database, **options).damage

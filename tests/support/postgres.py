@@ -63,10 +63,10 @@ class Postgres:
         main = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
         return [main, *main.children()]
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def url(self, name):

@@ -42,7 +42,11 @@ def upgrade() -> None:
 
     op.bulk_insert(table("log_head", "tenant_id", "position#"), [{"tenant_id": "", "position": 0}])
 
-    table("runs", "tenant_id run_id", "agent started_at updated_at outcome waiting_until? state")
+    table(
+        "runs",
+        "tenant_id run_id",
+        "agent started_at updated_at outcome waiting_until? tokens# cost_micros# state",
+    )
     index("runs_by_id", "runs", "run_id")
     index("runs_by_outcome", "runs", "outcome started_at run_id")
     index("runs_by_start", "runs", "started_at run_id")
@@ -56,14 +60,16 @@ def upgrade() -> None:
     table("evidence", "tenant_id run_id source_digest seq#", "state")
 
     table(
-        "approvals", "tenant_id id", "run_id action agent role status requested_at expires_at state"
+        "approvals",
+        "tenant_id id",
+        "run_id action agent role status requested_at expires_at waited_ms#? state",
     )
     index("approvals_by_action", "approvals", "tenant_id run_id action")
     index("approvals_by_id", "approvals", "id")
     index("approvals_by_request", "approvals", "requested_at id")
     index("approvals_by_status", "approvals", "status expires_at")
 
-    table("counters", "tenant_id counter per window_seconds starts_at holder", "state")
+    table("counters", "tenant_id counter per window_seconds starts_at holder", "used")
 
     table("switches", "tenant_id kind name tripwire", "expires_at? state")
 
@@ -72,14 +78,28 @@ def upgrade() -> None:
     table(
         "checks",
         "tenant_id run_id seq# nth#",
-        "at boundary subject operation? decision policy_version policy? code? effect?",
+        "at boundary subject operation? arguments? decision policy_version policy? code? effect?",
     )
     index("checks_by_time", "checks", "at")
+
+    table("results", "tenant_id run_id seq#", "at tool status took_ms#")
+    index("results_by_time", "results", "at")
+
+    table("memories", "tenant_id run_id id", "agent at owner_digest? state")
+    index("memories_by_id", "memories", "id")
+    index("memories_by_owner", "memories", "owner_digest at id")
+    index("memories_by_time", "memories", "at id")
+
+    table("acts", "tenant_id run_id seq#", "at actor")
+    index("acts_by_time", "acts", "at")
+
+    table("seals", "tenant_id last_position#", "statement signature")
 
     table("terms", "tenant_id term started_at run_id")
     index("terms_by_term", "terms", "term started_at run_id")
 
     table("transmissions", "tenant_id id", "run_tenant_id run_id at state")
+    index("transmissions_by_run", "transmissions", "run_tenant_id run_id")
     index("transmissions_by_time", "transmissions", "at")
 
     table("api_keys", "tenant_id id", "secret_digest state")

@@ -1,0 +1,57 @@
+"""Reading the log across chains: in the order of commits, and as the audit log."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from sqlalchemy import and_, exists, select
+
+from control_plane.core.chain import Event
+from control_plane.core.keys import Reach
+from control_plane.core.queries import AuditFilter
+from control_plane.core.times import stamp
+from trace_store.log import event_of
+from trace_store.runs import Condition
+from trace_store.tables import acts, events, runs
+from trace_store.tx import Tx
+
+
+def reachable(table: Any, reach: Reach) -> Iterator[Condition]:
+    """For a table whose rows belong to a run, and so to that run's agent."""
+    if reach.tenant_id:
+        yield table.c.tenant_id == reach.tenant_id
+    if reach.agent:
+        own = runs.alias()
+        same = and_(own.c.tenant_id == table.c.tenant_id, own.c.run_id == table.c.run_id)
+        yield exists().where(same, own.c.agent == reach.agent)
+
+
+def between(
+    tx: Tx, reach: Reach, after: int, until: int, types: Collection[str], limit: int
+) -> list[Event]:
+    # The range is cut first, so that the cost of a page never depends on a tenant's history.
+    span = select(events).where(events.c.position > after, events.c.position <= until)
+    inner = span.order_by(events.c.position).limit(until - after).subquery()
+    query = select(inner).where(*reachable(inner, reach))
+    if types:
+        query = query.where(inner.c.type.in_(types))
+    return [event_of(row) for row in tx.all(query.order_by(inner.c.position).limit(limit))]
+
+
+def audit(tx: Tx, reach: Reach, wanted: AuditFilter, before: int | None) -> list[Event]:
+    """Newest first, with one to spare."""
+    same = and_(*(acts.c[name] == events.c[name] for name in ("tenant_id", "run_id", "seq")))
+    query = select(events).select_from(acts.join(events, same)).where(*reachable(acts, reach))
+    if wanted.type:
+        query = query.where(events.c.type == wanted.type)
+    if wanted.by:
+        query = query.where(acts.c.actor == wanted.by)
+    if wanted.since:
+        query = query.where(acts.c.at >= stamp(wanted.since))
+    if wanted.until:
+        query = query.where(acts.c.at < stamp(wanted.until))
+    if before:
+        last = events.alias()
+        at = select(last.c.at).where(last.c.position == before).scalar_subquery()
+        query = query.where(acts.c.at <= at, (acts.c.at < at) | (events.c.position < before))
+    query = query.order_by(acts.c.at.desc(), events.c.position.desc())
+    return [event_of(row) for row in tx.all(query.limit(wanted.limit + 1))]

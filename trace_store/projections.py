@@ -1,0 +1,35 @@
+"""Every row that follows from one run's events. Erasure rewrites them, and verify compares them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Table
+
+from control_plane.core.chain import Event
+from control_plane.core.ledger import Ledger, fold
+from trace_store import rows, search_index
+from trace_store import tables as t
+from trace_store.tx import Tx, Values
+
+Projection = dict[Table, list[Values]]
+
+
+def project(ledger: Ledger, events: Sequence[Event]) -> Projection:
+    """`ledger` is the fold of `events`."""
+    return {
+        t.runs: [rows.run_row(run) for run in ledger.runs.values()],
+        t.calls: [rows.call_row(call) for call in ledger.calls.values()],
+        t.evidence: [rows.evidence_row(item) for item in ledger.evidence.values()],
+        t.approvals: [rows.approval_row(approval) for approval in ledger.approvals.values()],
+        **search_index.index_rows(ledger, events),
+    }
+
+
+def key_of(table: Table, row: Values) -> tuple[object, ...]:
+    return tuple(row[column.name] for column in table.primary_key)
+
+
+def replace(tx: Tx, before: Sequence[Event], after: Sequence[Event]) -> None:
+    old, new = project(fold(before), before), project(fold(after), after)
+    for table in new:
+        tx.delete(table, [key_of(table, row) for row in old[table]])
+        tx.insert(table, new[table])
