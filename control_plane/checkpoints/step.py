@@ -99,7 +99,7 @@ def _all_or_nothing(journal: Journal, cases: Sequence[Case]) -> Asking[list[Chec
             granted |= names
         elif names & granted and (check.original or check.decision == "escalate"):
             # What stood in its way was granted only in the rehearsal, so it must not be named.
-            ruling = Ruling([_REPEATS_ITSELF])
+            ruling = Ruling([_REPEATS_ITSELF] if case.action in granted else ruling.reasons)
         all_allowed &= check.decision == "allow"
         rulings.append(ruling)
     return [

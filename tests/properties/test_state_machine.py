@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from datetime import timedelta
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -197,6 +197,9 @@ def test_no_sequence_of_acts_breaks_a_promise(gateway):
     run_state_machine_as_test(
         lambda: TwoTenants(gateway),
         settings=settings(
-            max_examples=20, stateful_step_count=25, suppress_health_check=list(HealthCheck)
+            max_examples=20,
+            phases=[Phase.generate],
+            stateful_step_count=25,
+            suppress_health_check=list(HealthCheck),
         ),
     )

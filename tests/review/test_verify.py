@@ -130,7 +130,8 @@ def test_a_seal_shows_a_chain_that_was_computed_anew(store):
     forged = replace(last, payload=payload, payload_digest=digest_payload(last.salt, payload))
     sql(
         store,
-        f"UPDATE events SET payload = :p, payload_digest = :d, hash = :h WHERE {VICTIM} AND seq = 7",
+        "UPDATE events SET payload = :p, payload_digest = :d, hash = :h WHERE hash = :old",
+        old=last.hash,
         p=payload,
         d=forged.payload_digest,
         h=hash_event(forged),
