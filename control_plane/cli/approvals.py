@@ -76,9 +76,7 @@ def _table(page: Page[Approval]) -> None:
         )
         for approval in page.items
     )
-    terminal.table(headings, rows, empty="No approvals match.")
-    if page.next_cursor:
-        say(dim("There are more. Raise --limit to see them."))
+    terminal.table(headings, rows, empty="No approvals match.", more=bool(page.next_cursor))
 
 
 def _summary(approval: Approval) -> None:

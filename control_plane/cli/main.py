@@ -8,11 +8,14 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from control_plane.cli import approvals, keys, runs, switches, terminal
+from control_plane.cli import approvals, erase, keys, memory, runs, seals, switches, terminal
+from control_plane.cli.audit import audit
 from control_plane.cli.budgets import budgets
 from control_plane.cli.demo.command import demo
 from control_plane.cli.init import init
 from control_plane.cli.serve import serve
+from control_plane.cli.stats import stats
+from control_plane.cli.verify.command import verify
 from control_plane.core.errors import Refusal
 
 _REMOTE = "Operate a gateway, found by ESCLUSA_URL and ESCLUSA_KEY"
@@ -36,11 +39,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, init, serve):
+for command in (demo, init, serve, verify):
     app.command()(command)
-for group in (runs, approvals, switches, keys):
+for group in (runs, approvals, switches, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
-app.command(rich_help_panel=_REMOTE)(budgets)
+for command in (stats, audit, budgets):
+    app.command(rich_help_panel=_REMOTE)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +13,23 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the API's JSON.")]
 Tenant = Annotated[str | None, typer.Option(help="One tenant, for a key that spans several.")]
 Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
 Because = Annotated[str, typer.Option(help="Why. It is recorded with the act.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", readable=False, help="Instead of printing it."),
+]
+Database = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="sqlite:///PATH or postgresql://…",
+        show_default="ESCLUSA_DATABASE, or sqlite:///esclusa.db",
+    ),
+]
+
+
+def time_option(meaning: str) -> Any:
+    return typer.Option(parser=past, metavar="TIME", help=meaning)
 
 
 def past(text: str) -> str:
@@ -26,7 +44,12 @@ def past(text: str) -> str:
 
 
 def from_now(text: str) -> str:
+    return stamp(datetime.now(UTC) + parse_duration(duration(text)))
+
+
+def duration(text: str) -> str:
     try:
-        return stamp(datetime.now(UTC) + parse_duration(text))
+        parse_duration(text)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
+    return text

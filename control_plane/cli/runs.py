@@ -5,62 +5,29 @@ from typing import Annotated
 import typer
 
 from control_plane.cli import terminal
-from control_plane.cli.options import AsJson, Because, Limit, Tenant, past
-from control_plane.cli.remote import confirm, connect, path, show
+from control_plane.cli.filters import with_run_filters
+from control_plane.cli.options import AsJson, Because, Limit, Output, RunId, Tenant
+from control_plane.cli.output import export, writing
+from control_plane.cli.remote import confirm, connect, parse, path, show
+from control_plane.cli.report import incident_report
 from control_plane.cli.timeline import print_timeline
 from control_plane.cli.words import when
-from control_plane.core.decisions import Decision, Ending, Status
+from control_plane.core.decisions import Ending
+from control_plane.core.model import JsonObject
 from control_plane.core.queries import Page
 from control_plane.core.text import clip
 from control_plane.core.trace import ReferenceRunTrace, RunSummary
 
-app = typer.Typer(name="runs", help="Find runs, read their traces and close them.")
-
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
-_CHECK = "With one check that matches all of"
+app = typer.Typer(
+    name="runs", help="Find runs, read, report and export their traces, and close them."
+)
 
 
 @app.command("list")
-def list_runs(
-    tenant: Tenant = None,
-    agent: Annotated[str | None, typer.Option(help="Runs of this agent.")] = None,
-    user: Annotated[str | None, typer.Option(help="Runs for this user or event.")] = None,
-    status: Annotated[Status | None, typer.Option(help="Where the run stands now.")] = None,
-    parent_run: Annotated[str | None, typer.Option(help="Runs that this run started.")] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(parser=past, metavar="TIME", help="Active since: 2h, a date or RFC 3339."),
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(parser=past, metavar="TIME", help="Started before then.")
-    ] = None,
-    tool: Annotated[str | None, typer.Option(rich_help_panel=_CHECK)] = None,
-    source: Annotated[str | None, typer.Option(rich_help_panel=_CHECK)] = None,
-    policy: Annotated[str | None, typer.Option(rich_help_panel=_CHECK)] = None,
-    code: Annotated[str | None, typer.Option(rich_help_panel=_CHECK)] = None,
-    decision: Annotated[Decision | None, typer.Option(rich_help_panel=_CHECK)] = None,
-    policy_version: Annotated[str | None, typer.Option(rich_help_panel=_CHECK)] = None,
-    limit: Limit = 50,
-    as_json: AsJson = False,
-) -> None:
+@with_run_filters
+def list_runs(wanted: JsonObject, limit: Limit = 50, as_json: AsJson = False) -> None:
     """List runs, newest first."""
-    answer = connect().page(
-        "/runs",
-        limit,
-        tenantId=tenant,
-        agent=agent,
-        user=user,
-        status=status,
-        parentRunId=parent_run,
-        since=since,
-        until=until,
-        tool=tool,
-        source=source,
-        policy=policy,
-        code=code,
-        decision=decision,
-        policyVersion=policy_version,
-    )
+    answer = connect().page("/runs", limit, **wanted)
     show(answer, as_json, Page[RunSummary], _table)
 
 
@@ -69,6 +36,23 @@ def show_run(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> N
     """Tell a run's story, from its goal to why it stopped."""
     answer = connect().get(path("runs", run_id), tenantId=tenant)
     show(answer, as_json, ReferenceRunTrace, print_timeline)
+
+
+@app.command()
+def report(run_id: RunId, tenant: Tenant = None, output: Output = None) -> None:
+    """Write an incident report in Markdown, from the run's trace alone."""
+    trace = parse(ReferenceRunTrace, connect().get(path("runs", run_id), tenantId=tenant))
+    with writing(output) as file:
+        file.write(incident_report(trace))
+    if output:
+        terminal.note(f"Wrote {output}.")
+
+
+@app.command("export")
+@with_run_filters
+def export_runs(wanted: JsonObject, output: Output = None) -> None:
+    """Write the trace of every run that matches as JSON Lines, newest first."""
+    export(connect().stream("/export", **wanted), "run", output)
 
 
 @app.command()
@@ -99,6 +83,4 @@ def _table(page: Page[RunSummary]) -> None:
         )
         for run in page.items
     )
-    terminal.table(headings, rows, empty="No runs match.")
-    if page.next_cursor:
-        terminal.say(terminal.dim("There are more. Raise --limit to see them."))
+    terminal.table(headings, rows, empty="No runs match.", more=bool(page.next_cursor))

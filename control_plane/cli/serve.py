@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from control_plane.cli.options import Database
 from control_plane.cli.terminal import say
 
 
@@ -14,10 +15,7 @@ def serve(
         Path | None,
         typer.Option(envvar="ESCLUSA_POLICIES", help="A policy directory. Needed the first time."),
     ] = None,
-    database: Annotated[
-        str | None,
-        typer.Option(help="sqlite:///PATH or postgresql://…", show_default="sqlite:///esclusa.db"),
-    ] = None,
+    database: Database = None,
     host: Annotated[
         str, typer.Option(envvar="ESCLUSA_HOST", help="The address to listen on.")
     ] = "127.0.0.1",

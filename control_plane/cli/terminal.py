@@ -5,6 +5,7 @@ cursor, forge a line, or hide part of an action from the person who approves it.
 """
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -72,7 +73,9 @@ def fields(values: Mapping[str, Part | None]) -> None:
             entry(bold(label), value)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Part | None]], empty: str) -> None:
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[Part | None]], empty: str, more: bool = False
+) -> None:
     """A row is one line however narrow the terminal, so that no id is cut in two."""
     cells = [[_text(cell or "-") for cell in row] for row in rows]
     if not cells:
@@ -84,11 +87,27 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Part | None]], empty:
         for cell, width in zip(row[:-1], widths, strict=False):
             cell.pad_right(width - cell.cell_len)
         _print(Text("  ").join(row))
+    if more:
+        say(dim("There are more. Raise --limit to see them."))
 
 
 def print_json(value: Json) -> None:
     """In ASCII, which is the same JSON with nothing in it for a terminal to obey."""
     print(json.dumps(value, indent=2))
+
+
+def note(message: str) -> None:
+    """On standard error, beside output that a program may be reading."""
+    _print(_text(message), stderr=True)
+
+
+def agrees(question: str) -> bool:
+    """Silence is a no, as when a script has no input to give."""
+    Console(stderr=True).print(_text(question, " [y/N] "), soft_wrap=True, end="")
+    answer = sys.stdin.readline()
+    if not (sys.stdin.isatty() and answer.endswith("\n")):
+        note("")
+    return answer.strip().lower() in ("y", "yes")
 
 
 def complain(message: str) -> None:

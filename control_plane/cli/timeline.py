@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from control_plane.cli.terminal import bold, dim, entry, fields, say, state
-from control_plane.cli.words import compact, short_version, when
+from control_plane.cli.words import compact, short_version, switch_in_words, when
 from control_plane.core.decisions import Reason
 from control_plane.core.text import clip
 from control_plane.core.trace import PolicyCheck, ReferenceRunTrace, TracedStep
@@ -24,8 +24,7 @@ def print_ruling(decision: str, proposal: str, reasons: Iterable[Reason]) -> Non
     entry(state(decision), proposal, indent=2)
     for reason in reasons:
         _detail(in_words(reason))
-        if switch := reason.switch:
-            _detail(f"switch set by {switch.set_by}: {switch.reason}")
+        _switch_behind(reason)
 
 
 def in_words(reason: Reason) -> str:
@@ -35,9 +34,11 @@ def in_words(reason: Reason) -> str:
 
 def _opening(trace: ReferenceRunTrace) -> None:
     roles = f", with the roles {', '.join(trace.roles)}" if trace.roles else ""
+    erased = f"{when(trace.erased_at)}. Its content is gone; the decisions remain."
     fields(
         {
             "Run": trace.run_id,
+            "Erased": erased if trace.erased_at else None,
             "Goal": trace.goal,
             "Asked by": f"{trace.user_or_event} of {trace.tenant_id}{roles}",
             "Agent": f"{trace.agent}, on the route {trace.route}",
@@ -57,6 +58,11 @@ def _ending(trace: ReferenceRunTrace) -> None:
     entry(bold("Status"), state(trace.final_status), f"{closed}: {trace.stop_reason}")
 
 
+def _switch_behind(reason: Reason) -> None:
+    if reason.switch:
+        _detail(switch_in_words(reason.switch))
+
+
 def _detail(text: str) -> None:
     entry("", dim(text), indent=2)
 
@@ -66,6 +72,7 @@ class _Timeline:
 
     def __init__(self, trace: ReferenceRunTrace) -> None:
         self._steps = trace.steps
+        self._erased = trace.erased_at is not None
         self._approvals = {approval.id: approval for approval in trace.approvals}
         self._granted = {c.call_id: c for c in trace.tool_calls if c.decision == "allow"}
         self._citations = {answer.step: answer.citations for answer in trace.answers}
@@ -96,6 +103,7 @@ class _Timeline:
             entry("user", compact(message), indent=2)
         for reason in step.reasons:
             entry(state(reason.effect), in_words(reason), indent=2)
+            _switch_behind(reason)
         for check, proposal in self._checks[step.step]:
             print_ruling(check.decision, proposal, check.reasons)
             for detail in self._details(check):
@@ -109,6 +117,8 @@ class _Timeline:
         if check.decision == "allow" and (call := self._granted.get(check.call_id or "")):
             output = "" if call.output is None else f" {clip(compact(call.output), _OUTPUT_SHOWN)}"
             yield f"result of {call.call_id}: {call.result}{output}"
+            if call.authority in ("write", "execute") and not self._erased:
+                yield f"idempotency key: {call.idempotency_key or 'none'}"
         if check.decision == "allow" and (kept := check.classification):
             yield f"kept as {kept.privacy}, for {kept.owner}, until {when(kept.expires_at)}"
         if check.boundary == "final_answer":

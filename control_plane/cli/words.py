@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from control_plane.core.model import Json
+from control_plane.core.switches import Switch
 from control_plane.core.times import to_second
 
 
@@ -17,6 +18,17 @@ def time_left(until: datetime) -> str:
         if seconds >= 2 * size:
             return f"{seconds // size}{unit}"
     return f"{seconds}s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def switch_in_words(switch: Switch) -> str:
+    scope = f"{switch.kind} {switch.name} for {switch.tenant_id or 'every tenant'}"
+    return (
+        f"switch on the {scope}, set by {switch.set_by} at {when(switch.set_at)}: {switch.reason}"
+    )
 
 
 def compact(value: Json) -> str:

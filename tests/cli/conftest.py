@@ -23,7 +23,7 @@ class Esclusa:
         return Esclusa(**self.env | env)
 
     def __call__(self, *arguments):
-        result = self._invoke(arguments)
+        result = self.invoke(*arguments)
         assert result.exit_code == 0, result.output
         return result.stdout
 
@@ -31,14 +31,14 @@ class Esclusa:
         return json.loads(self(*arguments, "--json"))
 
     def fails(self, *arguments):
-        result = self._invoke(arguments)
+        result = self.invoke(*arguments)
         assert result.exit_code != 0
         assert result.stdout == ""
         return result.stderr
 
-    def _invoke(self, arguments):
+    def invoke(self, *arguments, typing=None):
         words = [str(argument) for argument in arguments]
-        return CliRunner().invoke(app, words, env=self.env, catch_exceptions=False)
+        return CliRunner().invoke(app, words, typing, env=self.env, catch_exceptions=False)
 
 
 @pytest.fixture(scope="session")

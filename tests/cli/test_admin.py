@@ -59,6 +59,29 @@ def test_a_tripped_switch_shows_what_tripped_it(esclusa, api, run):
         assert expected in listed
 
 
+def test_the_audit_log_says_who_changed_what_and_why(esclusa, api, run):
+    api.approver("finance", name="desk").decide(run.call("wire_money"), reason="Invoice 7.")
+    api.switch("tool", "shell", reason="It misbehaves.")
+    audit = ("audit", "--tenant", api.tenant, "--since", "1h")
+    _, switch, approval, key = (" ".join(line.split()) for line in esclusa(*audit).splitlines())
+    assert switch.endswith(f"admin switch.set {api.tenant} tool shell It misbehaves.")
+    assert approval.endswith("approved Invoice 7.")
+    assert "approver key" in key
+    assert [act["by"] for act in esclusa.json(*audit, "--by", "desk")["items"]] == ["desk"]
+    assert "No acts" in esclusa(*audit, "--type", "run.erased")
+
+
+def test_stats_sum_up_a_period(esclusa, api, run):
+    run.report(run.call("get_order", order_id="A-1"))
+    run.report(run.call("get_order", order_id="A-2"), "failed")
+    run.call("get_order")
+    api.approver("finance").decide(run.call("wire_money"))
+    summary = " ".join(esclusa("stats", "--tenant", api.tenant, "--since", "2h").split())
+    for expected in ("code invalid_arguments 1", "get_order 1 1 0 50.0%", "1 approved", "Wait"):
+        assert expected in summary
+    assert "get_order" not in esclusa("stats", "--tenant", api.tenant, "--until", "2h")
+
+
 def test_budgets_show_use_against_limit(esclusa, api, run):
     run.call("issue_refund", order_id="A-1", amount=80.5)
     assert "80.5 of 1000" in esclusa("budgets", "--tenant", api.tenant)

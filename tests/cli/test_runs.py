@@ -39,6 +39,15 @@ def test_a_timeline_goes_from_goal_to_stop_reason_in_order(esclusa, api):
     assert re.search(".*".join(map(re.escape, story)), esclusa("runs", "show", run.id), re.DOTALL)
 
 
+@pytest.mark.parametrize(("kind", "name"), [("tool", "shell"), ("agent", "support")])
+@pytest.mark.parametrize("view", ["show", "report"])
+def test_a_denial_by_a_switch_names_the_switch(esclusa, api, run, kind, name, view):
+    api.switch(kind, name, reason="It misbehaves.")
+    run.step(toolCalls=[call("shell")])
+    switch = rf"switch on the {kind} {name} for {api.tenant}, set by admin at \S+ It misbehaves"
+    assert re.search(switch, esclusa("runs", view, run.id))
+
+
 def test_json_is_the_apis_own(esclusa, run):
     run.call("get_order", order_id="Ñ-1")
     assert esclusa.json("runs", "show", run.id) == run.trace()
@@ -68,13 +77,14 @@ def test_a_listing_pages_up_to_its_limit(esclusa, api, monkeypatch):
 
 def test_every_filter_of_the_api_is_an_option(esclusa, api):
     run = api.run(parentRunId="parent")
-    step = run.step(retrieval=[{"source": "web/a"}], toolCalls=[call("get_order")])
+    step = run.step(retrieval=[{"source": "web/a"}], toolCalls=[call("get_order", id="A-1")])
     filters = {
         "agent": ("support", "researcher"),
         "user": ("user:42", "user:7"),
         "status": ("policy_blocked", "completed"),
         "parent_run_id": ("parent", "other"),
         "tool": ("get_order", "shell"),
+        "argument": ("A-1", "A-2"),
         "source": ("web/a", "web/b"),
         "policy": ("tool.schema", "tool.budget"),
         "code": ("invalid_arguments", "kill_switch"),
@@ -85,7 +95,7 @@ def test_every_filter_of_the_api_is_an_option(esclusa, api):
     }
     assert {*filters, "tenant_id", "limit", "cursor"} == set(RunFilter.model_fields)
     for name, (hit, miss) in filters.items():
-        option = "--" + name.removesuffix("_id").replace("_", "-")
+        option = "--" + name.removesuffix("_run_id").replace("_", "-")
         assert run.id in esclusa("runs", "list", "--tenant", api.tenant, option, hit)
         assert "No runs" in esclusa("runs", "list", "--tenant", api.tenant, option, miss)
 
