@@ -22,6 +22,8 @@ from control_plane.services.gateway import Gateway
 from control_plane.services.keys import Keys
 from control_plane.services.webhooks import Subscriber
 from control_plane.settings import Settings
+from control_plane.telemetry.config import read_config
+from control_plane.telemetry.export import open_reporter
 from trace_store import policies
 from trace_store.migrate import migrate
 from trace_store.settings import digester
@@ -46,6 +48,7 @@ def engines_for(settings: Settings) -> Engines:
 
 async def set_up(settings: Settings, directory: Path | None) -> SetUp:
     """What `serve` does once, before any worker starts. A bad directory touches no database."""
+    read_config()  # a mistake there is told once and plainly, not by each worker as it dies
     engines = engines_for(settings)
     compiled = compile_policy(read_directory(directory), engines) if directory else None
     async with open_store(settings) as store:
@@ -71,9 +74,9 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
 
 @asynccontextmanager
 async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
-    async with open_store(settings) as store:
+    async with open_reporter(read_config()) as reporter, open_store(settings) as store:
         backend = await _backend(store, settings, clock)
-        gateway = Gateway(backend, engines_for(settings), settings.signer)
+        gateway = Gateway(backend, engines_for(settings), reporter, settings.signer)
         tasks = [asyncio.create_task(chore) for chore in await _chores(gateway, settings)]
         try:
             await gateway.policy.refresh()

@@ -28,16 +28,24 @@ _BODY = bodies.documented(
         "finalAnswer": {"text": "The total was 80.", "citations": [{"source": "tool:c1"}]},
     },
 )
-_HEADER = {
+_IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
     "schema": {"type": "string", "minLength": 1, "maxLength": 255},
     "description": "Names this transmission. For 24 hours, its repeat gets the first reply.",
 }
+_TRACEPARENT = {
+    "name": "traceparent",
+    "in": "header",
+    "schema": {"type": "string"},
+    "description": "W3C Trace Context. The step joins this trace. An invalid value is ignored.",
+}
 
 
 @router.post(
-    "/evaluate", response_model=Evaluation, openapi_extra=_BODY | {"parameters": [_HEADER]}
+    "/evaluate",
+    response_model=Evaluation,
+    openapi_extra=_BODY | {"parameters": [_IDEMPOTENCY_KEY, _TRACEPARENT]},
 )
 async def evaluate(request: Request, caller: EvaluatingCaller) -> Response:
     """Judge one step of a run. Every decision is a 200, and is durable before it is sent."""
@@ -46,6 +54,6 @@ async def evaluate(request: Request, caller: EvaluatingCaller) -> Response:
     if transmission is not None and not 1 <= len(transmission) <= 255:
         raise Invalid("Idempotency-Key", "it must have 1 to 255 characters")
     body = await bodies.read(request, Step)
-    envelope = Envelope(body.json, body.size, transmission)
+    envelope = Envelope(body.json, body.size, transmission, request.headers.get("traceparent"))
     evaluation = await (await gateway_of(request)).evaluator.evaluate(caller, body.value, envelope)
     return Response(evaluation.model_dump_json(), media_type="application/json")

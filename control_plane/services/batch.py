@@ -9,11 +9,11 @@ from control_plane.checkpoints.step import judge, resend
 from control_plane.checkpoints.verdicts import Asking
 from control_plane.core.decisions import Evaluation
 from control_plane.core.errors import Invalid, Refusal, Unauthenticated
-from control_plane.core.journal import Journal
 from control_plane.core.ledger import Ledger, Needs
 from control_plane.services.active_policy import Loaded
 from control_plane.services.backend import Backend, new_id
 from control_plane.services.rounds import run_together
+from control_plane.telemetry.timing import TimedJournal
 from trace_store import keys, ledgers, policies, transmissions
 from trace_store.transmissions import Transmission, TransmissionKey
 from trace_store.tx import Tx
@@ -26,6 +26,8 @@ class Job:
     transmission: TransmissionKey | None = None
     body_digest: str = ""
     since: float = field(default_factory=time.monotonic)
+    journal: TimedJournal = field(init=False, repr=False)
+    """That of its last judging, which is the one that was committed."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class _Batch:
         return None
 
     def judge(self, job: Job) -> Asking[Evaluation]:
-        journal = Journal(self.ledger, job.prepared.run, self.now, new_id)
+        journal = job.journal = TimedJournal(self.ledger, job.prepared.run, self.now, new_id)
         if first := self._first_sending(job):
             return resend(journal, job.prepared, first.reply)
         return (yield from judge(journal, job.prepared))

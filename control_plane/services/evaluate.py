@@ -14,6 +14,8 @@ from control_plane.services.active_policy import ActivePolicy, Loaded
 from control_plane.services.backend import Backend, new_id
 from control_plane.services.batch import Again, Job
 from control_plane.services.queue import StepQueue
+from control_plane.telemetry.decided import Decided
+from control_plane.telemetry.reporter import Reporter
 
 SMALL_BODY = 8192
 """Up to this many bytes, a thread would cost more than the work that it took off the event loop."""
@@ -27,19 +29,36 @@ class Envelope:
     """As parsed, so that spacing and the order of keys make no other body of it."""
     size: int = 0
     idempotency_key: str | None = None
-    trace_id: str | None = None
+    traceparent: str | None = None
 
 
 class Evaluator:
-    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
-        self._backend, self._policy = backend, policy
+    def __init__(self, backend: Backend, policy: ActivePolicy, reporter: Reporter) -> None:
+        self._backend, self._policy, self._reporter = backend, policy, reporter
         self._queue = StepQueue(backend)
+        reporter.metrics.watch_queue(self._queue.depth)
 
     async def evaluate(self, caller: Key, step: Step, envelope: Envelope) -> Evaluation:
         caller.require("agent")
+        begun = self._reporter.begin(envelope.traceparent)
+        try:
+            decided = await self._decide(caller, step, envelope, begun.trace_id)
+        except BaseException as error:
+            self._reporter.failed(begun, error)
+            raise
+        self._reporter.decided(begun, decided)
+        return decided.evaluation
+
+    async def drain(self) -> None:
+        await self._queue.drain()
+
+    async def _decide(
+        self, caller: Key, step: Step, envelope: Envelope, trace_id: str | None
+    ) -> Decided:
         while True:
             async with self._policy.use() as loaded:
-                result = await self._queue.decide(await self._job(caller, step, envelope, loaded))
+                job = await self._job(caller, step, envelope, loaded, trace_id)
+                result = await self._queue.decide(job)
             match result:
                 case Refusal():
                     raise result
@@ -48,12 +67,11 @@ class Evaluator:
                 case Again(run_id=run_id):
                     step = step.model_copy(update={"run_id": run_id})
                 case _:
-                    return result
+                    return Decided(result, job.journal, loaded.policy.manifest)
 
-    async def drain(self) -> None:
-        await self._queue.drain()
-
-    async def _job(self, caller: Key, step: Step, envelope: Envelope, loaded: Loaded) -> Job:
+    async def _job(
+        self, caller: Key, step: Step, envelope: Envelope, loaded: Loaded, trace_id: str | None
+    ) -> Job:
         digest = self._backend.digest
         work = partial(
             prepare,
@@ -63,7 +81,7 @@ class Evaluator:
             limits=self._backend.limits,
             digest=digest,
             new_id=new_id,
-            trace_id=envelope.trace_id,
+            trace_id=trace_id,
         )
         prepared = work() if envelope.size <= SMALL_BODY else await asyncio.to_thread(work)
         if envelope.idempotency_key is None:

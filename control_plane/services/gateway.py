@@ -17,13 +17,17 @@ from control_plane.services.review import Review
 from control_plane.services.runs import Runs
 from control_plane.services.seals import Seals
 from control_plane.services.switches import Switches
+from control_plane.telemetry.reporter import Reporter
 
 
 class Gateway:
-    def __init__(self, backend: Backend, engines: Engines, signer: Signer | None = None) -> None:
+    def __init__(
+        self, backend: Backend, engines: Engines, reporter: Reporter, signer: Signer | None = None
+    ) -> None:
         self.backend = backend
+        self.metrics = reporter.metrics
         self.policy = ActivePolicy(backend.store, engines)
-        self.evaluator = Evaluator(backend, self.policy)
+        self.evaluator = Evaluator(backend, self.policy, reporter)
         self.keys = Keys(backend)
         self.runs = Runs(backend)
         self.approvals = Approvals(backend)

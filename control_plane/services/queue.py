@@ -27,11 +27,14 @@ class StepQueue:
         self._busy: set[object] = set()
 
     async def decide(self, job: Job) -> Result:
-        if len(self._waiting) >= (limit := self._backend.limits.max_queue):
+        if self.depth() >= (limit := self._backend.limits.max_queue):
             raise Unavailable(f"{limit} steps are already waiting. Try again shortly.")
         result = self._waiting[job] = asyncio.Future[Result]()
         self._fill_lanes()
         return await asyncio.shield(result)
+
+    def depth(self) -> int:
+        return len(self._waiting)
 
     async def drain(self) -> None:
         while self._running:
