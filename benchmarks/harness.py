@@ -2,12 +2,20 @@
 
 import argparse
 import json
+import os
+import re
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+from tests.support.api import ADMIN_KEY
 from tests.support.gateway import policy_directory
+from tests.support.postgres import Postgres
 from tests.support.processes import Served
 
 
@@ -29,3 +37,38 @@ def gateway_with(manifest: dict, database: str | None = None) -> Iterator[Served
         policies = policy_directory(folder / "policy", json.dumps(manifest))
         with Served(database or f"sqlite:///{folder}/esclusa.db", policies) as served:
             yield served
+
+
+def both_stores() -> Iterator[tuple[str, str]]:
+    """The name of each store, and the URL of an empty database in it."""
+    with scratch() as folder:
+        yield "SQLite", f"sqlite:///{folder}/esclusa.db"
+    with Postgres(durable=True) as postgres:
+        yield "PostgreSQL", postgres.new_database()
+
+
+class Done(NamedTuple):
+    output: str
+    seconds: float
+    megabytes: float
+
+
+def run_command(served: Served, *arguments) -> Done:
+    """`esclusa`, in a process of its own, which must succeed."""
+    command = [sys.executable, "-m", "control_plane", *map(str, arguments)]
+    env = os.environ | {"ESCLUSA_URL": served.url, "ESCLUSA_KEY": ADMIN_KEY}
+    started, peak = time.perf_counter(), 0.0
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, env=env, stdout=output, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            peak = max(peak, peak_megabytes(process.pid))
+            time.sleep(0.02)
+        output.seek(0)
+        assert process.returncode == 0, output.read()
+        return Done(output.read(), time.perf_counter() - started, peak)
+
+
+def peak_megabytes(pid: int) -> float:
+    """The most that a living process has held, on Linux."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0

@@ -1,16 +1,18 @@
 """Reading the log across chains: in the order of commits, and as the audit log."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import and_, exists, select
+from sqlalchemy import and_, select
 
 from control_plane.core.chain import Event
 from control_plane.core.keys import Reach
 from control_plane.core.queries import AuditFilter
 from control_plane.core.times import stamp
-from trace_store.log import event_of
-from trace_store.runs import Condition
+from trace_store.log import event_of, head
+from trace_store.runs import Condition, any_row
 from trace_store.tables import acts, events, runs
 from trace_store.tx import Tx
 
@@ -22,11 +24,16 @@ def reachable(table: Any, reach: Reach) -> Iterator[Condition]:
     if reach.agent:
         own = runs.alias()
         same = and_(own.c.tenant_id == table.c.tenant_id, own.c.run_id == table.c.run_id)
-        yield exists().where(same, own.c.agent == reach.agent)
+        yield any_row(same, own.c.agent == reach.agent)
 
 
 def between(
-    tx: Tx, reach: Reach, after: int, until: int, types: Collection[str], limit: int
+    tx: Tx,
+    reach: Reach,
+    after: int,
+    until: int,
+    types: Collection[str] = (),
+    limit: int | None = None,
 ) -> list[Event]:
     # The range is cut first, so that the cost of a page never depends on a tenant's history.
     span = select(events).where(events.c.position > after, events.c.position <= until)
@@ -35,6 +42,14 @@ def between(
     if types:
         query = query.where(inner.c.type.in_(types))
     return [event_of(row) for row in tx.all(query.order_by(inner.c.position).limit(limit))]
+
+
+def last_position_before(tx: Tx, instant: datetime) -> int:
+    def time_at(position: int) -> str:
+        query = select(events.c.at).where(events.c.position >= position)
+        return str(tx.all(query.order_by(events.c.position).limit(1))[0].at)
+
+    return bisect_left(range(1, head(tx) + 1), stamp(instant), key=time_at)
 
 
 def audit(tx: Tx, reach: Reach, wanted: AuditFilter, before: int | None) -> list[Event]:

@@ -17,17 +17,23 @@ VERSION_TABLE = "esclusa_schema"
 def migrate(tx: Tx) -> None:
     """Both databases can change a schema inside a transaction, so it is all or nothing."""
     tx.lock(Lock.GATEWAY, [["schema"]])
-    config = Config(attributes={"connection": tx.connection})
-    location = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", location.replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if (current := schema_version(tx)) not in (None, *known):
+    known_schema_version(tx)
+    command.upgrade(_config(tx), "head")
+
+
+def known_schema_version(tx: Tx) -> str | None:
+    """`None` for an empty database. One from a newer release is refused."""
+    context = MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
+    scripts = ScriptDirectory.from_config(_config(tx)).walk_revisions()
+    if (current := context.get_current_revision()) not in (None, *(s.revision for s in scripts)):
         raise Unavailable(
             f"This database has schema {current}, from a newer Esclusa. Upgrade Esclusa to open it."
         )
-    command.upgrade(config, "head")
+    return current
 
 
-def schema_version(tx: Tx) -> str | None:
-    context = MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
-    return context.get_current_revision()
+def _config(tx: Tx) -> Config:
+    config = Config(attributes={"connection": tx.connection})
+    location = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", location.replace("%", "%%"))
+    return config

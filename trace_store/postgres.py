@@ -38,6 +38,7 @@ class Postgres:
 
     def _configure(self, driver: psycopg.Connection, _: object) -> None:
         driver.execute(_time_limits("SESSION", self._timeout))
+        driver.execute("SET jit = off")  # it takes longer to compile these queries than to run them
         driver.execute(
             "SELECT set_config('synchronous_commit', 'on', false) "
             "WHERE current_setting('synchronous_commit') = 'off'"

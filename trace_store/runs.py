@@ -1,15 +1,26 @@
 """Finding runs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Table, and_, exists, or_, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Table,
+    and_,
+    func,
+    literal_column,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 
 from control_plane.core.digests import Digester
 from control_plane.core.keys import Reach
 from control_plane.core.queries import RunFilter
-from control_plane.core.state import Run
+from control_plane.core.state import Run, RunKey
 from control_plane.core.times import stamp
 from trace_store.search_index import term
 from trace_store.tables import checks, runs, terms
@@ -35,10 +46,20 @@ def within(table: Table, reach: Reach) -> Iterator[Condition]:
         yield table.c.agent == reach.agent
 
 
+def any_row(*conditions: Condition) -> Condition:
+    """`EXISTS`, as one index probe a row. PostgreSQL would make a join of it, and read it all."""
+    probe: Select[Any] = select(literal_column("1")).where(*conditions)
+    return probe.limit(literal_column("1")).scalar_subquery().is_not(None)
+
+
 def named(tx: Tx, reach: Reach, run_id: str) -> list[Run]:
     """More than one only if the reach spans tenants."""
     query = select(runs.c.state).where(runs.c.run_id == run_id, *within(runs, reach))
     return [Run.model_validate_json(row.state) for row in tx.all(query.limit(10))]
+
+
+def by_key(tx: Tx, keys: Collection[RunKey]) -> list[Run]:
+    return [Run.model_validate_json(row.state) for row in tx.lookup(runs, keys)]
 
 
 def position(run: Run) -> list[str]:
@@ -55,7 +76,7 @@ def search(
 ) -> list[Run]:
     """Newest first, from just past the `position` given, with one run to spare."""
     digests = list(_terms_of(wanted, digest))
-    conditions = [*within(runs, reach), *_run_conditions(wanted, moment)]
+    conditions = [*within(runs, reach), *_run_conditions(wanted)]
     query: Select[Any] = select(runs.c.state)
     lead = runs
     if (few := _few_recent(tx, wanted, moment)) is not None:
@@ -65,17 +86,41 @@ def search(
         query = query.select_from(terms.join(runs, _same_run(terms, runs)))
         conditions.append(terms.c.term == digests.pop(0))
         conditions += within(terms, Reach(reach.tenant_id))
-    for digested in digests:
-        also = terms.alias()
-        listed = and_(_same_run(also, runs), also.c.started_at == runs.c.started_at)
-        conditions.append(exists().where(listed, also.c.term == digested))
+    conditions += map(_has_term, digests)
     if wanted.until:
         conditions.append(lead.c.started_at < stamp(wanted.until))
     order = (lead.c.started_at, lead.c.run_id, lead.c.tenant_id)
     if after:
         conditions += [lead.c.started_at <= after[0], tuple_(*order) < tuple(after)]
-    query = query.where(*conditions).order_by(*(column.desc() for column in order))
-    return [Run.model_validate_json(row.state) for row in tx.all(query.limit(wanted.limit + 1))]
+    query = query.order_by(*(column.desc() for column in order)).limit(wanted.limit + 1)
+    found = [
+        Run.model_validate_json(row.state)
+        for way in _ways_to_stand(wanted.status, moment)
+        for row in tx.all(query.where(*conditions, way))
+    ]
+    return sorted(found, key=position, reverse=True)[: wanted.limit + 1]
+
+
+def matching(
+    tx: Tx, keys: Collection[RunKey], wanted: RunFilter, digest: Digester, moment: Moment
+) -> set[RunKey]:
+    """Which of these runs the filter would find."""
+    query = select(runs.c.tenant_id, runs.c.run_id).where(
+        runs.c.run_id.in_({key.run_id for key in keys}),
+        or_(*_ways_to_stand(wanted.status, moment)),
+        *_run_conditions(wanted),
+        *map(_has_term, _terms_of(wanted, digest)),
+        runs.c.started_at < stamp(wanted.until) if wanted.until else true(),
+    )
+    return {RunKey(*row) for row in tx.all(query)} & set(keys)
+
+
+def first_start(tx: Tx, reach: Reach, active_since: datetime) -> datetime | None:
+    """When the oldest of the runs that were active since then began."""
+    active = select(runs.c.started_at).where(runs.c.updated_at >= stamp(active_since))
+    started = active.where(*within(runs, reach)).subquery().c.started_at
+    [(earliest,)] = tx.all(select(func.min(started.concat(""))))  # not by the index on it
+    return datetime.fromisoformat(earliest) if earliest else None
 
 
 def of_user(tx: Tx, reach: Reach, user_digest: str, limit: int) -> list[Run]:
@@ -117,13 +162,17 @@ def _few_recent(tx: Tx, wanted: RunFilter, moment: Moment) -> list[str] | None:
     return [row.started_at for row in found] if len(found) <= _FEW else None
 
 
-def _run_conditions(wanted: RunFilter, moment: Moment) -> Iterator[Condition]:
+def _run_conditions(wanted: RunFilter) -> Iterator[Condition]:
     if on_one_check := list(_check_conditions(wanted)):
-        yield exists().where(_same_run(checks, runs), *on_one_check)
-    if wanted.status:
-        yield _has_status(wanted.status, stamp(moment.now), stamp(moment.idle_since))
+        yield any_row(_same_run(checks, runs), *on_one_check)
     if wanted.since:
         yield runs.c.updated_at >= stamp(wanted.since)
+
+
+def _has_term(digested: str) -> Condition:
+    also = terms.alias()
+    listed = and_(_same_run(also, runs), also.c.started_at == runs.c.started_at)
+    return any_row(listed, also.c.term == digested)
 
 
 def _same_run(one: Any, other: Any) -> Condition:
@@ -150,14 +199,17 @@ def _check_conditions(wanted: RunFilter) -> Iterator[Condition]:
         yield and_(checks.c.boundary == "tool", called)
 
 
-def _has_status(status: str, now: str, idle_since: str) -> Condition:
-    """`Run.standing`, in SQL."""
+def _ways_to_stand(status: str | None, moment: Moment) -> list[Condition]:
+    """`Run.standing`, in SQL. Each way is searched alone, so that each can follow its index."""
+    now, idle_since = stamp(moment.now), stamp(moment.idle_since)
+    if status is None:
+        return [true()]
     if status == "needs_approval":
-        return runs.c.waiting_until > now
+        return [runs.c.waiting_until > now]
     not_waiting = or_(runs.c.waiting_until.is_(None), runs.c.waiting_until <= now)
-    stands = runs.c.outcome == status
+    ways = [runs.c.outcome == status]
     if status == "running":
-        stands &= runs.c.updated_at > idle_since
+        ways = [ways[0] & (runs.c.updated_at > idle_since)]
     if status == "failed":
-        stands |= and_(runs.c.outcome == "running", runs.c.updated_at <= idle_since)
-    return and_(not_waiting, stands)
+        ways.append(and_(runs.c.outcome == "running", runs.c.updated_at <= idle_since))
+    return [way & not_waiting for way in ways]

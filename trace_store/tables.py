@@ -68,6 +68,7 @@ class RunRow(_Row, table=True):
         Index("runs_by_start", "started_at", "run_id"),
         Index("runs_by_tenant_start", "tenant_id", "started_at", "run_id"),
         Index("runs_by_outcome", "outcome", "started_at", "run_id"),
+        Index("runs_by_tenant_outcome", "tenant_id", "outcome", "started_at", "run_id"),
         Index("runs_by_update", "updated_at"),
         _where_set("runs_waiting", "waiting_until"),
     )
@@ -248,6 +249,7 @@ class PolicyVersionRow(_Row, table=True):
     version: str = _key()
     published_at: str = _text()
     published_by: str = _text()
+    reason: str = _text()
     files: str = _text()
     policies: str = _text()
     """The names of its policies, so that loading it again needs none of the checks to pass."""

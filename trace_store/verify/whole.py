@@ -7,7 +7,7 @@ from control_plane.core.errors import Unavailable
 from control_plane.core.model import Record
 from control_plane.core.seals import Seal
 from trace_store import log
-from trace_store.migrate import schema_version
+from trace_store.migrate import known_schema_version
 from trace_store.tx import Tx
 from trace_store.verify.controls import check_controls
 from trace_store.verify.findings import Damage
@@ -32,7 +32,7 @@ def verify(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Verification:
     """With no `trusted_keys`, a seal is checked only against the key that it names itself."""
-    if schema_version(tx) is None:
+    if known_schema_version(tx) is None:
         raise Unavailable("This database was never used by Esclusa, so there is nothing to verify.")
     total, done = log.head(tx), 0
 

@@ -50,6 +50,7 @@ def upgrade() -> None:
     index("runs_by_id", "runs", "run_id")
     index("runs_by_outcome", "runs", "outcome started_at run_id")
     index("runs_by_start", "runs", "started_at run_id")
+    index("runs_by_tenant_outcome", "runs", "tenant_id outcome started_at run_id")
     index("runs_by_tenant_start", "runs", "tenant_id started_at run_id")
     index("runs_by_update", "runs", "updated_at")
     index("runs_waiting", "runs", "waiting_until?")
@@ -105,6 +106,6 @@ def upgrade() -> None:
     table("api_keys", "tenant_id id", "secret_digest state")
     index("api_keys_by_digest", "api_keys", "secret_digest", unique=True)
 
-    table("policy_versions", "tenant_id version", "published_at published_by files policies")
+    table("policy_versions", "tenant_id version", "published_at published_by reason files policies")
 
     table("settings", "tenant_id name", "value")

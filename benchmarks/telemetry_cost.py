@@ -1,4 +1,4 @@
-"""What telemetry adds to a step with one allowed tool call: `python -m tests.telemetry.cost`."""
+"""What telemetry adds to a step with one allowed tool call."""
 
 import asyncio
 import os

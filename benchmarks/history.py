@@ -1,0 +1,93 @@
+"""A long history, made of copies of one day that a real gateway decided."""
+
+import asyncio
+import random
+from contextlib import closing
+from datetime import timedelta
+
+from control_plane.core.journal import Journal
+from control_plane.core.ledger import Ledger
+from control_plane.core.state import RunKey
+from control_plane.services.backend import new_id
+from tests.support.api import Api, call
+from tests.support.gateway import connect, sql
+from trace_store import ledgers, log, tables
+from trace_store.store import Store
+
+DECISIONS_A_DAY = 1000
+TENANTS = ["acme", "globex", "initech", "umbrella"]
+RARE = "rare"
+"""In the id of the one run that is never copied."""
+
+
+def play_a_day(gateway) -> None:
+    """100 runs of 10 decisions. The same seed gives the same day."""
+    chance = random.Random(7)
+    for number in range(DECISIONS_A_DAY // 10):
+        api = Api(gateway.http, tenant=TENANTS[number % len(TENANTS)])
+        run = api.run(runId=f"run-{number}", userOrEvent=f"user:{number % 40}")
+        order = f"A-{number % 60}"
+        lookups = [call("get_order", order_id=order), *[call("search_web", q=n) for n in range(5)]]
+        sources = [{"source": "web/faq", "content": "Refunds take five days."}, {"source": "web/b"}]
+        reply = run.step(parentRunId=f"parent-{number % 10}", retrieval=sources, toolCalls=lookups)
+        run.report(reply["checks"][2], output={"total": 80})
+        run.call(chance.choice(["send_email"] * 8 + ["drop_database", "wire_money"]), to=order)
+        run.answer() if chance.random() < 0.7 else run.call(chance.choice(["shell", "nothing"]))
+
+
+def play_the_rare_run(gateway) -> None:
+    """The worst case of a newest-first listing: one match, and it is the oldest run of all."""
+    api = Api(gateway.http, tenant=TENANTS[0])
+    run = api.run(runId=RARE, agent="researcher", userOrEvent=RARE, parentRunId=RARE)
+    run.step(retrieval=[{"source": "kb/rare", "updatedAt": "2000-01-01"}])
+    run.call("export", account=RARE)
+    run.answer()
+
+
+def copy_listing_rows(database: str, day, days_back: range) -> None:
+    """Quickly, in SQL, and only the tables that a listing reads. The copies do not verify."""
+    for back in days_back:
+        with connect(database) as connection:
+            for table in (tables.runs, tables.checks, tables.terms):
+                columns = [_shifted(column.name, day, back) for column in table.columns]
+                connection.exec_driver_sql(
+                    f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) "
+                    f"SELECT {', '.join(columns)} FROM day_{table.name}"
+                )
+    if database.startswith("postgresql"):
+        sql(database, "ANALYZE")  # as autovacuum would; nothing ever analyses the SQLite file
+
+
+def set_the_day_aside(database: str) -> None:
+    for table in ("runs", "checks", "terms"):
+        sql(database, f"CREATE TABLE day_{table} AS SELECT * FROM {table} WHERE run_id != '{RARE}'")
+
+
+def _shifted(column: str, day, back: int) -> str:
+    if column == "run_id":
+        return f"run_id || '-{back}'"
+    if column in ("at", "started_at", "updated_at", "waiting_until", "state"):
+        return f"replace({column}, '{day}', '{day - timedelta(days=back)}')"
+    return column
+
+
+def copy_whole_runs(database: str, days_back: range) -> None:
+    """Slowly, event by event, so that the copies verify. Runs with approvals are left out."""
+
+    def copy(tx, originals, back):
+        ledger = Ledger()
+        for events in originals:
+            key = RunKey(events[0].tenant_id, f"{events[0].run_id}-{back}")
+            for event in events:
+                Journal(ledger, key, event.at - timedelta(days=back), new_id).record(event.body)
+        ledgers.save(tx, Ledger(), ledger)
+
+    async def copy_all(store):
+        keys = [RunKey(TENANTS[n % len(TENANTS)], f"run-{n}") for n in range(DECISIONS_A_DAY // 10)]
+        chains = await store.read(lambda tx: [log.chain(tx, key) for key in keys])
+        originals = [c for c in chains if all(e.type != "approval.requested" for e in c)]
+        for back in days_back:
+            await store.write(lambda tx, back=back: copy(tx, originals, back))
+
+    with closing(Store(database, timeout=600)) as store:
+        asyncio.run(copy_all(store))
