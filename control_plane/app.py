@@ -20,6 +20,7 @@ from control_plane.services.active_policy import compile_policy
 from control_plane.services.backend import Backend, Clock, system_clock
 from control_plane.services.gateway import Gateway
 from control_plane.services.keys import Keys
+from control_plane.services.reload import Follower
 from control_plane.services.webhooks import Subscriber
 from control_plane.settings import Settings
 from control_plane.telemetry.config import read_config
@@ -31,7 +32,7 @@ from trace_store.store import Store
 
 _MIGRATION_SECONDS = 3600
 _CHORE_SECONDS = 60
-_WEBHOOK_SECONDS = 0.5
+_PROMPT_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,12 @@ async def _chores(gateway: Gateway, settings: Settings) -> list[Coroutine[None, 
     subscribers = [Subscriber(gateway.backend, str(url), secret) for url in settings.webhook_urls]
     for subscriber in subscribers:
         await subscriber.subscribe()
+    prompt: list[chores.Chore] = [subscriber.deliver for subscriber in subscribers]
+    if settings.reload and settings.policies:
+        prompt.append(Follower(gateway.backend, gateway.engines, settings.policies).look)
     return [
         *(chores.every(_CHORE_SECONDS, chore) for chore in minutely),
-        *(chores.every(_WEBHOOK_SECONDS, subscriber.deliver) for subscriber in subscribers),
+        *(chores.every(_PROMPT_SECONDS, chore) for chore in prompt),
     ]
 
 

@@ -12,12 +12,14 @@ from control_plane.core.manifest import Manifest
 from control_plane.core.proposals import Step
 from control_plane.core.trace import ReferenceRunTrace
 from control_plane.facts.inputs import INPUTS
+from control_plane.rehearsal.scenario import ScenarioFile
 
 _MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
     "request": (Step, "validation"),
     "response": (Evaluation, "serialization"),
     "trace": (ReferenceRunTrace, "serialization"),
     "manifest": (Manifest, "validation"),
+    "scenario": (ScenarioFile, "validation"),
     **{f"input.{boundary}": (model, "serialization") for boundary, model in INPUTS.items()},
 }
 

@@ -24,6 +24,8 @@ class Settings(Limits, BaseSettings):
     )
 
     database: SecretStr = SecretStr("sqlite:///esclusa.db")
+    policies: Path | None = None
+    reload: bool = False
     admin_key: SecretStr | None = None
     opa_binary: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -4,8 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from sqlalchemy import select
+
 from control_plane.core.decisions import Boundary
-from control_plane.core.policy import PolicyFiles
+from control_plane.core.events import Act
+from control_plane.core.policy import PolicyFiles, PolicyVersion
 from control_plane.core.times import stamp
 from trace_store import settings
 from trace_store.tables import policy_versions
@@ -14,12 +17,13 @@ from trace_store.tx import Tx
 Names = Mapping[Boundary, Sequence[str]]
 
 
-def add(tx: Tx, files: PolicyFiles, names: Names, by: str, now: datetime) -> None:
+def add(tx: Tx, files: PolicyFiles, names: Names, act: Act, now: datetime) -> None:
     row = {
         "tenant_id": "",
         "version": files.version,
         "published_at": stamp(now),
-        "published_by": by,
+        "published_by": act.by,
+        "reason": act.reason,
         "files": files.model_dump_json(),
         "policies": json.dumps(names),
     }
@@ -36,5 +40,18 @@ def active(tx: Tx) -> str | None:
     return settings.get(tx, "active_policy")
 
 
-def activate(tx: Tx, version: str) -> None:
+def earlier(tx: Tx) -> list[str]:
+    """The versions that rollbacks would go back to, the nearest last."""
+    return list(json.loads(settings.get(tx, "earlier_policies") or "[]"))
+
+
+def activate(tx: Tx, version: str, earlier: Sequence[str]) -> None:
     settings.put(tx, "active_policy", version)
+    settings.put(tx, "earlier_policies", json.dumps(earlier))
+
+
+def listed(tx: Tx) -> list[PolicyVersion]:
+    columns, current = policy_versions.c, active(tx)
+    query = select(columns.version, columns.published_at, columns.published_by, columns.reason)
+    found = tx.all(query.order_by(columns.published_at.desc()))
+    return [PolicyVersion(**row._asdict(), active=row.version == current) for row in found]

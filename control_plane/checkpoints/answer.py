@@ -6,6 +6,7 @@ from functools import cache
 from control_plane.checkpoints.case import Case
 from control_plane.checkpoints.context import Context
 from control_plane.checkpoints.run_facts import run_facts
+from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Decision
 from control_plane.core.journal import Journal
 from control_plane.core.manifest import Agent
@@ -37,9 +38,7 @@ class AnswerCase(Case):
             claim=citation.claim and mask(citation.claim),
         )
 
-    def input(
-        self, journal: Journal, agent: Agent, overruns: list[inputs.Overrun]
-    ) -> inputs.AnswerInput:
+    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> inputs.AnswerInput:
         run, switches = journal.run, journal.switches
         answer = inputs.AnswerFacts(
             text=self.answer.text,

@@ -7,13 +7,14 @@ from decimal import Decimal
 from typing import Any, ClassVar
 
 from control_plane.checkpoints.context import Context
+from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Checkpoint, Decision, Original, Reason
 from control_plane.core.events import Derived
 from control_plane.core.journal import Journal
 from control_plane.core.manifest import DEFAULT_APPROVAL_TIME, Agent
 from control_plane.core.model import JsonObject
 from control_plane.core.switches import Switch, Switchboard
-from control_plane.facts.inputs import Input, Overrun
+from control_plane.facts.inputs import Input
 from control_plane.facts.masking import Masker
 
 

@@ -5,12 +5,13 @@ from typing import Any
 from control_plane.checkpoints.case import Case
 from control_plane.checkpoints.context import Context
 from control_plane.checkpoints.run_facts import run_facts
+from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Classification, Decision, Finding
 from control_plane.core.journal import Journal
 from control_plane.core.manifest import MEMORY_RETENTION, Agent
 from control_plane.core.model import JsonObject
 from control_plane.core.proposals import USER_SOURCE, MemoryWrite
-from control_plane.facts.inputs import MemoryFacts, MemoryInput, MemorySource, Overrun
+from control_plane.facts.inputs import MemoryFacts, MemoryInput, MemorySource
 from control_plane.facts.masking import Masker
 from control_plane.facts.sensitive import find_sensitive, privacy_of
 

@@ -24,7 +24,7 @@ from control_plane.core.limits import Limits
 from control_plane.core.manifest import AFTER_THE_FACT
 from control_plane.core.proposals import Step, ToolResult
 from control_plane.core.state import RunKey, Setting
-from control_plane.facts.masking import Masker
+from control_plane.facts.masking import AlreadyMasked, Masker
 
 
 @dataclass(frozen=True)
@@ -80,10 +80,15 @@ def prepare(
     digest: Digester,
     new_id: Callable[[], str],
     trace_id: str | None = None,
+    from_record: bool = False,
 ) -> Prepared:
+    """A step that is rebuilt `from_record` was masked before it was stored."""
     _require_within(step, limits)
-    mask_name = Masker.of(None, fingerprint=digest.fingerprint).text
-    masker = Masker.of(step.model_dump(exclude_unset=True), fingerprint=digest.fingerprint)
+    masker: Masker = AlreadyMasked()
+    mask_name = masker.text
+    if not from_record:
+        mask_name = Masker.of(None, fingerprint=digest.fingerprint).text
+        masker = Masker.of(step.model_dump(exclude_unset=True), fingerprint=digest.fingerprint)
     identity = _identity(step, caller, digest, masker, mask_name)
     tenant_id = caller.tenant_id or identity.tenant_id
     if tenant_id is None:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from control_plane.checkpoints.case import Bar, Case
 from control_plane.checkpoints.context import Context
 from control_plane.checkpoints.run_facts import run_facts
+from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Decision, Freshness, Reason, denial
 from control_plane.core.events import Derived
 from control_plane.core.journal import Journal
@@ -16,7 +17,7 @@ from control_plane.core.proposals import OUTPUT_PREFIX, USER_SOURCE, Retrieval
 from control_plane.core.switches import Switch, Switchboard
 from control_plane.core.text import clip, some_of
 from control_plane.core.times import format_duration
-from control_plane.facts.inputs import Overrun, RetrievalInput, SourceFacts
+from control_plane.facts.inputs import RetrievalInput, SourceFacts
 
 
 class RetrievalCase(Case):

@@ -1,8 +1,9 @@
 """One proposal's way through its checkpoint: rule on it, then record the ruling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from control_plane.checkpoints import verdicts
 from control_plane.checkpoints.case import Bar, Case
@@ -10,7 +11,7 @@ from control_plane.checkpoints.run_facts import overruns
 from control_plane.checkpoints.stops import switches_on
 from control_plane.core import approvals, tripwires
 from control_plane.core.approvals import Approval, Settlement
-from control_plane.core.budgets import Charge, charges_for
+from control_plane.core.budgets import Charge, Overrun, charges_for
 from control_plane.core.decisions import (
     HELD_BACK,
     Check,
@@ -22,8 +23,8 @@ from control_plane.core.decisions import (
 )
 from control_plane.core.events import ApprovalEnded, ApprovalRequested, ProposalChecked
 from control_plane.core.journal import Journal
+from control_plane.core.switches import Switch
 from control_plane.core.text import clip
-from control_plane.facts.inputs import Overrun
 from control_plane.facts.masking import Masker
 
 _LONGEST_MESSAGE = 2000
@@ -38,6 +39,11 @@ class Ruling:
 
     reasons: Sequence[Reason]
     original: Original | None = None
+    overruns: list[Overrun] | None = None
+    """Absent if Rego was not asked."""
+
+
+Rule = Callable[[Journal, Case], verdicts.Asking[Ruling]]
 
 
 def rule(journal: Journal, case: Case) -> verdicts.Asking[Ruling]:
@@ -53,7 +59,15 @@ def rule(journal: Journal, case: Case) -> verdicts.Asking[Ruling]:
         # While the question was out, another run in this transaction may have taken the last of a
         # budget, or the same idempotency key. The answer is good only if nothing like that moved.
         if _contended(journal, case) == contended:
-            return Ruling(found.reasons + case.backstop(found.reasons))
+            killed = [_no_evidence(switch) for switch in board.stopping("source", *case.cites)]
+            return Ruling(found.reasons + case.backstop(found.reasons) + killed, overruns=over)
+
+
+def _no_evidence(switch: Switch) -> Reason:
+    message = f"The source {switch.name} is switched off, so it is no evidence. Do not rely on it."
+    return Reason(
+        policy="core.switches", code="source_killed", effect="flag", message=message, switch=switch
+    )
 
 
 def _contended(journal: Journal, case: Case) -> tuple[Bar, list[Overrun]]:
@@ -75,8 +89,14 @@ def record(journal: Journal, case: Case, ruling: Ruling, hold_back: bool = False
     approval = opened or settlement.waiting or next(reversed(settlement.used), None)
 
     check = _check(journal, case, reasons, approval, ruling.original)
-    charges = _charges(journal, case, check)
-    _write(journal, case, check, charges, case.names_call(journal, decision))
+    _write(
+        journal,
+        case,
+        check,
+        charges=_charges(journal, case, check),
+        overruns=ruling.overruns,
+        names_call=case.names_call(journal, decision),
+    )
     for ended in settlement.used:
         journal.record(ApprovalEnded(approval_id=ended.id, status="used"))
     for ended in settlement.withdrawn:
@@ -90,7 +110,7 @@ def record(journal: Journal, case: Case, ruling: Ruling, hold_back: bool = False
 def turn_away(journal: Journal, case: Case, reasons: Sequence[Reason]) -> Check:
     """Record a denial that leaves no other mark: no counter moves, and no `callId` is taken."""
     check = _check(journal, case, list(reasons))
-    _write(journal, case, check, charges=[], names_call=False)
+    _write(journal, case, check)
     return check
 
 
@@ -130,9 +150,7 @@ def _charges(journal: Journal, case: Case, check: Check) -> list[Charge]:
     return charges_for(spent.get(check.decision, {}), case.context.manifest.budgets, journal.now)
 
 
-def _write(
-    journal: Journal, case: Case, check: Check, charges: list[Charge], names_call: bool
-) -> None:
+def _write(journal: Journal, case: Case, check: Check, **effects: Any) -> None:
     journal.record(
         ProposalChecked(
             step=journal.run.steps + 1,
@@ -140,8 +158,7 @@ def _write(
             proposal=case.stored(check.decision),
             check=check,
             derived=case.derived(journal),
-            charges=charges,
-            names_call=names_call,
+            **effects,
         )
     )
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from control_plane.core import budgets
+from control_plane.core.budgets import Overrun
 from control_plane.core.journal import Journal
 from control_plane.core.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest
 from control_plane.core.times import format_duration, to_second
-from control_plane.facts.inputs import Overrun, RunFacts
+from control_plane.facts.inputs import RunFacts
 
 
 def run_facts(journal: Journal) -> RunFacts:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from control_plane.checkpoints import observations
 from control_plane.checkpoints.case import Case
 from control_plane.checkpoints.prepare import Prepared
-from control_plane.checkpoints.ruling import Ruling, record, rule, turn_away
+from control_plane.checkpoints.ruling import Rule, Ruling, record, rule, turn_away
 from control_plane.checkpoints.stops import run_stops, step_faults, switches_on
 from control_plane.checkpoints.verdicts import Asking
 from control_plane.core.decisions import (
@@ -25,8 +25,8 @@ _REPEATS_ITSELF = denial(
 )
 
 
-def judge(journal: Journal, prepared: Prepared) -> Asking[Evaluation]:
-    """Raises a `Refusal` only before it has recorded anything."""
+def judge(journal: Journal, prepared: Prepared, rule: Rule = rule) -> Asking[Evaluation]:
+    """Raises a `Refusal` only before it has recorded anything. Only a replay brings its `rule`."""
     step, identity = prepared.step, prepared.identity
     existing = journal.ledger.runs.get(journal.key)
     mismatches = identity.mismatches(existing)
@@ -44,7 +44,7 @@ def judge(journal: Journal, prepared: Prepared) -> Asking[Evaluation]:
         return _deny_all(journal, prepared, reasons)
 
     if step.atomic:
-        checks = yield from _all_or_nothing(journal, prepared.cases)
+        checks = yield from _all_or_nothing(journal, prepared.cases, rule)
     else:
         checks = []
         for case in prepared.cases:
@@ -85,7 +85,7 @@ def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
     return reasons
 
 
-def _all_or_nothing(journal: Journal, cases: Sequence[Case]) -> Asking[list[Check]]:
+def _all_or_nothing(journal: Journal, cases: Sequence[Case], rule: Rule) -> Asking[list[Check]]:
     """Rehearse on a copy, so that each proposal sees those before it, yet nothing is spent."""
     rehearsal = journal.rehearsal()
     rulings: list[Ruling] = []

@@ -9,6 +9,7 @@ from control_plane.checkpoints.case import Bar, Case
 from control_plane.checkpoints.context import Context
 from control_plane.checkpoints.run_facts import run_facts
 from control_plane.core import duplicates
+from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Decision, Reason, denial
 from control_plane.core.events import Derived
 from control_plane.core.journal import Journal
@@ -112,9 +113,7 @@ class ToolCase(Case):
             found.append(denial("tenant", "tenant_mismatch", message))
         return found
 
-    def input(
-        self, journal: Journal, agent: Agent, overruns: list[inputs.Overrun]
-    ) -> inputs.ToolInput:
+    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> inputs.ToolInput:
         assert self.use, "an unknown tool is barred before Rego is asked"
         call = inputs.CallFacts(
             id=self.call_id,

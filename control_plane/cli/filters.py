@@ -68,5 +68,6 @@ def with_run_filters(command: Callable[..., None]) -> Callable[..., None]:
         query = _query(**{name: options.pop(name) for name in filters})
         command(query, **options)
 
-    vars(filtered)["__signature__"] = Signature([*filters.values(), *own])
+    named = [each.replace(kind=each.KEYWORD_ONLY) for each in (*filters.values(), *own)]
+    vars(filtered)["__signature__"] = Signature(named)
     return filtered

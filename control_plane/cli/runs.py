@@ -55,6 +55,16 @@ def export_runs(wanted: JsonObject, output: Output = None) -> None:
     export(connect().stream("/export", **wanted), "run", output)
 
 
+@app.command("to-test")
+def to_test(run_id: RunId, tenant: Tenant = None, output: Output = None) -> None:
+    """Write a run as a scenario for `esclusa policy test`."""
+    answer = connect().get(path("runs", run_id, "scenario"), tenantId=tenant)
+    with writing(output) as file:
+        file.write(answer["yaml"])
+    if output:
+        terminal.note(f"Wrote {output}.")
+
+
 @app.command()
 def close(
     run_id: RunId,

@@ -8,6 +8,7 @@ import typer
 
 from control_plane.cli.options import Database
 from control_plane.cli.terminal import say
+from control_plane.core.errors import Invalid
 
 
 def serve(
@@ -25,15 +26,21 @@ def serve(
     workers: Annotated[
         int, typer.Option(envvar="ESCLUSA_WORKERS", min=1, help="Processes that share the port.")
     ] = 1,
+    reload: Annotated[
+        bool, typer.Option("--reload", help="Activate each edit of --policies that loads.")
+    ] = False,
 ) -> None:
     """Migrate the database, load the policies and serve."""
     # The server's imports take a second, which the other commands should not pay.
     from control_plane.app import set_up
     from control_plane.cli import local, server
 
-    if database:
-        os.environ["ESCLUSA_DATABASE"] = database  # the workers read their settings from there
+    # The workers read their settings from the environment.
+    given = {"DATABASE": database, "POLICIES": policies, "RELOAD": reload}
+    os.environ.update({f"ESCLUSA_{name}": str(value) for name, value in given.items() if value})
     settings = local.read_settings()
+    if settings.reload and not policies:
+        raise Invalid("--reload", "it follows a directory, so give --policies too")
     # The port comes first: a start that fails must not activate a policy or use up the admin key.
     with server.listen(host, port) as listener:
         done = local.run(set_up(settings, policies))

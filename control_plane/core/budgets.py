@@ -6,12 +6,13 @@ from decimal import Context, Decimal
 from typing import NamedTuple
 
 from control_plane.core.manifest import Budget, Scope
-from control_plane.core.model import Maybe, Record
+from control_plane.core.model import Maybe, Number, Record
 from control_plane.core.times import Duration
 
 # Wide enough that no sum of JSON numbers is ever rounded.
 EXACT = Context(prec=10_000)
-_A_MONDAY = datetime(2001, 1, 1, tzinfo=UTC)
+ORIGIN = datetime(2001, 1, 1, tzinfo=UTC)
+"""Windows are counted from here. It was a Monday."""
 
 
 class Charge(Record):
@@ -41,7 +42,7 @@ class Bucket(NamedTuple):
 
 
 def window_start(window: timedelta | None, now: datetime) -> datetime:
-    return now - (now - _A_MONDAY) % window if window else _A_MONDAY
+    return now - (now - ORIGIN) % window if window else ORIGIN
 
 
 def window_seconds(window: timedelta | None) -> int:
@@ -76,7 +77,7 @@ def left(limit: Decimal, used: Decimal) -> Decimal:
     return max(EXACT.subtract(limit, used), Decimal(0))
 
 
-def as_number(amount: Decimal) -> int | float:
+def as_number(amount: Decimal) -> Number:
     return int(amount) if amount == amount.to_integral_value() else float(amount)
 
 
@@ -87,7 +88,20 @@ class BudgetUse(Record):
     tenant_id: Maybe[str] = None
     holder: Maybe[str] = None
     """The user, agent or tenant that has spent. Absent while nobody has."""
-    limit: int | float
-    used: int | float
-    left: int | float
+    limit: Number
+    used: Number
+    left: Number
     resets_at: Maybe[datetime] = None
+
+
+class Overrun(Record):
+    """A budget that has no room for this proposal."""
+
+    counter: str
+    per: Scope
+    window: Maybe[str] = None
+    limit: Number
+    used: Number
+    left: Number
+    requested: Number
+    resets_at: Maybe[str] = None

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import ClassVar, Literal
 
 from control_plane.core.approvals import Approval
-from control_plane.core.budgets import Charge
+from control_plane.core.budgets import Charge, Overrun
 from control_plane.core.decisions import Check, Decision, Ending, Freshness, Outcome, Reason
 from control_plane.core.keys import Key
 from control_plane.core.manifest import Authority
@@ -87,6 +87,8 @@ class ProposalChecked(Payload):
     check: Check
     derived: Derived
     charges: list[Charge] = []
+    overruns: Maybe[list[Overrun]] = None
+    """As Rego was told them. Absent if the core ruled without asking Rego."""
     names_call: bool = False
     """Its `callId` now stands for this content. An intruder or a repeat claims no id."""
 
@@ -188,3 +190,4 @@ class PolicyActivated(Act):
     type = "policy.activated"
     version: str
     previous: Maybe[str] = None
+    rollback: bool = False

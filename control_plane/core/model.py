@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
+Number: TypeAlias = int | float
 
 Maybe = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 """Left out when absent. In Rego `null` is truthy, so it must not stand for "not set"."""

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from control_plane.core.budgets import Bucket, Charge, window_seconds, window_start
+from control_plane.core.budgets import ORIGIN, Bucket, Charge, window_seconds
 from control_plane.core.decisions import Original, Outcome
 from control_plane.core.manifest import Route
 from control_plane.core.model import Json, JsonObject, Maybe, Record
@@ -87,15 +87,19 @@ class Run(Record):
         return self.outcome
 
     def bucket(self, charge: Charge) -> Bucket:
-        holders = {"run": self.run_id, "user": self.user_digest, "agent": self.agent, "tenant": ""}
-        return Bucket(
-            self.tenant_id,
-            charge.counter,
-            charge.per,
-            window_seconds(charge.window),
-            charge.starts_at or window_start(None, self.started_at),
-            holders[charge.per],
-        )
+        return bucket_of(self.key, self.agent, self.user_digest, charge)
+
+
+def bucket_of(run: RunKey, agent: str, user_digest: str, charge: Charge) -> Bucket:
+    holders = {"run": run.run_id, "user": user_digest, "agent": agent, "tenant": ""}
+    return Bucket(
+        run.tenant_id,
+        charge.counter,
+        charge.per,
+        window_seconds(charge.window),
+        charge.starts_at or ORIGIN,
+        holders[charge.per],
+    )
 
 
 class Call(Record):

@@ -3,12 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
+from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Boundary, Finding, Freshness, Privacy
-from control_plane.core.manifest import Authority, Route, Scope
-from control_plane.core.model import Json, JsonObject, Maybe, Record
+from control_plane.core.manifest import Authority, Route
+from control_plane.core.model import Json, JsonObject, Maybe, Number, Record
 from control_plane.core.proposals import ResultStatus
-
-Number = int | float
 
 
 class RunFacts(Record):
@@ -29,19 +28,6 @@ class RunFacts(Record):
     """The run's totals before this proposal. Every built-in counter is present."""
     facts: JsonObject
     """What `remember` rules have written."""
-
-
-class Overrun(Record):
-    """A budget that has no room for this proposal."""
-
-    counter: str
-    per: Scope
-    window: Maybe[str] = None
-    limit: Number
-    used: Number
-    left: Number
-    requested: Number
-    resets_at: Maybe[str] = None
 
 
 class Input(Record):

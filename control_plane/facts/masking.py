@@ -144,6 +144,16 @@ class Masker:
         return merged(spans + [span for index in self._indexes() for span in index.find(unmasked)])
 
 
+class AlreadyMasked(Masker):
+    """For what comes out of the store, which need not be searched again."""
+
+    def text(self, text: str) -> str:
+        return text
+
+    def value(self, value: Any) -> Any:
+        return value
+
+
 def mask_text(text: str) -> str:
     """Mask without fingerprints, for logs and error bodies."""
     return Masker().text(text)

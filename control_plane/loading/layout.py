@@ -7,6 +7,7 @@ from control_plane.core.errors import BadPolicy, Mistake
 from control_plane.core.policy import MANIFEST_FILE
 
 DATA_FILES = ("data.yaml", "data.json")
+SCENARIO_ENDINGS = (".scenario.yaml", ".scenario.yml")
 MAX_BYTES = 16 * 2**20
 
 _DATA_LOOKALIKES = (*DATA_FILES, "data.yml")
@@ -16,6 +17,10 @@ def is_policy_file(name: str) -> bool:
     """Also true of a misnamed one, which must be refused and not skipped."""
     path = PurePosixPath(name.lower())
     return path.suffix == ".rego" or path.name in _DATA_LOOKALIKES or _is_like_manifest(name)
+
+
+def is_scenario_file(name: str) -> bool:
+    return name.lower().endswith(SCENARIO_ENDINGS)
 
 
 def check_layout(names: Collection[str], size: int) -> None:

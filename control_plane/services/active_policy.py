@@ -70,18 +70,24 @@ class ActivePolicy:
             version, previous = await self._active(), self._loaded
             if previous and previous.policy.version == version:
                 return previous
-            compiled = await stored_policy(self._store, version)
-            try:
-                engine = await self._engines.start(compiled.bundle)
-            except EngineDown as error:
-                raise Unavailable(f"The active policy cannot be loaded. {error}") from error
-            loaded = self._loaded = Loaded(compiled.policy, engine)
+            loaded = self._loaded = await self._load(version)
             await self._close_if_unused(previous)
             return loaded
+
+    async def require_loadable(self, version: str) -> None:
+        """Find out before it is active, and not on every replica afterwards."""
+        await (await self._load(version)).engine.close()
 
     async def close(self) -> None:
         loaded, self._loaded = self._loaded, None
         await self._close_if_unused(loaded)
+
+    async def _load(self, version: str) -> Loaded:
+        compiled = await stored_policy(self._store, version)
+        try:
+            return Loaded(compiled.policy, await self._engines.start(compiled.bundle))
+        except EngineDown as error:
+            raise Unavailable(f"The policy {version} cannot be loaded. {error}") from error
 
     async def _active(self) -> str:
         version = await self._store.read(policies.active)

@@ -17,6 +17,7 @@ from control_plane.services.review import Review
 from control_plane.services.runs import Runs
 from control_plane.services.seals import Seals
 from control_plane.services.switches import Switches
+from control_plane.services.versions import Versions
 from control_plane.telemetry.reporter import Reporter
 
 
@@ -24,10 +25,11 @@ class Gateway:
     def __init__(
         self, backend: Backend, engines: Engines, reporter: Reporter, signer: Signer | None = None
     ) -> None:
-        self.backend = backend
+        self.backend, self.engines = backend, engines
         self.metrics = reporter.metrics
         self.policy = ActivePolicy(backend.store, engines)
         self.evaluator = Evaluator(backend, self.policy, reporter)
+        self.versions = Versions(backend, self.policy)
         self.keys = Keys(backend)
         self.runs = Runs(backend)
         self.approvals = Approvals(backend)

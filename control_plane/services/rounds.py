@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from control_plane.checkpoints.verdicts import Asking, Verdict
-from control_plane.core.decisions import Evaluation
 from control_plane.core.errors import Refusal
 from control_plane.ports import Engine, EngineDown, Question, RuleError
+
+T = TypeVar("T")
 
 # A failed query does not say whose rule failed, so it is narrowed down: the group, then each step,
 # then each policy. The first two get a share of the time, which keeps the whole search short.
@@ -20,11 +22,11 @@ _USUAL_SECONDS = 0.002
 
 
 @dataclass
-class _Asker:
-    step: Asking[Evaluation]
+class _Asker(Generic[T]):
+    step: Asking[T]
     seconds_left: float
     question: Question = field(init=False)
-    outcome: Evaluation | Refusal | None = None
+    outcome: T | Refusal | None = None
     fault: str | None = None
     apart: bool = False
     runaways: dict[str, str] = field(default_factory=dict)
@@ -45,8 +47,9 @@ class _Asker:
 
 
 async def run_together(
-    engine: Engine, steps: Sequence[Asking[Evaluation]], seconds_each: float
-) -> list[Evaluation | Refusal]:
+    engine: Engine, steps: Sequence[Asking[T]], seconds_each: float
+) -> list[T | Refusal]:
+    """No step may return `None`."""
     askers = [_Asker(step, seconds_each) for step in steps]
     for asker in askers:
         asker.advance(None)
@@ -56,7 +59,7 @@ async def run_together(
     return [asker.outcome for asker in askers if asker.outcome is not None]
 
 
-async def _ask(engine: Engine, askers: list[_Asker]) -> list[Verdict]:
+async def _ask(engine: Engine, askers: list[_Asker[Any]]) -> list[Verdict]:
     alone = len(askers) == 1
     if not alone and any(asker.apart for asker in askers):
         return await _ask_singly(engine, askers)
@@ -82,12 +85,12 @@ async def _ask(engine: Engine, askers: list[_Asker]) -> list[Verdict]:
     ]
 
 
-async def _ask_singly(engine: Engine, askers: list[_Asker]) -> list[Verdict]:
+async def _ask_singly(engine: Engine, askers: list[_Asker[Any]]) -> list[Verdict]:
     verdicts = await asyncio.gather(*(_ask(engine, [asker]) for asker in askers))
     return [verdict for [verdict] in verdicts]
 
 
-async def _ask_each_policy(engine: Engine, asker: _Asker) -> Verdict:
+async def _ask_each_policy(engine: Engine, asker: _Asker[Any]) -> Verdict:
     verdict, timeout = Verdict(errors=dict(asker.runaways)), asker.seconds_left
 
     async def ask(name: str) -> float:

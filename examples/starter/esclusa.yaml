@@ -1,5 +1,5 @@
 # What your agents may do. Whatever is not declared here is denied.
-# Every .rego file in this directory loads with it. Run `esclusa serve` again to deploy a change.
+# Every .rego file in this directory loads with it. `esclusa policy publish DIR` deploys a change.
 
 agents:
   support:

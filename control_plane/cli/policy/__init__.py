@@ -1,0 +1,1 @@
+"""`esclusa policy`."""

@@ -1,0 +1,158 @@
+import pytest
+
+from tests.support.api import call
+from tests.support.gateway import everything_stored
+
+LARGE = {"order_id": "A-1", "amount": 250}
+
+
+@pytest.fixture
+def replay(esclusa, api):
+    def run(directory, *filters):
+        return esclusa("policy", "replay", directory, "--tenant", api.tenant, *filters, "--json")
+
+    return run
+
+
+def changes(report):
+    return [
+        (c["runId"], c["callId"], c["before"], c["after"], c["code"]) for c in report["changed"]
+    ]
+
+
+def eventful(api):
+    """Most of what can happen to a run. Of its 17 checks, two are masked."""
+    run, finance = api.run(), api.approver("finance")
+    api.run().call("send_email", key="k")
+    run.step(userMessages=["Hi."], retrieval=[{"source": "kb/a", "content": "Five days."}])
+    run.report(run.call("get_order", order_id="A-1"), output={"total": 300})
+    run.call("issue_refund", order_id="A-1", amount=400)
+    finance.decide(run.call("issue_refund", **LARGE))
+    run.report(run.call("issue_refund", **LARGE), "failed")
+    finance.decide(run.call("wire_money"), "reject")
+    run.step(atomic=True, toolCalls=[call("wire_money"), call("shell")], usage={"costUsd": 0.1})
+    run.call("send_email", key="k")
+    run.check(toolCalls=[{"name": "shell", "arguments": "{oops"}])
+    run.report(run.call("search_web", password="hunter2-secret"))
+    run.remember("Card 4111 1111 1111 1111")
+    run.step(userOrEvent="intruder", toolCalls=[call("shell")])
+    for kind, name in (("agent", "support"), ("source", "kb/*")):
+        api.switch(kind, name)
+        run.answer("So.", {"source": "kb/a"})
+        api.lift(kind, name)
+    run.answer("So.", {"source": "kb/a", "quote": "five days"})
+    run.close("completed")
+    run.call("shell")
+    return run
+
+
+def test_the_policy_that_recorded_a_history_changes_none_of_it(served, api, replay, candidate):
+    eventful(api)
+    stored = everything_stored(served.database)
+    assert replay(candidate()) == {
+        "replayed": 16,
+        "changed": [],
+        "notReplayable": 2,
+        "notReplayableBecause": {"masked": 2},
+    }
+    assert everything_stored(served.database) == stored
+
+
+def test_a_lower_threshold_names_exactly_the_calls_between_the_two(api, replay, candidate, esclusa):
+    run = api.run(runId="r")
+    for amount in (20, 60, 50, 100, 150):
+        if (check := run.call("issue_refund", str(amount), amount=amount))["decision"] == "allow":
+            run.report(check)
+    run.call("issue_refund", "again", amount=60)
+    stricter = candidate("{amount: 100}", "{amount: 50}")
+
+    report = replay(stricter)
+
+    assert changes(report) == [
+        ("r", n, "allow", "escalate", "approval_required") for n in ("60", "100")
+    ]
+    assert (report["replayed"], report["notReplayable"]) == (6, 0)
+    said = esclusa(
+        "policy", "replay", stricter, "--tenant", api.tenant, "--fail-on-change", exits=1
+    )
+    assert "tool.approval approval_required: 2 from allow to escalate" in said
+
+
+def test_what_follows_a_call_that_never_ran_is_not_replayable(api, replay, candidate):
+    run = api.run(runId="r")
+    run.call("issue_refund", "c1", **LARGE)
+    run.call("search_web")
+    report = replay(candidate("{amount: 100}", "{amount: 500}"))
+    assert changes(report) == [("r", "c1", "escalate", "allow", "approval_required")]
+    assert report["notReplayableBecause"] == {"after a call that never ran": 1}
+
+
+def test_facts_are_recomputed(api, replay, candidate):
+    run = api.run(runId="r")
+    run.report(run.call("get_order", order_id="A-1"), output={"total": 80, "refundable": 10})
+    run.call("issue_refund", "c1", order_id="A-1", amount=50)
+    directory = candidate()
+    rule = directory / "orders.rego"
+    rule.write_text(rule.read_text().replace(".total", ".refundable"))
+    assert changes(replay(directory)) == [("r", "c1", "allow", "deny", "over_total")]
+
+
+def test_a_shared_budget_counts_runs_that_were_filtered_out_or_erased(api, replay, candidate):
+    failed, erased = api.run(), api.run()
+    check = failed.call("issue_refund", amount=90)
+    erased.call("issue_refund", amount=40)
+    failed.report(check, "failed")
+    api.ok("DELETE", erased.path)
+    for run_id in ("first", "second"):
+        api.run(runId=run_id, userOrEvent="chosen").call("issue_refund", "c1", amount=40)
+    tighter = candidate("limit: 1000, per: tenant, window: 1d", "limit: 100, per: tenant")
+
+    chosen = replay(tighter, "--user", "chosen", "--since", "1h")
+
+    assert changes(chosen) == [("second", "c1", "allow", "deny", "budget_exceeded")]
+    assert (chosen["replayed"], chosen["notReplayable"]) == (2, 0)
+    assert replay(tighter)["notReplayableBecause"] == {"erased": 1}
+
+
+def test_a_run_that_spans_many_pages_is_replayed_whole(api, replay, candidate):
+    run = api.run()
+    for _ in range(5):
+        run.step(retrieval=[{"source": "nowhere"}] * 450)
+    report = replay(candidate())
+    assert (report["replayed"], report["changed"]) == (2250, [])
+
+
+def test_a_run_becomes_a_scenario_that_passes_until_the_policy_changes(api, esclusa, candidate):
+    run = eventful(api)
+    same, other = candidate(), candidate("{amount: 100}", "{amount: 500}")
+    for directory in (same, other):
+        esclusa("runs", "to-test", run.id, "-o", directory / "incident.scenario.yaml")
+    assert "1 passed" in esclusa("policy", "test", same)
+    assert "expected escalate, but got allow" in esclusa("policy", "test", other, exits=1)
+
+
+def test_text_that_yaml_would_misread_survives_the_trip(api, esclusa, candidate):
+    run, directory = api.run(runId="007"), candidate()
+    for odd in ("01234", "no", "2027-01-01", "a: b #c", "\x1b\u2028é", "1e3", "~", "<<"):
+        run.report(run.call("get_order", odd, order_id=odd), output={"total": 1e-7, odd: [odd]})
+    esclusa("runs", "to-test", "007", "--tenant", api.tenant, "-o", directory / "a.scenario.yaml")
+    assert "1 passed" in esclusa("policy", "test", directory)
+
+
+def test_explain_shows_what_each_check_saw_and_where_its_rules_are(api, esclusa):
+    run = api.run()
+    run.report(run.call("get_order", order_id="A-1"), output={"total": 80})
+    run.step(toolCalls=[call("issue_refund", order_id="A-1", amount=2000), call("nothing")])
+
+    lookup, refund, unknown = esclusa("policy", "explain", run.id, "--json")["items"]
+
+    assert (lookup["input"]["run"]["facts"], refund["input"]["run"]["facts"]) == ({}, {"A-1": 80})
+    assert refund["input"]["overruns"][0]["left"] == 1000
+    assert [(rule["code"], rule["file"]) for rule in refund["fired"]] == [
+        ("budget_exceeded", "shipped/tool/budget.rego"),
+        ("over_total", "refunds.rego"),
+    ]
+    assert "input" not in unknown
+    assert "deny over_total by tool.refunds at refunds.rego:3" in esclusa(
+        "policy", "explain", run.id
+    )
