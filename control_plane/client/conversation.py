@@ -1,0 +1,171 @@
+"""All that a run says to the gateway, written once for the sync and the async client."""
+
+import logging
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import to_jsonable_python
+
+from control_plane.client.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
+from control_plane.client.types import Citation, RunOptions, Source
+from control_plane.client.wire import Exchange, Wire
+from control_plane.core.decisions import Check, Evaluation
+from control_plane.core.model import Json, JsonObject
+from control_plane.core.proposals import ResultStatus
+
+T = TypeVar("T")
+
+_LONGEST_POLL = 30
+_SOURCES_A_STEP = 100
+_TOO_MUCH = (400, 413, 422)
+
+log = logging.getLogger("esclusa")
+
+
+class Conversation:
+    def __init__(self, wire: Wire, run_id: str | None, user: str, options: RunOptions) -> None:
+        self.id = run_id or f"run_{uuid.uuid4().hex}"
+        given: dict[str, Any] = {"run_id": self.id, "user_or_event": user, **options}
+        self._traceparent, self._tenant = given.pop("traceparent", None), given.pop("tenant", None)
+        self._wire, self._identity = wire, _fields(given | {"tenant_id": self._tenant})
+        self._unreported: deque[JsonObject] = deque()
+
+    def step(self, sections: Mapping[str, Json]) -> Exchange[Evaluation]:
+        """Rules must not judge on facts that a lost report would have changed, so it goes first."""
+        yield from self._catch_up()
+        return (yield from self._evaluate(sections))
+
+    def observe(self, sections: JsonObject) -> Exchange[None]:
+        """Never raises: the work is done. What cannot be delivered now goes with the next step."""
+        self._unreported.append({"sections": sections, "transmission": uuid.uuid4().hex})
+        try:
+            yield from self._catch_up()
+        except EsclusaError as error:
+            log.warning("A report of the run %s was not delivered: %s", self.id, error)
+
+    def report(self, call_id: str, status: ResultStatus, output: Any) -> Exchange[None]:
+        try:
+            output = to_jsonable_python(output, fallback=str, bytes_mode="base64")
+        except (ValueError, TypeError):
+            output = "[this output cannot be written as JSON]"
+        return self.observe(
+            {"toolResults": [{"callId": call_id, "status": status, "output": output}]}
+        )
+
+    def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> Exchange[list[T]]:
+        waiting, admitted = list(items), []
+        for start in range(0, len(waiting), _SOURCES_A_STEP):
+            batch = waiting[start : start + _SOURCES_A_STEP]
+            reply = yield from self.step({"retrieval": [_fields(describe(item)) for item in batch]})
+            rulings = zip(batch, reply.checks, strict=True)
+            admitted += [item for item, check in rulings if check.decision == "allow"]
+        return admitted
+
+    def call(
+        self, name: str, arguments: Any, call_id: str | None, key: str | None, wait: float
+    ) -> Exchange[Check]:
+        call = _fields({"name": name, "call_id": call_id, "idempotency_key": key})
+        return self._require({"toolCalls": [call | {"arguments": _exactly(arguments)}]}, wait)
+
+    def memory(
+        self, content: str, kind: str, sources: Sequence[str], consent: bool, wait: float
+    ) -> Exchange[Check]:
+        write = {"content": content, "kind": kind, "sources": list(sources), "consent": consent}
+        return self._require({"memoryWrites": [write]}, wait)
+
+    def answer(
+        self, text: str, citations: Sequence[Citation], refusal: bool, wait: float
+    ) -> Exchange[Check]:
+        answer = {"text": text, "citations": list(map(_fields, citations)), "refusal": refusal}
+        return self._require({"finalAnswer": answer}, wait)
+
+    def close(self, status: str, reason: str) -> Exchange[None]:
+        yield from self._catch_up()
+        yield from self._about_run("POST", "/close", {"status": status, "reason": reason})
+
+    def trace(self) -> Exchange[JsonObject]:
+        return self._about_run("GET", "", None)
+
+    def _require(self, proposal: JsonObject, wait: float) -> Exchange[Check]:
+        """An approval grants nothing by itself: the proposal is always judged again."""
+        deadline = time.monotonic() + wait
+        while True:
+            [check] = (yield from self.step(proposal)).checks
+            if check.decision == "allow":
+                return check
+            if check.decision == "deny" or check.approval is None:
+                raise Denied(check)
+            if (yield from self._await_decision(check.approval.id, deadline)) in (
+                "pending",
+                "expired",
+            ):
+                raise ApprovalPending(check)
+
+    def _await_decision(self, approval_id: str, deadline: float) -> Exchange[str]:
+        status = "pending"
+        while status == "pending" and (left := min(deadline - time.monotonic(), _LONGEST_POLL)) > 0:
+            path, params = f"/approvals/{approval_id}", {"wait": f"{left:.3f}"}
+            status = (yield from self._wire.send("GET", path, params=params, longer=left))["status"]
+        return status
+
+    def _catch_up(self) -> Exchange[None]:
+        while self._unreported:
+            report = self._unreported[0]
+            try:
+                yield from self._evaluate(report["sections"], report["transmission"])
+            except Refused as refusal:
+                self._give_up_on(report, refusal)
+            with suppress(ValueError):  # a call running beside this one may have delivered it too
+                self._unreported.remove(report)
+
+    def _give_up_on(self, report: JsonObject, refusal: Refused) -> None:
+        """A result is worth having without its output. The rest would only be refused again."""
+        results = report["sections"].get("toolResults", ())
+        if refusal.status in _TOO_MUCH and (bare := [_bare(r) for r in results if "output" in r]):
+            self._unreported.append(
+                {"sections": {"toolResults": bare}, "transmission": uuid.uuid4().hex}
+            )
+        log.warning("A report of the run %s was refused: %s", self.id, refusal.detail)
+
+    def _evaluate(
+        self, sections: Mapping[str, Json], transmission: str | None = None
+    ) -> Exchange[Evaluation]:
+        headers = {"Idempotency-Key": transmission or uuid.uuid4().hex}
+        if self._traceparent:
+            headers["traceparent"] = self._traceparent
+        else:
+            TraceContextTextMapPropagator().inject(headers)
+        body = {**self._identity, **sections}
+        try:
+            return Evaluation.model_validate(
+                (yield from self._wire.send("POST", "/evaluate", body, headers))
+            )
+        except ValidationError:
+            raise Unreachable("The answer was no decision, so nothing is allowed.") from None
+
+    def _about_run(self, method: str, suffix: str, body: Json) -> Exchange[Json]:
+        params = {"tenantId": self._tenant} if self._tenant else None
+        return self._wire.send(
+            method, f"/runs/{quote(self.id, safe='')}{suffix}", body, params=params
+        )
+
+
+def _fields(values: Mapping[str, Any]) -> JsonObject:
+    return {to_camel(name): _exactly(value) for name, value in values.items() if value is not None}
+
+
+def _exactly(value: Any) -> Json:
+    """With no fallback: a rule must judge the value that the tool will get, not a stand-in."""
+    return value if isinstance(value, str) else to_jsonable_python(value, inf_nan_mode="constants")
+
+
+def _bare(result: JsonObject) -> JsonObject:
+    return {"callId": result["callId"], "status": result["status"]}

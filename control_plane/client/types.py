@@ -1,0 +1,35 @@
+"""The shapes that a caller fills in."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NotRequired, TypedDict
+
+from control_plane.core.manifest import Route
+
+
+class Source(TypedDict):
+    source: str
+    tenant_id: NotRequired[str | None]
+    """The tenant that the document belongs to."""
+    updated_at: NotRequired[date | str | None]
+    content: NotRequired[str | None]
+
+
+class Citation(TypedDict):
+    source: str
+    quote: NotRequired[str | None]
+    claim: NotRequired[str | None]
+
+
+class RunOptions(TypedDict, total=False):
+    tenant: str | None
+    """Needed unless the key pins it, as is `agent`."""
+    agent: str | None
+    roles: Sequence[str] | None
+    goal: str | None
+    route: Route | None
+    model: str | None
+    prompt_version: str | None
+    parent_run_id: str | None
+    traceparent: str | None
+    """Left out: that of the current OpenTelemetry span, if there is one."""
