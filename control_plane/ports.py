@@ -24,6 +24,32 @@ class Replies:
     """The time spent evaluating them all."""
 
 
+@dataclass(frozen=True)
+class RegoTest:
+    file: str
+    line: int | None
+    name: str
+    failure: str | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class RuleCoverage:
+    """One body of a `deny`, `escalate`, `flag` or `remember` that the user wrote."""
+
+    policy: str
+    rule: str
+    file: str
+    line: int
+    fired: bool
+
+
+@dataclass(frozen=True)
+class RegoReport:
+    tests: Sequence[RegoTest]
+    rules: Sequence[RuleCoverage]
+
+
 class RuleError(Exception):
     """A rule failed, or ran out of time. One such error spoils the whole query."""
 
@@ -45,5 +71,11 @@ class Engine(Protocol):
 class Engines(Protocol):
     def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
         """The bundle's policies by boundary. Raises `BadPolicy` if its Rego may not be loaded."""
+
+    def test(self, bundle: Bundle, questions: Sequence[Question]) -> RegoReport:
+        """Runs the own tests of a bundle that has passed `check`.
+
+        A rule has fired if it did so in a test that passed, or for one of `questions`.
+        """
 
     async def start(self, bundle: Bundle) -> Engine: ...

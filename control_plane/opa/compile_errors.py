@@ -21,6 +21,12 @@ def to_mistakes(
         yield Mistake(file, line, with_own_names(_message(error, capabilities), modules))
 
 
+def describe(error: JsonObject, modules: Sequence[Module]) -> str:
+    message = with_own_names(error["message"], modules)
+    place = place_of(error, modules)
+    return f"{place[0]}:{place[1]}: {message}" if place else message
+
+
 def place_of(error: JsonObject, modules: Sequence[Module]) -> tuple[str, int | None] | None:
     location = error.get("location") or {}
     staged_as = location.get("file", "").rpartition("/")[2]

@@ -1,7 +1,6 @@
 """OPA as the Rego engine: one supervised server for each loaded policy version."""
 
 import asyncio
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +12,12 @@ from control_plane.core.model import JsonObject
 from control_plane.core.policy import Bundle
 from control_plane.opa.check import check
 from control_plane.opa.command import run_opa
-from control_plane.opa.entry import entry_module
+from control_plane.opa.entry import as_input, served_files
 from control_plane.opa.modules import Module, read_modules
+from control_plane.opa.own_tests import report_on
 from control_plane.opa.replies import read_replies
 from control_plane.opa.server import Server
-from control_plane.ports import EngineDown, Question, Replies, RuleError
+from control_plane.ports import EngineDown, Question, RegoReport, Replies, RuleError
 
 PROBE_TIME_LIMIT = 1.0
 
@@ -29,13 +29,16 @@ class OpaEngines:
     def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
         return check(self._binary, self._capabilities, bundle)
 
+    def test(self, bundle: Bundle, questions: Sequence[Question]) -> RegoReport:
+        return report_on(self._binary, self._capabilities, bundle, questions)
+
     async def start(self, bundle: Bundle) -> "OpaEngine":
         """`bundle` has passed `check`, here or wherever it was published."""
         modules = await asyncio.to_thread(read_modules, self._binary, bundle)
         if unread := [module.file for module in modules if not module.tree]:
             raise EngineDown(f"This OPA cannot parse {', '.join(unread)}.")
         modules = [module for module in modules if not module.is_test]
-        files = _served_files(modules, bundle.data)
+        files = served_files(modules, bundle.data)
         return OpaEngine(self._binary, modules, files, await Server.start(self._binary, files))
 
     @cached_property
@@ -61,11 +64,10 @@ class OpaEngine:
         return self._server.pid
 
     async def ask(self, questions: Sequence[Question], timeout: float) -> Replies:
-        document = [{"policies": list(each.policies), "input": each.input} for each in questions]
         server = await self._usable_server()
         async with server.client() as client:
             try:
-                status, body = await client.query(document, timeout)
+                status, body = await client.query(as_input(questions), timeout)
             except TimeoutError:
                 # Hanging up cancels an evaluation only between built-ins. A kill always stops it.
                 await server.retire()
@@ -102,9 +104,3 @@ class OpaEngine:
                 await self._server.retire()
                 self._server = await Server.start(self._binary, self._files)
             return self._server
-
-
-def _served_files(modules: Sequence[Module], data: JsonObject) -> dict[str, bytes]:
-    texts = {module.staged_as: module.text for module in modules}
-    texts |= {"entry.rego": entry_module(modules), "data.json": json.dumps(data)}
-    return {name: text.encode(errors="replace") for name, text in texts.items()}

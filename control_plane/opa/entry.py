@@ -2,9 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from control_plane.core.model import JsonObject
 from control_plane.opa.modules import OUTPUTS, Module
+from control_plane.ports import Question
 
 ENTRY_PACKAGE = "esclusa.entry"
 ENTRY_RULE = "outputs"
@@ -19,6 +21,16 @@ _HEADER = f"""package {ENTRY_PACKAGE}
 
 policy("") := {{}}
 """
+
+
+def as_input(questions: Iterable[Question]) -> list[JsonObject]:
+    return [{"policies": list(each.policies), "input": each.input} for each in questions]
+
+
+def served_files(modules: Sequence[Module], data: JsonObject) -> dict[str, bytes]:
+    texts = {module.staged_as: module.text for module in modules}
+    texts |= {"entry.rego": entry_module(modules), "data.json": json.dumps(data)}
+    return {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
 def entry_module(modules: Iterable[Module]) -> str:

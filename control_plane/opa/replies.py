@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from http import HTTPStatus
 
 from control_plane.core.model import JsonObject
-from control_plane.opa.compile_errors import place_of, with_own_names
+from control_plane.opa.compile_errors import describe
 from control_plane.opa.modules import Module
 from control_plane.ports import EngineDown, Question, Replies, RuleError
 
@@ -18,7 +18,7 @@ def read_replies(
         if status == HTTPStatus.OK:
             return _replies(answer, questions)
         if status in (HTTPStatus.BAD_REQUEST, HTTPStatus.INTERNAL_SERVER_ERROR):
-            raise RuleError(_describe(answer.get("errors", [answer])[0], modules))
+            raise RuleError(describe(answer.get("errors", [answer])[0], modules))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise EngineDown(f"OPA's answer made no sense: {error!r}") from error
     raise EngineDown(f"OPA answered with status {status}.")
@@ -31,9 +31,3 @@ def _replies(answer: JsonObject, questions: Sequence[Question]) -> Replies:
             if not isinstance(output.get(policy), dict):
                 raise EngineDown(f"OPA gave no answer for {policy}.")
     return Replies(outputs, answer["metrics"]["timer_rego_query_eval_ns"] / 1e9)
-
-
-def _describe(error: JsonObject, modules: Sequence[Module]) -> str:
-    message = with_own_names(error["message"], modules)
-    place = place_of(error, modules)
-    return f"{place[0]}:{place[1]}: {message}" if place else message
