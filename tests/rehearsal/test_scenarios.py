@@ -111,4 +111,4 @@ def test_check_names_a_misspelt_argument(esclusa, candidate):
     rule.write_text(rule.read_text().replace(".amount", ".amuont"))
     said = esclusa("policy", "check", directory, exits=1)
     assert "refunds.rego:5" in said
-    assert "Did you mean amount?" in said
+    assert "Did you mean amount" in said
