@@ -21,7 +21,7 @@ DOCUMENTED: set[type[Written]] = set()
 """The models that routes read with `read`. FastAPI does not see them, so OpenAPI is told."""
 
 # What a model or a tool produced is judged, not refused, however it is written.
-_NOT_THE_RUNTIMES = ("arguments", "output")
+_NOT_THE_RUNTIMES = ("arguments", "output", "tool_input", "tool_response")
 
 
 @dataclass(frozen=True)

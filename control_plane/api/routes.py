@@ -16,6 +16,7 @@ from control_plane.api import (
     erasure,
     evaluate,
     health,
+    hooks,
     metrics,
     policies,
     problems,
@@ -63,7 +64,18 @@ def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) 
         # FastAPI's own telemetry would export URLs and error texts, which can hold private data.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for routes in (evaluate, runs, approvals, admin, policies, review, erasure, health, metrics):
+    for routes in (
+        evaluate,
+        hooks,
+        runs,
+        approvals,
+        admin,
+        policies,
+        review,
+        erasure,
+        health,
+        metrics,
+    ):
         app.include_router(routes.router)
     app.add_middleware(EncodedPaths)
     app.add_middleware(metrics.CountRefusals)

@@ -36,13 +36,14 @@ def url_of(listener: socket.socket) -> str:
 
 
 def configure(
-    factory: str | Callable[[], FastAPI], log_level: str, workers: int = 1
+    factory: str | Callable[[], FastAPI], log_level: str | None, workers: int = 1
 ) -> uvicorn.Config:
+    """With no `log_level`, the process's logging is left as it is."""
     return uvicorn.Config(
         factory,
         factory=True,
         workers=workers,
-        log_config=log_config(log_level),
+        log_config=log_config(log_level) if log_level else None,
         access_log=False,
         server_header=False,
         ws="none",

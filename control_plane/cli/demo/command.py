@@ -1,16 +1,20 @@
 """`esclusa demo`."""
 
+from pathlib import Path
+
 from control_plane.cli.demo import story
 from control_plane.cli.demo.stage import Stage
 from control_plane.cli.terminal import bold, say
 from control_plane.cli.timeline import print_timeline
 
+POLICY = Path(__file__).with_name("refunds")
+
 
 def demo() -> None:
     """Watch a refund agent be governed. It needs no model and no set-up."""
-    from control_plane.cli.demo.gateway import POLICY, temporary_gateway  # loads the server
+    from control_plane.cli.temporary import temporary_gateway  # loads the server
 
-    with temporary_gateway() as admin:
+    with temporary_gateway(POLICY) as admin:
         say(
             bold("Esclusa: the model proposes, Esclusa decides, the runtime acts and reports back.")
         )

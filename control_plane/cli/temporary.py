@@ -18,17 +18,15 @@ from control_plane.cli import local, server
 from control_plane.cli.remote import Remote
 from control_plane.settings import Settings
 
-POLICY = Path(__file__).with_name("refunds")
-
 
 @contextmanager
-def temporary_gateway() -> Iterator[Remote]:
-    """It runs on a thread, so that it cannot outlive the demo. Yields its admin's view."""
+def temporary_gateway(policies: Path) -> Iterator[Remote]:
+    """It runs on a thread, so that it cannot outlive its process. Yields its admin's view."""
     key = secrets.token_urlsafe()
-    with TemporaryDirectory(prefix="esclusa-demo-") as folder:
+    with TemporaryDirectory(prefix="esclusa-") as folder:
         settings = _settings(folder, key)
-        local.run(set_up(settings, POLICY))
-        gateway = uvicorn.Server(server.configure(partial(create_app, settings), "warning"))
+        local.run(set_up(settings, policies))
+        gateway = uvicorn.Server(server.configure(partial(create_app, settings), log_level=None))
         with server.listen("127.0.0.1", 0) as listener:
             thread = Thread(target=gateway.run, args=[[listener]])
             thread.start()
@@ -45,5 +43,5 @@ def _settings(folder: str, admin_key: str) -> Settings:
         database=SecretStr(f"sqlite:///{folder}/esclusa.db"),
         admin_key=SecretStr(admin_key),
         opa_binary=Path(opa) if opa else None,
-        policy_seconds=10,  # a busy laptop must not turn the story into time-outs
+        policy_seconds=10,  # a busy laptop must not turn decisions into time-outs
     )

@@ -1,0 +1,184 @@
+import asyncio
+import inspect
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from opentelemetry.sdk.trace import TracerProvider
+
+from control_plane import client
+from tests.support.processes import eventually, free_port
+
+
+class Wire(BaseHTTPRequestHandler):
+    """Stands between the client and the gateway, and does what `server.faults` says next."""
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "lose the request":
+            return
+        answer = self.server.gateway.post(self.path, content=body, headers=dict(self.headers))
+        if fault != "lose the reply":
+            self.send_response(answer.status_code)
+            self.end_headers()
+            self.wfile.write(b'{"ok": true}' if fault == "garble" else answer.content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def wire(served):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Wire) as server:
+        server.gateway, server.faults = served.http, []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def run(served, key):
+    with client.Esclusa(served.url, key) as esclusa:
+        yield esclusa.run("ticket/7", user="user:42", goal="Refund.")
+
+
+def refunder(run, then=lambda: "Paid.", **options):
+    paid = []
+
+    @run.tool(**options)
+    def issue_refund(order_id, amount=80, note=None):
+        paid.append(amount)
+        return then()
+
+    return issue_refund, paid
+
+
+def raising(error):
+    def fail():
+        raise error
+
+    return fail
+
+
+def test_a_guarded_function_asks_runs_and_reports(run):
+    issue_refund, paid = refunder(run, lambda: {"on": date(2027, 1, 1), "raw": object})
+    issue_refund("A-1")
+    with pytest.raises(client.Denied, match="already granted"):
+        issue_refund(amount=80.0, order_id="A-1")
+    made = run.trace()["toolCalls"][0]
+    assert (paid, made["arguments"]) == ([80], {"order_id": "A-1", "amount": 80})
+    assert (made["result"], made["output"]["on"]) == ("success", "2027-01-01")
+
+
+@pytest.mark.parametrize(
+    ("error", "attempts"), [(client.NoEffect(), 2), (KeyError(), 2), (TimeoutError(), 1)]
+)
+def test_only_an_error_known_to_have_had_no_effect_permits_a_retry(run, error, attempts):
+    issue_refund, paid = refunder(run, raising(error), no_effect=(KeyError,))
+    for _ in range(2):
+        with pytest.raises((type(error), client.Denied)):
+            issue_refund("A-1")
+    assert len(paid) == attempts
+
+
+@pytest.mark.parametrize("decision", ["approve", "reject"])
+def test_a_tool_waits_for_an_approval_only_if_told_to(api, run, decision):
+    with pytest.raises(client.ApprovalPending, match="finance must approve"):
+        refunder(run)[0]("A-1", 250)
+    issue_refund, paid = refunder(run, wait=60)
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(issue_refund, "A-1", 250)
+        eventually(lambda: len(run.trace()["steps"]) == 2)
+        api.approver("finance").decide({"approval": api.items("/approvals")[0]}, decision)
+    assert paid == ([250] if decision == "approve" else [])
+    assert isinstance(waiting.exception(), client.Denied) == (decision == "reject")
+
+
+def test_a_lost_reply_is_had_again_and_spends_once(api, wire, key):
+    wire.faults += ["lose the reply", "lose the request"]
+    issue_refund, paid = refunder(client.Esclusa(wire.url, key).run(user="u"))
+    issue_refund("A-1")
+    assert (paid, api.items("/admin/budgets")[0]["used"]) == ([80], 80)
+
+
+def test_a_report_that_could_not_be_delivered_goes_before_the_next_step(api, wire, key):
+    wire.faults += [None, "lose the request"]
+    run = client.Esclusa(wire.url, key, retries=0).run("r", user="u")
+    assert refunder(run)[0]("A-1") == "Paid."
+    run.check_answer(
+        "Done.",
+        [{"source": f"tool:{api.get('/runs/r', tenantId=api.tenant)['toolCalls'][0]['callId']}"}],
+    )
+    assert api.get("/runs/r", tenantId=api.tenant)["finalStatus"] == "completed"
+
+
+def test_an_output_that_is_too_large_is_reported_without_it(run):
+    refunder(run, lambda: "x" * 200_000)[0]("A-1")
+    assert run.trace()["toolCalls"][0]["result"] == "success"
+
+
+def test_without_a_decision_nothing_runs(served, wire, key):
+    wire.faults += ["garble"]
+    for url, secret, error in [
+        (f"http://127.0.0.1:{free_port()}", key, client.Unreachable),
+        (wire.url, key, client.Unreachable),
+        (served.url, "wrong", client.Refused),
+    ]:
+        issue_refund, paid = refunder(client.Esclusa(url, secret, retries=1).run(user="u"))
+        with pytest.raises(error):
+            issue_refund("A-1")
+        assert paid == []
+
+
+def test_retrieval_memory_and_answer_checks(run):
+    documents = [(f"kb/{n}", date(2000 + 100 * (n % 2), 1, 1)) for n in range(250)]
+    admitted = run.filter(
+        documents, lambda d: {"source": d[0], "updated_at": d[1], "content": "Hi"}
+    )
+    assert admitted == documents[1::2]
+    assert run.check_memory("Mail a@example.com").classification.privacy == "personal"
+    with pytest.raises(client.Denied, match="not evidence"):
+        run.check_answer("Hi.", [{"source": "kb/0"}])
+    run.check_answer("Hi.", [{"source": "kb/1", "quote": "Hi"}])
+
+
+def test_the_current_span_is_passed_on(run):
+    with TracerProvider().get_tracer("test").start_as_current_span("agent") as span:
+        run.user_said("Hello.")
+    assert run.trace()["steps"][0]["traceId"] == f"{span.get_span_context().trace_id:032x}"
+
+
+def test_an_async_tool_that_is_cancelled_is_reported_as_unknown(served, api, key):
+    async def main():
+        async with client.AsyncEsclusa(served.url, key) as esclusa:
+            run, started = esclusa.run("r", user="u"), asyncio.Event()
+
+            @run.tool()
+            async def issue_refund(order_id, amount):
+                started.set()
+                await asyncio.sleep(60)
+
+            task = asyncio.create_task(issue_refund("A-1", 5))
+            await started.wait()
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    asyncio.run(main())
+    [result] = api.items("/events", type="result.reported")
+    assert result["payload"]["status"] == "unknown"
+
+
+def test_the_async_client_mirrors_the_blocking_one():
+    def surface(shape):
+        public = {name: each for name, each in vars(shape).items() if not name.startswith("_")}
+        return {
+            name: [*map(str, inspect.signature(f).parameters.values())]
+            for name, f in public.items()
+        }
+
+    assert surface(client.AsyncRun) == surface(client.Run)
+    assert surface(client.AsyncEsclusa) == surface(client.Esclusa)
