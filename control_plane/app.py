@@ -14,6 +14,7 @@ from control_plane.core.errors import Invalid
 from control_plane.loading.directory import read_directory
 from control_plane.opa.binary import find_opa
 from control_plane.opa.engine import OpaEngines
+from control_plane.opa.external import ExternalOpa
 from control_plane.ports import Engines
 from control_plane.services import chores, versions
 from control_plane.services.active_policy import compile_policy
@@ -44,7 +45,7 @@ class SetUp:
 
 
 def engines_for(settings: Settings) -> Engines:
-    return OpaEngines(find_opa(settings.opa_binary))
+    return OpaEngines(find_opa(settings.opa_binary), pulled=settings.opa_url is not None)
 
 
 async def set_up(settings: Settings, directory: Path | None) -> SetUp:
@@ -77,7 +78,8 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
 async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
     async with open_reporter(read_config()) as reporter, open_store(settings) as store:
         backend = await _backend(store, settings, clock)
-        gateway = Gateway(backend, engines_for(settings), reporter, settings.signer)
+        external = _external_opa(settings, store)
+        gateway = Gateway(backend, engines_for(settings), reporter, settings.signer, external)
         tasks = [asyncio.create_task(chore) for chore in await _chores(gateway, settings)]
         try:
             await gateway.policy.refresh()
@@ -92,6 +94,18 @@ async def open_gateway(settings: Settings, clock: Clock = system_clock) -> Async
 def create_app(settings: Settings | None = None, clock: Clock = system_clock) -> FastAPI:
     """Each worker calls this, and reads its settings from the environment."""
     return build_api(partial(open_gateway, settings or Settings(), clock))
+
+
+def _external_opa(settings: Settings, store: Store) -> ExternalOpa | None:
+    if settings.opa_url is None:
+        return None
+    return ExternalOpa(
+        find_opa(settings.opa_binary),
+        url=str(settings.opa_url).rstrip("/"),
+        token=settings.opa_token.get_secret_value().strip() if settings.opa_token else None,
+        patience=settings.opa_wait_seconds,
+        active_version=partial(store.read, policies.active),
+    )
 
 
 async def _chores(gateway: Gateway, settings: Settings) -> list[Coroutine[None, None, None]]:

@@ -58,6 +58,10 @@ class EngineDown(Exception):
     """The engine could not be reached, or made no sense."""
 
 
+class Superseded(Exception):
+    """The engine has moved on to the version that is active now, so the step must start again."""
+
+
 class Engine(Protocol):
     """Answers for exactly one policy version."""
 
@@ -68,7 +72,11 @@ class Engine(Protocol):
     async def close(self) -> None: ...
 
 
-class Engines(Protocol):
+class EngineSource(Protocol):
+    async def start(self, bundle: Bundle) -> Engine: ...
+
+
+class Engines(EngineSource, Protocol):
     def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
         """The bundle's policies by boundary. Raises `BadPolicy` if its Rego may not be loaded."""
 
@@ -78,4 +86,5 @@ class Engines(Protocol):
         A rule has fired if it did so in a test that passed, or for one of `questions`.
         """
 
-    async def start(self, bundle: Bundle) -> Engine: ...
+    def pack(self, bundle: Bundle) -> bytes:
+        """The archive that someone else's OPA pulls."""

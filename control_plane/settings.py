@@ -28,11 +28,21 @@ class Settings(Limits, BaseSettings):
     reload: bool = False
     admin_key: SecretStr | None = None
     opa_binary: Path | None = None
+    opa_url: HttpUrl | None = None
+    opa_token: SecretStr | None = None
+    opa_wait_seconds: Annotated[float, Field(ge=0)] = 2.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     retention: Duration | None = None
     seal_key: SecretStr | None = None
     webhook_urls: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_words)] = []
     webhook_secret: Annotated[SecretStr | None, Field(validate_default=True)] = None
+
+    @field_validator("opa_url")
+    @classmethod
+    def _is_only_an_address(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.username or url.password or url.query or url.fragment):
+            raise ValueError("give only the server's address; a token goes in ESCLUSA_OPA_TOKEN")
+        return url
 
     @field_validator("seal_key")
     @classmethod

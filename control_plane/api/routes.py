@@ -13,6 +13,7 @@ from control_plane.api import (
     admin,
     approvals,
     bodies,
+    bundle,
     erasure,
     evaluate,
     health,
@@ -77,6 +78,7 @@ def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) 
         metrics,
     ):
         app.include_router(routes.router)
+    app.include_router(bundle.router)
     app.add_middleware(EncodedPaths)
     app.add_middleware(metrics.CountRefusals)
     problems.install(app)

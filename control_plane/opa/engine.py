@@ -10,10 +10,11 @@ from aiohttp import ClientError
 from control_plane.core.decisions import Boundary
 from control_plane.core.model import JsonObject
 from control_plane.core.policy import Bundle
+from control_plane.opa.archive import archive_of, pulled_files
 from control_plane.opa.check import check
 from control_plane.opa.command import run_opa
 from control_plane.opa.entry import as_input, served_files
-from control_plane.opa.modules import Module, read_modules
+from control_plane.opa.modules import Module, served_modules
 from control_plane.opa.own_tests import report_on
 from control_plane.opa.replies import read_replies
 from control_plane.opa.server import Server
@@ -23,21 +24,25 @@ PROBE_TIME_LIMIT = 1.0
 
 
 class OpaEngines:
-    def __init__(self, binary: Path) -> None:
-        self._binary = binary
+    def __init__(self, binary: Path, pulled: bool = False) -> None:
+        """With `pulled`, a version passes `check` only if another server could pull it."""
+        self._binary, self._pulled = binary, pulled
 
     def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
-        return check(self._binary, self._capabilities, bundle)
+        names = check(self._binary, self._capabilities, bundle)
+        if self._pulled:
+            self.pack(bundle)
+        return names
 
     def test(self, bundle: Bundle, questions: Sequence[Question]) -> RegoReport:
         return report_on(self._binary, self._capabilities, bundle, questions)
 
+    def pack(self, bundle: Bundle) -> bytes:
+        return archive_of(pulled_files(served_modules(self._binary, bundle), bundle))
+
     async def start(self, bundle: Bundle) -> "OpaEngine":
         """`bundle` has passed `check`, here or wherever it was published."""
-        modules = await asyncio.to_thread(read_modules, self._binary, bundle)
-        if unread := [module.file for module in modules if not module.tree]:
-            raise EngineDown(f"This OPA cannot parse {', '.join(unread)}.")
-        modules = [module for module in modules if not module.is_test]
+        modules = await asyncio.to_thread(served_modules, self._binary, bundle)
         files = served_files(modules, bundle.data)
         return OpaEngine(self._binary, modules, files, await Server.start(self._binary, files))
 

@@ -10,6 +10,7 @@ from control_plane.ports import Question
 
 ENTRY_PACKAGE = "esclusa.entry"
 ENTRY_RULE = "outputs"
+VERSIONED_RULE = "answer"
 
 _HEADER = f"""package {ENTRY_PACKAGE}
 
@@ -40,6 +41,19 @@ def entry_module(modules: Iterable[Module]) -> str:
         if module.policy:
             defined[module.policy] |= module.heads.keys() & OUTPUTS
     return _HEADER + "".join(_case(policy, sorted(rules)) for policy, rules in defined.items())
+
+
+def versioned_module(version: str) -> str:
+    """It runs no rule for another version's questions, since an error would name no version."""
+    return f"""package {ENTRY_PACKAGE}
+
+default {VERSIONED_RULE} := {{"version": "{version}"}}
+
+{VERSIONED_RULE} := {{"version": "{version}", "outputs": found}} if {{
+	input.version == "{version}"
+	found := {ENTRY_RULE} with input as input.questions
+}}
+"""
 
 
 def _case(policy: str, rules: list[str]) -> str:

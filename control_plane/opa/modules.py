@@ -11,6 +11,7 @@ from control_plane.core.errors import Mistake, Unavailable
 from control_plane.core.model import Json, JsonObject
 from control_plane.core.policy import Bundle
 from control_plane.opa.command import run_opa
+from control_plane.ports import EngineDown
 
 RULES = ("esclusa", "rules")
 OUTPUTS = ("deny", "escalate", "flag", "remember")
@@ -72,6 +73,13 @@ def read_modules(binary: Path, bundle: Bundle) -> list[Module]:
         Module(*file, staged_as=f"module-{index}.rego", tree=trees.get(str(index)) or {})
         for index, file in enumerate(files)
     ]
+
+
+def served_modules(binary: Path, bundle: Bundle) -> list[Module]:
+    modules = read_modules(binary, bundle)
+    if unread := [module.file for module in modules if not module.tree]:
+        raise EngineDown(f"This OPA cannot parse {', '.join(unread)}.")
+    return [module for module in modules if not module.is_test]
 
 
 def terms(tree: Json) -> Iterator[JsonObject]:

@@ -1,10 +1,8 @@
 """One OPA server, from its start to its last query."""
 
 import asyncio
-import io
 import secrets
 import socket
-import tarfile
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -12,10 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from control_plane.opa.client import HOST, Client
+from control_plane.opa.archive import archive_of
+from control_plane.opa.client import Client
+from control_plane.opa.entry import ENTRY_RULE
 from control_plane.opa.process import Child
 from control_plane.ports import EngineDown
 
+HOST = "127.0.0.1"
 START_TIME_LIMIT = 60.0
 
 # The bundle arrives as an unnamed file, so neither the rules nor the token can be left on disk.
@@ -50,8 +51,10 @@ class Server:
         token = secrets.token_urlsafe(32)
         command = [str(binary), *_RUN.split(), f"--addr={HOST}:{port}"]
         with TemporaryFile() as archive, TemporaryFile() as log:
-            _pack({**files, "authz.rego": _AUTHZ.format(token).encode()}, archive)
-            server = cls(Child(command, _ENVIRONMENT, archive, log), Client(port, token))
+            archive.write(archive_of({**files, "authz.rego": _AUTHZ.format(token).encode()}))
+            archive.seek(0)
+            client = Client(f"http://{HOST}:{port}", token, ENTRY_RULE)
+            server = cls(Child(command, _ENVIRONMENT, archive, log), client)
             try:
                 await server._await_ready(log)
             except BaseException:
@@ -108,15 +111,6 @@ def _free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return int(probe.getsockname()[1])
-
-
-def _pack(files: Mapping[str, bytes], archive: IO[bytes]) -> None:
-    with tarfile.open(fileobj=archive, mode="w:gz", compresslevel=0) as tar:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            tar.addfile(member, io.BytesIO(content))
-    archive.seek(0)
 
 
 def _failure(log: IO[bytes]) -> EngineDown:

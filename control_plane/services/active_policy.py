@@ -9,7 +9,7 @@ from control_plane.checkpoints.context import Policy
 from control_plane.core.errors import NotFound, Unavailable
 from control_plane.core.policy import Bundle, PolicyFiles
 from control_plane.loading.parse import cross_check, parse
-from control_plane.ports import Engine, EngineDown, Engines
+from control_plane.ports import Engine, EngineDown, Engines, EngineSource
 from trace_store import policies
 from trace_store.store import Store
 
@@ -29,6 +29,13 @@ def compile_policy(files: PolicyFiles, engines: Engines) -> Compiled:
     return Compiled(bundle, Policy(bundle.version, bundle.manifest, parsed.schemas, names))
 
 
+async def active_version(store: Store) -> str:
+    version = await store.read(policies.active)
+    if version is None:
+        raise Unavailable("No policy is active yet. Start with: esclusa serve --policies DIR")
+    return version
+
+
 async def stored_policy(store: Store, version: str) -> Compiled:
     found = await store.read(lambda tx: policies.get(tx, version))
     if found is None:
@@ -46,7 +53,7 @@ class Loaded:
 
 
 class ActivePolicy:
-    def __init__(self, store: Store, engines: Engines) -> None:
+    def __init__(self, store: Store, engines: EngineSource) -> None:
         self._store, self._engines = store, engines
         self._loaded: Loaded | None = None
         self._loading = asyncio.Lock()
@@ -64,10 +71,10 @@ class ActivePolicy:
 
     async def refresh(self) -> Loaded:
         """The version that the store says is active, loaded first if need be."""
-        if (loaded := self._loaded) and loaded.policy.version == await self._active():
+        if (loaded := self._loaded) and loaded.policy.version == await active_version(self._store):
             return loaded
         async with self._loading:
-            version, previous = await self._active(), self._loaded
+            version, previous = await active_version(self._store), self._loaded
             if previous and previous.policy.version == version:
                 return previous
             loaded = self._loaded = await self._load(version)
@@ -88,12 +95,6 @@ class ActivePolicy:
             return Loaded(compiled.policy, await self._engines.start(compiled.bundle))
         except EngineDown as error:
             raise Unavailable(f"The policy {version} cannot be loaded. {error}") from error
-
-    async def _active(self) -> str:
-        version = await self._store.read(policies.active)
-        if version is None:
-            raise Unavailable("No policy is active yet. Start with: esclusa serve --policies DIR")
-        return version
 
     async def _close_if_unused(self, loaded: Loaded | None) -> None:
         if loaded and loaded is not self._loaded and not loaded.users:

@@ -10,6 +10,7 @@ from control_plane.checkpoints.verdicts import Asking
 from control_plane.core.decisions import Evaluation
 from control_plane.core.errors import Invalid, Refusal, Unauthenticated
 from control_plane.core.ledger import Ledger, Needs
+from control_plane.ports import Superseded
 from control_plane.services.active_policy import Loaded
 from control_plane.services.backend import Backend, new_id
 from control_plane.services.rounds import run_together
@@ -48,7 +49,10 @@ async def decide_together(backend: Backend, jobs: list[Job]) -> list[Result]:
         await transaction.run(batch.lock_and_read)
         open_jobs = [job for job in jobs if job not in batch.results]
         steps = [batch.judge(job) for job in open_jobs]
-        judged = await run_together(jobs[0].loaded.engine, steps, backend.limits.policy_seconds)
+        try:
+            judged = await run_together(jobs[0].loaded.engine, steps, backend.limits.policy_seconds)
+        except Superseded:
+            return [Again() for _ in jobs]
         batch.results.update(zip(open_jobs, judged, strict=True))
         await transaction.commit(batch.write)
     return [batch.results[job] for job in jobs]

@@ -4,11 +4,12 @@ from contextlib import suppress
 
 from control_plane.core.errors import Unavailable
 from control_plane.core.seals import Signer
-from control_plane.ports import Engines
+from control_plane.ports import Engines, EngineSource
 from control_plane.services.active_policy import ActivePolicy
 from control_plane.services.approvals import Approvals
 from control_plane.services.backend import Backend
 from control_plane.services.budgets import Budgets
+from control_plane.services.bundles import Bundles
 from control_plane.services.erasure import Eraser
 from control_plane.services.evaluate import Evaluator
 from control_plane.services.feed import Feed
@@ -23,11 +24,18 @@ from control_plane.telemetry.reporter import Reporter
 
 class Gateway:
     def __init__(
-        self, backend: Backend, engines: Engines, reporter: Reporter, signer: Signer | None = None
+        self,
+        backend: Backend,
+        engines: Engines,
+        reporter: Reporter,
+        signer: Signer | None = None,
+        external: EngineSource | None = None,
     ) -> None:
+        """`external` takes over live decisions. Checks and rehearsals stay with `engines`."""
         self.backend, self.engines = backend, engines
         self.metrics = reporter.metrics
-        self.policy = ActivePolicy(backend.store, engines)
+        self.policy = ActivePolicy(backend.store, external or engines)
+        self.bundles = Bundles(backend.store, engines)
         self.evaluator = Evaluator(backend, self.policy, reporter)
         self.versions = Versions(backend, self.policy)
         self.keys = Keys(backend)
