@@ -1,0 +1,31 @@
+"""Where sentences end, in English and Spanish."""
+
+import re
+from collections.abc import Iterator
+
+_ABBREVIATIONS = "mr mrs ms dr dra sr sra st vs approx aprox núm"
+_ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\.)" for word in _ABBREVIATIONS.split())
+# A full stop after an initial, or before a small letter, is an abbreviation's.
+_END = re.compile(
+    rf"""\n|[.!?]{_ABBREVIATED}(?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:[ \t]++\0++)*+
+    (?=\s|$)(?![ \t]++[a-z])""",
+    re.VERBOSE,
+)
+_BEFORE_A_NUMBER = re.compile(
+    r"\b(?:no|jan|feb|mar|apr|aug|sept?|oct|nov|dec)\.(?= \d)", re.IGNORECASE
+)
+
+TRAILER = "\0"
+"""Stands for text that belongs to the sentence before it, as a citation marker does."""
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for end in _END.finditer(_BEFORE_A_NUMBER.sub(lambda word: "x" * len(word[0]), text)):
+        yield start, end.end()
+        start = end.end()
+    yield start, len(text)
+
+
+def sentences(text: str) -> Iterator[str]:
+    return filter(None, (text[start:end].strip() for start, end in sentence_spans(text)))
