@@ -14,6 +14,7 @@ from control_plane.api import (
     approvals,
     bodies,
     bundle,
+    catalogue,
     erasure,
     evaluate,
     health,
@@ -68,6 +69,7 @@ def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) 
     for routes in (
         evaluate,
         hooks,
+        catalogue,
         runs,
         approvals,
         admin,

@@ -13,6 +13,7 @@ from control_plane.client.guard import Failures, KeyMaker, named_arguments, outc
 from control_plane.client.types import Citation, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Ending, Evaluation
+from control_plane.core.grants import GrantedSource, GrantedTool
 from control_plane.core.model import JsonObject
 from control_plane.core.proposals import ResultStatus
 
@@ -74,6 +75,17 @@ class AsyncRun:
     async def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> list[T]:
         """The items that may enter the context."""
         return await self._do(self._say.filter(items, describe))
+
+    async def tools(self) -> dict[str, GrantedTool]:
+        """Those worth showing to the model, by name. A call must still be checked."""
+        return await self._do(self._say.tools())
+
+    async def sources(self, names: Sequence[str]) -> list[GrantedSource]:
+        """Those of `names` that are worth showing to the model. It admits none of them."""
+        return await self._do(self._say.sources(names))
+
+    async def check_source(self, source: Source, *, wait: float = 0) -> Check:
+        return await self._do(self._say.source(source, wait))
 
     async def check_call(
         self,

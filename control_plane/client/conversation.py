@@ -18,6 +18,7 @@ from control_plane.client.errors import ApprovalPending, Denied, EsclusaError, R
 from control_plane.client.types import Citation, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Evaluation
+from control_plane.core.grants import GrantedSource, GrantedTool
 from control_plane.core.model import Json, JsonObject
 from control_plane.core.proposals import ResultStatus
 
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 _LONGEST_POLL = 30
 _SOURCES_A_STEP = 100
+_NAMES_A_URL = 20
 _TOO_MUCH = (400, 413, 422)
 
 log = logging.getLogger("esclusa")
@@ -69,6 +71,9 @@ class Conversation:
             admitted += [item for item, check in rulings if check.decision == "allow"]
         return admitted
 
+    def source(self, source: Source, wait: float) -> Exchange[Check]:
+        return self._require({"retrieval": [_fields(source)]}, wait)
+
     def call(
         self, name: str, arguments: Any, call_id: str | None, key: str | None, wait: float
     ) -> Exchange[Check]:
@@ -93,6 +98,24 @@ class Conversation:
 
     def trace(self) -> Exchange[JsonObject]:
         return self._about_run("GET", "", None)
+
+    def tools(self) -> Exchange[dict[str, GrantedTool]]:
+        listed = map(GrantedTool.model_validate, (yield from self._granted("/tools")))
+        return {tool.name: tool for tool in listed}
+
+    def sources(self, names: Sequence[str]) -> Exchange[list[GrantedSource]]:
+        listed = []
+        for start in range(0, len(names), _NAMES_A_URL):
+            listed += yield from self._granted("/sources", name=names[start : start + _NAMES_A_URL])
+        return list(map(GrantedSource.model_validate, listed))
+
+    def _granted(self, path: str, **params: Any) -> Exchange[list[Json]]:
+        agent, roles = self._identity.get("agent"), self._identity.get("roles")
+        params = _fields({"tenant_id": self._tenant, "agent": agent, "role": roles, **params})
+        match (yield from self._wire.send("GET", path, params=params)):
+            case {"items": list(items)}:
+                return items
+        raise Unreachable("The answer was no list, so nothing is allowed.")
 
     def _require(self, proposal: JsonObject, wait: float) -> Exchange[Check]:
         """An approval grants nothing by itself: the proposal is always judged again."""

@@ -13,6 +13,7 @@ from control_plane.client.guard import Failures, KeyMaker, named_arguments, outc
 from control_plane.client.types import Citation, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Ending, Evaluation
+from control_plane.core.grants import GrantedSource, GrantedTool
 from control_plane.core.model import JsonObject
 from control_plane.core.proposals import ResultStatus
 
@@ -72,6 +73,17 @@ class Run:
     def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> list[T]:
         """The items that may enter the context."""
         return self._do(self._say.filter(items, describe))
+
+    def tools(self) -> dict[str, GrantedTool]:
+        """Those worth showing to the model, by name. A call must still be checked."""
+        return self._do(self._say.tools())
+
+    def sources(self, names: Sequence[str]) -> list[GrantedSource]:
+        """Those of `names` that are worth showing to the model. It admits none of them."""
+        return self._do(self._say.sources(names))
+
+    def check_source(self, source: Source, *, wait: float = 0) -> Check:
+        return self._do(self._say.source(source, wait))
 
     def check_call(
         self,

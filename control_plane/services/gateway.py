@@ -10,6 +10,7 @@ from control_plane.services.approvals import Approvals
 from control_plane.services.backend import Backend
 from control_plane.services.budgets import Budgets
 from control_plane.services.bundles import Bundles
+from control_plane.services.catalogue import Catalogue
 from control_plane.services.erasure import Eraser
 from control_plane.services.evaluate import Evaluator
 from control_plane.services.feed import Feed
@@ -42,6 +43,7 @@ class Gateway:
         self.runs = Runs(backend)
         self.approvals = Approvals(backend)
         self.budgets = Budgets(backend, self.policy)
+        self.catalogue = Catalogue(backend, self.policy)
         self.switches = Switches(backend, self.policy)
         self.review = Review(backend)
         self.feed = Feed(backend)
