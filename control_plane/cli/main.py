@@ -13,6 +13,7 @@ from control_plane.cli.audit import audit
 from control_plane.cli.budgets import budgets
 from control_plane.cli.demo.command import demo
 from control_plane.cli.init import init
+from control_plane.cli.mcp_proxy import mcp_proxy
 from control_plane.cli.policy import commands as policy
 from control_plane.cli.serve import serve
 from control_plane.cli.stats import stats
@@ -45,7 +46,7 @@ for command in (demo, init, serve, verify):
 app.add_typer(policy.app, no_args_is_help=True)
 for group in (runs, approvals, switches, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
-for command in (stats, audit, budgets):
+for command in (stats, audit, budgets, mcp_proxy):
     app.command(rich_help_panel=_REMOTE)(command)
 
 

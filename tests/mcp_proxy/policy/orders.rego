@@ -1,0 +1,3 @@
+package esclusa.rules.result.orders
+
+remember.total := input.result.output.total if input.call.name == "get_order"

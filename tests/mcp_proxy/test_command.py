@@ -1,0 +1,52 @@
+"""A proxy that cannot start says why."""
+
+import logging
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from control_plane.cli.main import app
+from tests.support.processes import free_port
+
+NOWHERE = f"http://127.0.0.1:{free_port()}/mcp"
+
+
+@pytest.fixture
+def failure(monkeypatch):
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])
+
+    def invoke(*arguments, key="a-key"):
+        env = {"ESCLUSA_KEY": key, "ESCLUSA_URL": NOWHERE}
+        result = CliRunner().invoke(app, ["mcp-proxy", *arguments], env=env)
+        assert (result.exit_code, result.stdout) == (1, "")
+        return result.stderr
+
+    return invoke
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "Name one MCP server"),
+        (["--upstream", NOWHERE, "--", "shop"], "Name one MCP server"),
+        (["--upstream", "shop/mcp"], "write it like https://"),
+        (["--upstream", NOWHERE, "--header", "A: ${UNSET_TOKEN}"], "UNSET_TOKEN is not set"),
+        (["--upstream", NOWHERE, "--header", "no colon"], "write it like 'Authorization"),
+        (["--header", "A: b", "--", "shop"], "give --upstream"),
+        (["--host", "127.0.0.1", "--", "shop"], "--port"),
+        (["--upstream", NOWHERE], "The MCP server failed"),
+        (["--", "/no/such/shop"], "/no/such/shop"),
+    ],
+)
+def test_a_wrong_command_line_names_its_cause(failure, arguments, cause):
+    assert cause in failure(*arguments)
+
+
+def test_a_missing_key_is_named(failure):
+    assert "ESCLUSA_KEY" in failure("--", "shop", key="")
+
+
+def test_a_missing_extra_is_named(failure, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "esclusa[mcp]" in failure("--", "shop")
