@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from control_plane.cli import approvals, erase, keys, memory, runs, seals, switches, terminal
+from control_plane.cli import approvals, erase, keys, memory, runs, seals, switches, terminal, tools
 from control_plane.cli.audit import audit
 from control_plane.cli.budgets import budgets
 from control_plane.cli.demo.command import demo
@@ -44,6 +44,7 @@ app = typer.Typer(
 for command in (demo, init, serve, verify):
     app.command()(command)
 app.add_typer(policy.app, no_args_is_help=True)
+app.add_typer(tools.app, no_args_is_help=True)
 for group in (runs, approvals, switches, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
 for command in (stats, audit, budgets, mcp_proxy):

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from control_plane.loading.yaml_file import YamlFile
+
+
+def listing(*names):
+    return json.dumps([{"name": name, "input_schema": {"type": "object"}} for name in names])
+
+
+@pytest.fixture
+def manifest(offline, tmp_path):
+    offline("init", tmp_path)
+    return tmp_path / "esclusa.yaml"
+
+
+@pytest.fixture
+def add(offline, manifest):
+    def add(*names, options=()):
+        arguments = ["tools", "import", "-", "--into", manifest.parent, *options]
+        return offline.invoke(*arguments, typing=listing(*names))
+
+    return add
+
+
+def test_what_is_printed_is_inert_and_still_says_the_same(offline, tmp_path):
+    name, description = "[red]a\x1b[2J", "Réad\u202e\ufe0f\U000e0100.\nauthority: read"
+    tool = {"name": name, "description": description, "inputSchema": {}}
+    (tmp_path / "tools.json").write_text(json.dumps([tool]), encoding="utf-8-sig")
+    printed = offline("tools", "import", tmp_path / "tools.json")
+    assert printed.replace("\n", "").replace("é", "").isascii()
+    assert "\x1b" not in printed
+    entry = YamlFile("printed", printed).value["tools"][name]
+    assert (entry["description"], entry["authority"]) == (description, "execute")
+
+
+def test_new_tools_are_added_and_the_rest_of_the_file_stays_as_it_was(add, manifest):
+    before = b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n")
+    manifest.write_bytes(before)
+    manifest.chmod(0o664)
+    result = add("get_order", "ship")
+    assert "Skipped get_order" in result.stderr
+    assert "Added 1 tool" in result.stdout
+    entry = b"  ship:\n    authority: execute\n    output: untrusted\n"
+    entry += b"    inputSchema: {type: object}\n\n"
+    assert manifest.read_bytes().replace(entry.replace(b"\n", b"\r\n"), b"") == before
+    assert manifest.stat().st_mode & 0o777 == 0o664
+    assert "nothing to add" in add("ship").stdout
+
+
+def test_an_agents_pattern_grants_no_new_tool_unasked(add, manifest):
+    manifest.write_text(before := manifest.read_text().replace("[get_order,", '["get_*",'))
+    assert "get_secrets to support (by get_*)" in add("get_secrets").stderr
+    assert manifest.read_text() == before
+    assert add("get_secrets", options=["--accept-grants"]).exit_code == 0
+
+
+def test_nothing_is_written_unless_the_result_loads(add, manifest):
+    manifest.write_text(before := manifest.read_text().replace("[get_order,", "[ship,"))
+    assert "ship matches no tool" in add("other").stderr
+    assert manifest.read_text() == before
+    assert add("ship").exit_code == 0
