@@ -1,5 +1,6 @@
 """The proxy put together, and the two ways to serve it."""
 
+import signal
 import socket
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -39,6 +40,8 @@ async def proxy_for(upstream: Upstream, runs: Runs, wait: float) -> Server[Any]:
 
 
 async def serve_stdio(proxy: Server[Any]) -> None:
+    # A thread that reads standard input cannot be cancelled, so Ctrl-C would wait for a line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with stdio_server() as (reader, writer):
         await proxy.run(reader, writer, proxy.create_initialization_options())
 

@@ -104,8 +104,8 @@ class Upstream:
             if released and isinstance(error, self._address.lost):
                 released.set()
             cause = _first_of(error)
-            message = str(cause) or type(cause).__name__
-            raise UpstreamError(f"The MCP server failed: {message}") from error
+            message = str(cause).rstrip(".") or type(cause).__name__
+            raise UpstreamError(f"The MCP server failed: {message}.") from error
 
     async def _connected(self) -> tuple[Client, anyio.Event]:
         async with self._connecting:
