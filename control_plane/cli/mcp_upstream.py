@@ -1,5 +1,6 @@
 """How a command line names an MCP server, and how a command reaches it."""
 
+import asyncio
 import os
 import re
 from collections.abc import AsyncIterator, Sequence
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from control_plane.core.errors import Invalid, Refusal
+from control_plane.core.model import JsonObject
 
 if TYPE_CHECKING:
     from control_plane.integrations.mcp.upstream import Address, Upstream
@@ -60,6 +62,15 @@ async def reach(address: "Address", timeout: float) -> AsyncIterator["Upstream"]
             yield upstream
     except UpstreamError as error:
         raise Refusal(str(error)) from None
+
+
+def tools_at(address: "Address", timeout: float) -> list[JsonObject]:
+    async def fetch() -> list[JsonObject]:
+        async with reach(address, timeout) as upstream:
+            tools = (await upstream.tools()).values()
+        return [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools]
+
+    return asyncio.run(fetch())
 
 
 def _header(written: str) -> tuple[str, str]:
