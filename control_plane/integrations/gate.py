@@ -1,0 +1,110 @@
+"""What the framework adapters share: their options, and the run that an invocation belongs to.
+
+They all use the blocking client, from a thread where they are async. An agent outlives event
+loops, and an async client's connections do not.
+"""
+
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Generic, Required, TypedDict, TypeVar
+
+from pydantic_core import to_json
+
+from control_plane.client import Citation, Esclusa, EsclusaError, Run
+from control_plane.client.guard import Failures, outcome_of
+from control_plane.client.types import RunOptions
+
+Context = TypeVar("Context")
+
+_RUNS_KEPT = 1024
+
+
+class Identity(RunOptions, total=False):
+    run_id: Required[str]
+    user: Required[str]
+
+
+class Options(TypedDict, total=False):
+    client: Esclusa
+    """Left out: the gateway in `ESCLUSA_URL` and `ESCLUSA_KEY`."""
+    idempotency_keys: Mapping[str, str]
+    """For each tool, a template over its arguments, such as `refund:{order_id}`."""
+    no_effect: Failures
+    """Errors which prove that a tool did nothing, besides `NoEffect`."""
+    cite: Callable[[str], Sequence[Citation]]
+    """Finds the citations in an answer."""
+    answer_wait: float
+    """How many seconds an escalated answer waits for its approval."""
+
+
+class GovernedRun:
+    """A run, in the terms in which frameworks describe calls and answers."""
+
+    def __init__(self, run: Run, options: Options) -> None:
+        self._run, self._options = run, options
+        self.report, self.report_usage = run.report, run.report_usage
+
+    def user_said(self, messages: Sequence[str]) -> None:
+        if messages:
+            self._run.user_said(*messages)
+
+    def check_call(self, name: str, arguments: Any, call_id: str | None) -> str:
+        """Returns the id to report under, and only for an allow."""
+        template = self._options.get("idempotency_keys", {}).get(name)
+        key = template and _fill(template, arguments)
+        check = self._run.check_call(name, arguments, call_id=call_id, idempotency_key=key)
+        return check.call_id or ""
+
+    def report_error(self, call_id: str, error: BaseException) -> None:
+        self.report(call_id, *outcome_of(error, self._options.get("no_effect", ())))
+
+    def check_answer(self, answer: Any) -> None:
+        text = answer if isinstance(answer, str) else _as_json(answer)
+        citations = cite(text) if (cite := self._options.get("cite")) else ()
+        self._run.check_answer(text, citations, wait=self._options.get("answer_wait", 0))
+
+
+class Gate(Generic[Context]):
+    """One agent serves many conversations, so every hook asks which run it is in."""
+
+    def __init__(self, identify: Callable[[Context], Identity], options: Options) -> None:
+        if unknown := options.keys() - Options.__optional_keys__:
+            known = ", ".join(sorted(Options.__optional_keys__))
+            raise TypeError(f"There is no option {min(unknown)}. The options are: {known}.")
+        self._client = options.get("client") or Esclusa()
+        if not isinstance(self._client, Esclusa):
+            raise TypeError("Give an Esclusa as the client, even for an async agent.")
+        self._identify, self._options = identify, options
+        # A run holds the reports that it could not deliver, so it must outlive one hook.
+        self._kept = functools.lru_cache(_RUNS_KEPT)(self._open)
+
+    def run(self, context: Context) -> GovernedRun:
+        identity = self._identify(context)
+        if not (identity.get("run_id") and identity.get("user")):
+            raise EsclusaError("Name a run_id and a user for each invocation of the agent.")
+        return self._kept(_as_json(identity))
+
+    def _open(self, identity: str) -> GovernedRun:
+        return GovernedRun(self._client.run(**json.loads(identity)), self._options)
+
+
+def structured(value: Any) -> Any:
+    """Frameworks pass objects around as JSON text, in which a rule could read no field."""
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(parsed := json.loads(value), dict | list):
+            return parsed
+    return value
+
+
+def _fill(template: str, arguments: Any) -> str:
+    """Calls that lack a field share one key: the gateway still judges them, and grants no two."""
+    try:
+        return template.format_map(structured(arguments))
+    except (LookupError, TypeError):
+        return template
+
+
+def _as_json(value: Any) -> str:
+    return to_json(value, fallback=str, bytes_mode="base64").decode()

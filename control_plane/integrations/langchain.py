@@ -1,0 +1,148 @@
+"""Middleware that puts a LangChain or LangGraph agent under a gateway."""
+
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from typing import Any, TypeAlias, Unpack
+
+from control_plane.client import ApprovalPending, Denied
+from control_plane.integrations.extras import needs_extra
+from control_plane.integrations.gate import Gate, GovernedRun, Identity, Options, structured
+
+with needs_extra("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+    from langchain_core.callbacks import BaseCallbackManager
+    from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
+    from langchain_core.runnables.config import var_child_runnable_config
+    from langgraph.config import get_config
+    from langgraph.prebuilt.tool_node import ToolCallRequest
+    from langgraph.runtime import Runtime, get_runtime
+    from langgraph.types import Command, interrupt
+
+Result: TypeAlias = ToolMessage | Command[Any]
+
+
+class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
+    """List it last, so that it judges a call as the other middleware left it."""
+
+    def __init__(
+        self, identify: Callable[[Runtime[Any]], Identity], **options: Unpack[Options]
+    ) -> None:
+        self._gate = Gate(identify, options)
+
+    def before_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
+        new = takewhile(lambda m: isinstance(m, HumanMessage), reversed(state["messages"]))
+        self._gate.run(runtime).user_said([message.text for message in new][::-1])
+
+    async def abefore_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
+        await to_thread(self.before_agent, state, runtime)
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
+    ) -> ModelResponse:
+        run = self._gate.run(request.runtime)
+        with _unstreamed():
+            response = handler(request)
+        _review(run, response)
+        return response
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse]],
+    ) -> ModelResponse:
+        run = self._gate.run(request.runtime)
+        with _unstreamed():
+            response = await handler(request)
+        await to_thread(_review, run, response)
+        return response
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
+    ) -> Result:
+        run = self._gate.run(get_runtime())
+        try:
+            call_id = _ask(run, request.tool_call)
+        except Denied as denial:
+            return _refusal(request.tool_call, denial)
+        try:
+            result = handler(request)
+        except BaseException as error:
+            run.report_error(call_id, error)
+            raise
+        _conclude(run, call_id, request, result)
+        return result
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
+    ) -> Result:
+        run = self._gate.run(get_runtime())
+        try:
+            call_id = await to_thread(_ask, run, request.tool_call)
+        except Denied as denial:
+            return _refusal(request.tool_call, denial)
+        try:
+            result = await handler(request)
+        except BaseException as error:
+            await to_thread(run.report_error, call_id, error)
+            raise
+        await to_thread(_conclude, run, call_id, request, result)
+        return result
+
+
+def _ask(run: GovernedRun, call: ToolCall) -> str:
+    """What the graph is resumed with is never read: only the gateway's allow ends the loop."""
+    while True:
+        try:
+            return run.check_call(call["name"], call["args"], call["id"])
+        except ApprovalPending as held:
+            interrupt(held.check.to_json())
+
+
+def _refusal(call: ToolCall, denial: Denied) -> ToolMessage:
+    return ToolMessage(str(denial), tool_call_id=call["id"], name=call["name"], status="error")
+
+
+def _conclude(run: GovernedRun, call_id: str, request: ToolCallRequest, result: Result) -> None:
+    message = _message_in(result)
+    # An error message is an exception that LangChain caught, and says nothing of its effects.
+    errored = message and message.status == "error"
+    run.report(call_id, "unknown" if errored else "success", message and structured(message.text))
+    if message and request.tool and request.tool.return_direct:
+        run.check_answer(message.text)
+
+
+def _message_in(result: Result) -> ToolMessage | None:
+    update = getattr(result, "update", None)
+    messages = update.get("messages", []) if isinstance(update, dict) else [result]
+    return next((message for message in messages if isinstance(message, ToolMessage)), None)
+
+
+def _review(run: GovernedRun, response: ModelResponse) -> None:
+    """Runs inside the model's node, so that a denied answer never enters the state."""
+    replies = [message for message in response.result if isinstance(message, AIMessage)]
+    if tokens := sum(r.usage_metadata["total_tokens"] for r in replies if r.usage_metadata):
+        run.report_usage(tokens)
+    if response.structured_response is not None:
+        run.check_answer(response.structured_response)
+    elif not any(reply.tool_calls for reply in replies):
+        run.check_answer("".join(reply.text for reply in replies))
+
+
+@contextmanager
+def _unstreamed() -> Iterator[None]:
+    """Hides the model from the caller's streams, which then get its message whole, once checked.
+
+    The `nostream` tag would not do: `astream_events` ignores it.
+    """
+    config = get_config()
+    if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
+        callbacks = callbacks.copy()
+        for handler in [h for h in callbacks.handlers if hasattr(h, "tap_output_aiter")]:
+            callbacks.remove_handler(handler)
+    token = var_child_runnable_config.set({**config, "callbacks": callbacks})
+    try:
+        yield
+    finally:
+        var_child_runnable_config.reset(token)

@@ -1,0 +1,198 @@
+"""Puts an agent of the OpenAI Agents SDK under a gateway."""
+
+import copy
+import inspect
+import json
+from asyncio import to_thread
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
+from weakref import WeakKeyDictionary
+
+from control_plane.client import ApprovalPending, Denied
+from control_plane.integrations.extras import needs_extra
+from control_plane.integrations.gate import Gate, GovernedRun, Identity, Options, structured
+
+with needs_extra("openai-agents"):
+    from agents import (
+        Agent,
+        AgentHookContext,
+        AgentHooks,
+        FunctionTool,
+        GuardrailFunctionOutput,
+        InputGuardrail,
+        ItemHelpers,
+        ModelResponse,
+        RunContextWrapper,
+        ToolGuardrailFunctionOutput,
+        ToolInputGuardrail,
+        ToolInputGuardrailData,
+        UserError,
+    )
+    from agents.tool import (
+        maybe_invoke_function_tool_failure_error_function,
+        set_function_tool_failure_error_function,
+    )
+    from agents.tool_context import ToolContext
+
+T = TypeVar("T")
+Context: TypeAlias = RunContextWrapper[Any]
+
+
+def govern(
+    agent: Agent[T],
+    identify: Callable[[RunContextWrapper[T]], Identity],
+    **options: Unpack[Options],
+) -> Agent[T]:
+    """Returns a governed copy. Give the agent its tools and hooks first."""
+    if ungated := _ungated(agent):
+        raise UserError(
+            f"Esclusa cannot gate {', '.join(ungated)}. Give govern() an agent with function "
+            "tools only, which hands off only to governed agents."
+        )
+    gate = Gate(identify, options)
+    calls = _Calls(gate)
+
+    async def hear(context: Context, _: Agent[T], given: Any) -> GuardrailFunctionOutput:
+        await to_thread(gate.run(context).user_said, _new_user_messages(given))
+        return GuardrailFunctionOutput(output_info=None, tripwire_triggered=False)
+
+    return agent.clone(
+        tools=[calls.guard(tool) for tool in agent.tools if isinstance(tool, FunctionTool)],
+        input_guardrails=[InputGuardrail(hear, "esclusa", False), *agent.input_guardrails],
+        hooks=_Hooks(agent.hooks or AgentHooks(), gate, calls),
+    )
+
+
+class _Call(NamedTuple):
+    name: str
+    arguments: str
+    id: str
+
+
+class _Calls:
+    """Only `needs_approval` can pause, and only a guardrail can refuse or runs after a resume.
+
+    To ask is to be granted, so the first hands its ruling to the second, which asks if it has none.
+    """
+
+    def __init__(self, gate: Gate[Context]) -> None:
+        self._gate = gate
+        self._rulings = WeakKeyDictionary[GovernedRun, dict[_Call, Denied | None]]()
+
+    def guard(self, tool: FunctionTool) -> FunctionTool:
+        async def needs_approval(context: Context, arguments: Any, call_id: str) -> bool:
+            if await _pauses_by_itself(tool, context, arguments, call_id):
+                return True
+            call = _Call(tool.qualified_name, json.dumps(arguments), call_id)
+            return await self._is_held(self._gate.run(context), call)
+
+        async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+            return await _invoke(self._gate.run(context), tool, context, arguments)
+
+        guarded, admit = copy.copy(tool), ToolInputGuardrail[Any](self._admit, "esclusa")
+        guarded.needs_approval, guarded.on_invoke_tool = needs_approval, invoke
+        guarded.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), admit]
+        return guarded
+
+    async def release_unused(self, run: GovernedRun) -> None:
+        """A grant that is still here was stopped by another guardrail, so its tool never ran."""
+        for call, denial in self._rulings.pop(run, {}).items():
+            if denial is None:
+                await to_thread(run.report, call.id, "failed", "The runtime did not run it.")
+
+    async def _is_held(self, run: GovernedRun, call: _Call) -> bool:
+        ruling = await _ask(run, call)
+        if isinstance(ruling, ApprovalPending):
+            return True
+        # A second ask for one call is denied as a duplicate, and must not displace the grant.
+        self._rulings.setdefault(run, {}).setdefault(call, ruling)
+        return False
+
+    async def _admit(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+        context, run = data.context, self._gate.run(data.context)
+        arguments = json.dumps(structured(context.tool_arguments or "{}"))
+        call = _Call(context.qualified_tool_name, arguments, context.tool_call_id)
+        rulings = self._rulings.get(run, {})
+        if objection := rulings.pop(call) if call in rulings else await _ask(run, call):
+            return ToolGuardrailFunctionOutput.reject_content(str(objection))
+        return ToolGuardrailFunctionOutput.allow()
+
+
+class _Hooks(AgentHooks[Any]):
+    """An agent has room for one set of hooks, so these pass everything on to its own."""
+
+    def __init__(self, own: AgentHooks[Any], gate: Gate[Context], calls: _Calls) -> None:
+        self._own, self._gate, self._calls = own, gate, calls
+        for name in dir(AgentHooks):
+            if name.startswith("on_") and name not in vars(_Hooks):
+                setattr(self, name, getattr(own, name))
+
+    async def on_llm_end(
+        self, context: Context, agent: Agent[Any], response: ModelResponse
+    ) -> None:
+        run = self._gate.run(context)
+        await self._calls.release_unused(run)
+        if tokens := response.usage.total_tokens:
+            await to_thread(run.report_usage, tokens)
+        await self._own.on_llm_end(context, agent, response)
+
+    async def on_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
+        """An output guardrail would leak the answer: into its tripwire, or else the session."""
+        await to_thread(self._gate.run(context).check_answer, output)
+        await self._own.on_end(context, agent, output)
+
+
+async def _ask(run: GovernedRun, call: _Call) -> Denied | ApprovalPending | None:
+    try:
+        await to_thread(run.check_call, *call)
+    except (Denied, ApprovalPending) as objection:
+        return objection
+    return None
+
+
+async def _invoke(
+    run: GovernedRun, tool: FunctionTool, context: ToolContext[Any], arguments: str
+) -> Any:
+    """The SDK turns a tool's exception into its output, which would then read as a success."""
+    caught: list[Exception] = []
+
+    async def note(_: Context, error: Exception) -> Any:
+        caught.append(error)
+        return await maybe_invoke_function_tool_failure_error_function(
+            function_tool=tool, context=context, error=error
+        )
+
+    watched = set_function_tool_failure_error_function(copy.copy(tool), note)
+    try:
+        output = await watched.on_invoke_tool(context, arguments)
+    except BaseException as error:
+        await to_thread(run.report_error, context.tool_call_id, error)
+        raise
+    if caught:
+        await to_thread(run.report_error, context.tool_call_id, caught[0])
+    else:
+        await to_thread(run.report, context.tool_call_id, "success", structured(output))
+    return output
+
+
+async def _pauses_by_itself(tool: FunctionTool, *call: Any) -> bool:
+    wanted = tool.needs_approval(*call) if callable(tool.needs_approval) else tool.needs_approval
+    return bool(await wanted if inspect.isawaitable(wanted) else wanted)
+
+
+def _new_user_messages(given: Any) -> list[str]:
+    items: list[Any] = ItemHelpers.input_to_new_input_list(given)
+    new = list(takewhile(lambda item: item.get("role") == "user", reversed(items)))
+    return [_text(item["content"]) for item in reversed(new)]
+
+
+def _text(content: Any) -> str:
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def _ungated(agent: Agent[Any]) -> list[str]:
+    hosted = [tool.name for tool in agent.tools if not isinstance(tool, FunctionTool)]
+    others = [other for other in agent.handoffs if isinstance(other, Agent)]
+    ungoverned = [other.name for other in others if not isinstance(other.hooks, _Hooks)]
+    return [*hosted, *(server.name for server in agent.mcp_servers), *ungoverned]

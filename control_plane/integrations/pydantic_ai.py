@@ -1,0 +1,92 @@
+"""A capability that puts a Pydantic AI agent under a gateway."""
+
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, Unpack
+
+from control_plane.client import ApprovalPending, Denied
+from control_plane.integrations.extras import needs_extra
+from control_plane.integrations.gate import Gate, Identity, Options, structured
+
+with needs_extra("pydantic-ai"):
+    from pydantic_ai import RunContext, ToolDefinition
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.exceptions import ApprovalRequired, ToolFailed, UserError
+    from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart, ToolReturn
+    from pydantic_ai.models import ModelRequestContext
+    from pydantic_ai.output import OutputContext
+
+
+class EsclusaCapability(AbstractCapability[Any]):
+    """The agent can pause only if `DeferredToolRequests` is among its output types."""
+
+    def __init__(
+        self, identify: Callable[[RunContext[Any]], Identity], **options: Unpack[Options]
+    ) -> None:
+        super().__init__()
+        self._gate = Gate(identify, options)
+
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()
+        await to_thread(self._gate.run(ctx).user_said, [p for p in parts if isinstance(p, str)])
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        if request_context.streaming:
+            raise UserError("A stream would show the answer before Esclusa checks it. Use run().")
+        return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        if tokens := response.usage.total_tokens:
+            await to_thread(self._gate.run(ctx).report_usage, tokens)
+        return response
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        """Judges `call.args`: `args` is coerced, and no longer has the shape of the schema."""
+        run = self._gate.run(ctx)
+        try:
+            call_id = await to_thread(
+                run.check_call, call.tool_name, call.args or {}, call.tool_call_id
+            )
+        except ApprovalPending as held:
+            raise ApprovalRequired(held.check.to_json()) from None
+        except Denied as denial:
+            # Unlike `ModelRetry`, this does not end the run at the second denial.
+            raise ToolFailed(str(denial)) from None
+        try:
+            result = await handler(args)
+        except BaseException as error:
+            await to_thread(run.report_error, call_id, error)
+            raise
+        output = result.return_value if isinstance(result, ToolReturn) else result
+        await to_thread(run.report, call_id, "success", structured(output))
+        return result
+
+    async def after_output_process(
+        self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any
+    ) -> Any:
+        try:
+            await to_thread(self._gate.run(ctx).check_answer, output)
+        except BaseException:
+            _blank_last_response(ctx.messages)
+            raise
+        return output
+
+
+def _blank_last_response(history: Sequence[ModelMessage]) -> None:
+    """The answer is in the history already, and the caller can read that even after an error."""
+    for message in reversed(history):
+        if isinstance(message, ModelResponse):
+            message.parts = []
+            return

@@ -1,0 +1,80 @@
+import asyncio
+
+import agents
+import pytest
+
+from control_plane.client import Denied
+from tests.integrations.runtimes import Memory, OpenAIAgents, Paused
+from tests.integrations.shop import LOOK_UP, Call, refund
+
+
+@pytest.fixture
+def runtime(shop, client):
+    return OpenAIAgents(shop, client)
+
+
+def with_refund_tool(runtime, **settings):
+    get_order, issue_refund = runtime.shop.tools
+    tools = [agents.function_tool(get_order), agents.function_tool(issue_refund, **settings)]
+    runtime.agent = runtime.build(tools=tools)
+
+
+def test_what_cannot_be_gated_is_refused(runtime):
+    with pytest.raises(agents.UserError, match="cannot gate web_search, billing"):
+        runtime.build(tools=[agents.WebSearchTool()], handoffs=[agents.Agent("billing")])
+
+
+def test_a_handoff_stays_in_the_run(runtime, shop, trace):
+    runtime.agent = runtime.build(handoffs=[runtime.agent.clone(name="billing")])
+    runtime.start(LOOK_UP, Call("transfer_to_billing", {}), refund(80), "Done.")
+    assert (shop.refunds, trace()["finalStatus"]) == ([80], "completed")
+
+
+def test_a_tools_own_approval_comes_first_and_spends_nothing(runtime, shop, trace):
+    with_refund_tool(runtime, needs_approval=True)
+    paused = runtime.start(LOOK_UP, refund(80))
+    assert (type(paused), len(trace()["toolCalls"])) == (Paused, 1)
+    assert (runtime.resume(paused, "Done."), shop.refunds) == ("Done.", [80])
+
+
+def test_a_grant_is_given_back_if_another_guardrail_stops_the_call(runtime, shop, trace):
+    stop = agents.ToolInputGuardrail(
+        lambda _: agents.ToolGuardrailFunctionOutput.reject_content("No.")
+    )
+    with_refund_tool(runtime, tool_input_guardrails=[stop])
+    runtime.start(LOOK_UP, refund(80), "Sorry.")
+    assert (shop.refunds, trace()["toolCalls"][1]["result"]) == ([], "failed")
+
+
+def test_a_tools_own_error_message_still_reaches_the_model(runtime, shop):
+    with_refund_tool(runtime, failure_error_function=lambda _, error: f"Oh: {error}")
+    shop.faults.append(TimeoutError("slow"))
+    runtime.start(LOOK_UP, refund(80), "Sorry.")
+    assert "Oh: slow" in runtime.script.heard[-1]
+
+
+def test_the_agents_own_hooks_still_run(runtime):
+    class Hooks(agents.AgentHooks):
+        async def on_start(self, *_):
+            ran.append(True)
+
+        on_llm_end = on_end = on_start
+
+    ran, runtime.agent = [], runtime.build(hooks=Hooks())
+    runtime.start("Hello.")
+    assert len(ran) == 3
+
+
+def test_a_streamed_run_shows_a_denied_answer_but_does_not_keep_it(runtime):
+    """The limit that the documentation warns of."""
+    runtime.script.turns, seen, session = ["Use VOUCHER-9."], [], Memory()
+
+    async def read():
+        who = {"run_id": "ticket-7", "user": "user:42"}
+        result = agents.Runner.run_streamed(runtime.agent, "Hello.", context=who, session=session)
+        async for event in result.stream_events():
+            seen.append(event)
+
+    with pytest.raises(Denied):
+        asyncio.run(read())
+    assert ("VOUCHER" in str(seen), "VOUCHER" in str(session.items)) == (True, False)
