@@ -1,0 +1,1 @@
+"""Optional language models. Each imports its libraries only when it is built."""
