@@ -10,6 +10,9 @@ from control_plane.facts.claims.terms import Term
 
 # A statement that shares less of a claim than this is about something else, negated or not.
 SAME_SUBJECT = 0.6
+# Prose is full of unrelated dates and counts, so one is a rival only if the rest matches closely.
+COMMON_KINDS = {"date", "number"}
+CLOSE_MATCH = 0.9
 
 
 class Index:
@@ -34,6 +37,7 @@ class Comparison:
         self._source = source
         self.terms = list({term.keys: term for term in read(claim)}.values())
         self._claimed = {key for term in self.terms for key in term.keys}
+        self._implied = {key for term in self.terms for key in term.implies}
         self._holders = {term: source.offering(term.keys) for term in self.terms}
         self._shared: dict[int, set[Term]] = defaultdict(set)
         for term, places in self._holders.items():
@@ -46,15 +50,15 @@ class Comparison:
         pieced = term.pieces and all(piece in self._source.places for piece in term.pieces)
         return not pieced or term.kind in self._rivals
 
-    def is_contradicted(self, term: Term) -> bool:
-        """The source says something else in its place, and says this only of other things."""
-        if term.kind not in self._rivals:
-            return False
-        subject = self._rivals[term.kind]
-        return all(self._subject(place, term.kind) < subject for place in self._holders[term])
+    def conflicts(self) -> list[Term]:
+        return [*filter(self._is_contradicted, self.terms), *self._negated()]
 
-    def negated(self) -> list[Term]:
-        """The terms on which the claim and its closest statements disagree by a negation."""
+    def _is_contradicted(self, term: Term) -> bool:
+        """The source says something else in its place, and says this only of other things."""
+        return term.kind in self._rivals and self._holders[term] <= self._outranked[term.kind]
+
+    def _negated(self) -> list[Term]:
+        """The terms on which the claim and its closest statements disagree in polarity."""
         most = max(map(len, self._shared.values()), default=0)
         if most < SAME_SUBJECT * len(self.terms):
             return []
@@ -83,11 +87,28 @@ class Comparison:
             for kind in kinds & self._unclaimed_kinds(place):
                 if len(subject := self._subject(place, kind)) > len(rivals.get(kind, ())):
                     rivals[kind] = subject
-        return rivals
+        return {kind: subject for kind, subject in rivals.items() if self._is_close(subject, kind)}
+
+    @cached_property
+    def _outranked(self) -> dict[str, set[int]]:
+        """For each kind, the statements that match the claim less well than its rival."""
+        return {
+            kind: {place for place in self._shared if self._subject(place, kind) < subject}
+            for kind, subject in self._rivals.items()
+        }
+
+    def _is_close(self, subject: set[Term], kind: str) -> bool:
+        known = [term for term in self.terms if self._holders[term] and term.kind != kind]
+        return kind not in COMMON_KINDS or len(subject) >= CLOSE_MATCH * len(known)
 
     def _unclaimed_kinds(self, place: int) -> set[str]:
         terms = self._source.statements[place].terms
-        return {t.kind for t in terms if t.kind and self._claimed.isdisjoint(t.keys + t.implies)}
+        return {
+            term.kind
+            for term in terms
+            if self._claimed.isdisjoint(term.keys + term.implies)
+            and self._implied.isdisjoint(term.keys)
+        }
 
     def _subject(self, place: int, kind: str) -> set[Term]:
         return {term for term in self._shared[place] if term.kind not in (kind, "currency")}
@@ -97,4 +118,13 @@ class Comparison:
         affirmed = {key for term in terms if not term.negated for key in term.keys + term.implies}
         by_source = {term for term in self._shared[place] if affirmed.isdisjoint(term.keys)}
         by_claim = {term for term in self._shared[place] if term.negated}
-        return set() if by_source and by_claim else by_source or by_claim
+        sides = {(key, term.side) for term in terms for key in term.keys}
+        opposed = {
+            term
+            for term in self._shared[place]
+            if (term.keys[0], -term.side) in sides and (term.keys[0], term.side) not in sides
+        }
+        # Two flips cancel: "not after 30 days" agrees with "within 30 days".
+        if bool(by_source) == bool(by_claim):
+            return opposed
+        return set() if opposed else by_source or by_claim

@@ -15,6 +15,7 @@ def _numbered(text: str, start: int, step: int = 1) -> dict[str, int]:
 
 
 ENGLISH_FILLER = _words("""
+    above below give gives policy request
     a about according after again against all allowed already also am an and another any are as
     at be became because become been before being between both but by came can come comes could
     currently d did do does during each either for from get gets getting go goes got had has have
@@ -26,6 +27,7 @@ ENGLISH_FILLER = _words("""
     which while who whom whose will with within would yes yet you your
 """)
 SPANISH_FILLER = _words("""
+    antes despues pedir solicitar
     a al como con cual cuando de debe del dentro desde dispone donde durante e el ella ellos en
     entre era es esa ese esta estan este esto fue fueron ha han hasta hay la las le les lo los mas
     me mi muy nos nuestra nuestro o para pero plazo podra por puede pueden puedes que se sera ser
@@ -38,6 +40,10 @@ CLAUSE_OPENERS = _words("""
     although and because but however if only provided so unless until when whereas which while who
     aunque cuando pero porque si sino y
 """)
+SIDES = {
+    **dict.fromkeys(_words("above after beyond exceeding least more over despues mas tras"), 1),
+    **dict.fromkeys(_words("before below fewer less under up within antes dentro hasta menos"), -1),
+}
 
 SYNONYMS = _groups("""
     refund reimburse repay, purchase buy bought buying, deliver delivery arrive arrival,
@@ -52,7 +58,7 @@ SYNONYMS = _groups("""
 """)
 # The words of a line exclude one another.
 ALTERNATIVES = _groups("""
-    pending shipped delivered cancelled, approved rejected, succeeded failed, open closed,
+    pending shipped delivered cancelled refunded, approved rejected, succeeded failed, open closed,
     active inactive expired suspended, enabled disabled, increased decreased, minimum maximum,
     eligible ineligible, valid invalid, paid unpaid, available unavailable, included excluded,
     pendiente enviado entregado cancelado, aprobado rechazado, abierto cerrado

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from control_plane.facts.claims.sentences import TRAILER, sentence_spans
 
 _NAME = r"(?!masked:)(?:\d{1,9}+|(?=[^\s\[\],]*?[/:])[^\s\[\],]++)"
-_MARKER = rf"\[\^?{_NAME}(?:, ?\^?{_NAME})*+\]"
+_MARKER = rf"\[\^?{_NAME}(?:,[ ]?\^?{_NAME})*+\]"
 _SCANNED = re.compile(
     rf"""
       ^[ ]{{0,3}}(?P<fence>```|~~~)(?![^\n]*`)(?s:.*?)(?:^[ ]{{0,3}}(?P=fence)|\Z)
@@ -31,6 +31,8 @@ class Marked(NamedTuple):
 def marked_claims(text: str) -> list[Marked]:
     text = text.replace(TRAILER, " ")
     blanked = _SCANNED.sub(_blank, text)
+    if TRAILER not in blanked:
+        return []
     found: list[Marked] = []
     for start, end in sentence_spans(blanked):
         sentence = blanked[start:end]

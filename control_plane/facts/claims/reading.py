@@ -10,6 +10,7 @@ from control_plane.facts.claims.lexicon import (
     CLAUSE_OPENERS,
     ENGLISH_FILLER,
     NEGATIONS,
+    SIDES,
     SPANISH_FILLER,
 )
 from control_plane.facts.claims.terms import Term
@@ -37,19 +38,24 @@ _TYPOGRAPHY = {"\u2019": "'", "\u202f": "\u202f"} | dict.fromkeys("\u2010\u2011\
 
 
 def read(sentence: str) -> list[Term]:
-    """A negation reaches from its word to the end of the clause."""
+    """A negation reaches from its word to the end of the clause, a side to the next term."""
     plain = fold(sentence)
     spanish = _is_spanish(plain)
     terms: list[Term] = []
-    negated = False
+    negated, side = False, 0
     for token in _TOKEN.finditer(plain):
         if token["negation"] or token[0] in NEGATIONS:
             negated = True
         elif token["stop"] or token[0] in CLAUSE_OPENERS:
-            negated = False
+            negated, side = False, 0
         else:
-            found = _terms(sentence[token.start() : token.end()], token, spanish)
-            terms += (term._replace(negated=True) for term in found) if negated else found
+            for term in _terms(sentence[token.start() : token.end()], token, spanish):
+                bound = side * term.is_figure
+                terms.append(
+                    term._replace(negated=negated, side=bound) if negated or bound else term
+                )
+                side = 0
+            side = SIDES.get(token[0], side)
     return terms
 
 

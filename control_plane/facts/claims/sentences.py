@@ -7,13 +7,16 @@ _ABBREVIATIONS = "mr mrs ms dr dra sr sra st vs approx aprox núm"
 _ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\.)" for word in _ABBREVIATIONS.split())
 # A full stop after an initial, or before a small letter, is an abbreviation's.
 _END = re.compile(
-    rf"""\n|[.!?]{_ABBREVIATED}(?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:[ \t]++\0++)*+
+    rf"""\n|[.!?]{_ABBREVIATED}(?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
     (?=\s|$)(?![ \t]++[a-z])""",
     re.VERBOSE,
 )
 _BEFORE_A_NUMBER = re.compile(
     r"\b(?:no|jan|feb|mar|apr|aug|sept?|oct|nov|dec)\.(?= \d)", re.IGNORECASE
 )
+# "And" also joins the parts of a number.
+_CONJUNCTION = re.compile(r"; |(?<!hundred)(?<!thousand)(?<!nta) (?:and|but|y|pero) (?!\d)")
+MOST_CLAUSES = 8
 
 TRAILER = "\0"
 """Stands for text that belongs to the sentence before it, as a citation marker does."""
@@ -25,6 +28,10 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
         yield start, end.end()
         start = end.end()
     yield start, len(text)
+
+
+def clauses(sentence: str) -> list[str]:
+    return _CONJUNCTION.split(sentence, maxsplit=MOST_CLAUSES - 1)
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -17,9 +17,11 @@ from control_plane.facts.embedded_json import holds_json
 # Every field repeats what it belongs to, so that is bounded.
 MOST_OWNER_TERMS = 12
 LONGEST_NAME = 80
+# More digits than this make an id.
+LONGEST_NUMBER = 18
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
-_NAMING = {"id", "name", "number", "sku"}
+_NAMING = {"currency", "id", "name", "number", "sku"}
 
 
 class Statement(NamedTuple):
@@ -41,8 +43,9 @@ def statements(content: Json) -> Iterator[Statement]:
         elif isinstance(value, list) and value:
             pending += [(name, item, owner) for item in reversed(value)]
         else:
+            about = "".join(f"{term.spelling[:LONGEST_NAME]} " for term in owner)
             for text, terms in _field(name, value):
-                yield Statement(text, [*owner, *terms])
+                yield Statement(about + text, [*owner, *terms])
 
 
 def _name(key: str) -> str:
@@ -54,21 +57,23 @@ def _identity(fields: list[tuple[str, Json]]) -> Iterator[Term]:
     """What tells an object from its neighbours, so that one order's total is not another's."""
     for name, value in fields:
         if name.lower().rpartition(" ")[2] in _NAMING and isinstance(value, str | int | Decimal):
-            yield from (term._replace(kind="") for term in read(f"{name}: {value}"))
+            for term in read(f"{name}: {value}"):
+                yield term if term.kind == "currency" else term._replace(kind="")
 
 
 def _field(name: str, value: Json) -> Iterator[Statement]:
+    value = round(value, 9) if isinstance(value, float) else value
     label, named = (f"{name}: ", read(name)) if name else ("", [])
-    if isinstance(value, str):
-        for sentence in sentences(value):
+    if isinstance(value, str) or len(str(value)) > LONGEST_NUMBER:
+        for sentence in sentences(str(value)):
             yield Statement(label + sentence, [*named, *read(sentence)])
     elif value is True:
-        yield Statement(f"{label}yes", named)
+        yield Statement(f"{label}yes.", named)
     elif isinstance(value, int | float | Decimal) and value is not False:
         number = figures.quantity(str(value), [Decimal(str(value))], _unit(name))
-        yield Statement(f"{label}{value}", [*named, number])
+        yield Statement(f"{label}{value}.", [*named, number])
     elif name:
-        yield Statement(f"{label}no", [term._replace(negated=True) for term in named])
+        yield Statement(f"{label}no.", [term._replace(negated=True) for term in named])
 
 
 def _unit(name: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from control_plane.core.model import Json
 from control_plane.facts.claims.comparison import Comparison, Index
+from control_plane.facts.claims.sentences import clauses
 from control_plane.facts.claims.statements import statements
 
 MOST_NAMED = 8
@@ -13,8 +14,8 @@ BEST_STATEMENTS = 4
 LONGEST_PREMISE = 1200
 
 # Logistic regressions over `Findings.signals`, which `benchmarks.claims` fits and prints.
-WEIGHTS = (-3.0, 5.0, -0.3)
-WEIGHTS_WITH_MODEL = (-3.5, 5.0, -0.3, 2.0)
+WEIGHTS = (-2.51, 4.44, -1.22)
+WEIGHTS_WITH_MODEL = (-2.28, 3.58, -1.07, 1.13)
 
 
 class Support(NamedTuple):
@@ -34,7 +35,8 @@ class Findings(NamedTuple):
     coverage: float
 
     def signals(self, entailment: float | None) -> list[float]:
-        lexical = [1.0, self.coverage, len(self.missing)]
+        lacks_a_name = any(word[0].isupper() for word in self.missing)
+        lexical = [1.0, self.coverage, float(lacks_a_name)]
         return lexical if entailment is None else [*lexical, entailment]
 
     def score(self, weights: Sequence[float], entailment: float | None) -> float:
@@ -68,17 +70,16 @@ class Passages:
 
     def findings(self, claim: str) -> Findings:
         compared = Comparison(claim, self._index)
-        wrong = [
-            term
-            for term in sorted(compared.terms, key=lambda term: not term.is_figure)
-            if (term.is_figure and compared.is_missing(term)) or compared.is_contradicted(term)
-        ]
-        # A source often leaves its currency unsaid.
-        terms = [term for term in compared.terms if term.kind != "currency"]
+        wrong = [term for term in compared.terms if term.is_figure and compared.is_missing(term)]
+        for part in dict.fromkeys([claim, *clauses(claim)]):
+            wrong += (compared if part == claim else Comparison(part, self._index)).conflicts()
+        wrong.sort(key=lambda term: not term.is_figure)
+        # A source often leaves its currency unsaid, and an id says nothing about what it names.
+        terms = [term for term in compared.terms if term.kind != "currency" and not term.is_id]
         _, covered = compared.best(BEST_STATEMENTS)
-        uncovered = [term for term in terms if term not in covered]
+        uncovered = [term for term in terms if term not in covered and not term.is_figure]
         return Findings(
-            wrong=[term.spelling for term in (*wrong, *compared.negated())],
+            wrong=[term.spelling for term in wrong],
             missing=[term.spelling for term in uncovered if compared.is_missing(term)],
             scattered=[term.spelling for term in uncovered if not compared.is_missing(term)],
             coverage=1 - len(uncovered) / len(terms) if terms else 1.0,

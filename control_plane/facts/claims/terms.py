@@ -17,3 +17,9 @@ class Term(NamedTuple):
     """Different terms of one kind, such as two amounts of money, answer the same question."""
     is_figure: bool = False
     negated: bool = False
+    side: int = 0
+    """1 in "over $50", -1 in "under $50"."""
+
+    @property
+    def is_id(self) -> bool:
+        return self.is_figure and not self.kind
