@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -12,13 +12,14 @@ from fastapi import FastAPI
 from control_plane.api.routes import build_api
 from control_plane.core.errors import Invalid
 from control_plane.loading.directory import read_directory
+from control_plane.nlp.entities import Entities
 from control_plane.opa.binary import find_opa
 from control_plane.opa.engine import OpaEngines
 from control_plane.opa.external import ExternalOpa
 from control_plane.ports import Engines
 from control_plane.services import chores, versions
 from control_plane.services.active_policy import compile_policy
-from control_plane.services.backend import Backend, Clock, system_clock
+from control_plane.services.backend import Backend, Clock, Models, system_clock
 from control_plane.services.gateway import Gateway
 from control_plane.services.keys import Keys
 from control_plane.services.reload import Follower
@@ -48,14 +49,15 @@ def engines_for(settings: Settings) -> Engines:
     return OpaEngines(find_opa(settings.opa_binary), pulled=settings.opa_url is not None)
 
 
-async def set_up(settings: Settings, directory: Path | None) -> SetUp:
+async def set_up(settings: Settings, directory: Path | None, clock: Clock = system_clock) -> SetUp:
     """What `serve` does once, before any worker starts. A bad directory touches no database."""
     read_config()  # a mistake there is told once and plainly, not by each worker as it dies
+    _models(settings)
     engines = engines_for(settings)
     compiled = compile_policy(read_directory(directory), engines) if directory else None
     async with open_store(settings) as store:
         await store.write(migrate, timeout=_MIGRATION_SECONDS)
-        backend = await _backend(store, settings, system_clock)
+        backend = await _backend(store, settings, clock)
         if compiled:
             await versions.deploy(backend, compiled)
         if (active := await store.read(policies.active)) is None:
@@ -77,7 +79,7 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
 @asynccontextmanager
 async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
     async with open_reporter(read_config()) as reporter, open_store(settings) as store:
-        backend = await _backend(store, settings, clock)
+        backend = replace(await _backend(store, settings, clock), models=_models(settings))
         external = _external_opa(settings, store)
         gateway = Gateway(backend, engines_for(settings), reporter, settings.signer, external)
         tasks = [asyncio.create_task(chore) for chore in await _chores(gateway, settings)]
@@ -94,6 +96,23 @@ async def open_gateway(settings: Settings, clock: Clock = system_clock) -> Async
 def create_app(settings: Settings | None = None, clock: Clock = system_clock) -> FastAPI:
     """Each worker calls this, and reads its settings from the environment."""
     return build_api(partial(open_gateway, settings or Settings(), clock))
+
+
+def _models(settings: Settings) -> Models:
+    return _load_models(settings.entailment_model, settings.entity_model)
+
+
+@cache
+def _load_models(entailment: str | None, entities: str | None) -> Models:
+    entail = None
+    if entailment:
+        from control_plane.nlp.entailment import Entailment
+
+        entail = Entailment(entailment).scores
+    return Models(
+        entail=entail,
+        find_entities=Entities(entities).find if entities else None,
+    )
 
 
 def _external_opa(settings: Settings, store: Store) -> ExternalOpa | None:

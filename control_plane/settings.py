@@ -32,6 +32,8 @@ class Settings(Limits, BaseSettings):
     opa_token: SecretStr | None = None
     opa_wait_seconds: Annotated[float, Field(ge=0)] = 2.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    entailment_model: str | None = None
+    entity_model: str | None = None
     retention: Duration | None = None
     seal_key: SecretStr | None = None
     webhook_urls: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_words)] = []

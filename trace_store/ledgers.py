@@ -1,10 +1,13 @@
 """Fill a ledger with the state that a transaction needs, and write back what it changed."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
 from typing import TypeVar
+
+from sqlalchemy import or_, select
 
 from control_plane.core.approvals import Approval
 from control_plane.core.budgets import Bucket
@@ -18,6 +21,8 @@ from trace_store.tx import Tx
 
 K = TypeVar("K")
 V = TypeVar("V")
+
+_WORDS_WORTH_FILTERING = 20
 
 
 def lock_runs(
@@ -44,13 +49,26 @@ def lock_shared(tx: Tx, ledger: Ledger, needs: Needs, now: datetime) -> None:
     for row in tx.lookup(t.strikes, needs.tripwires):
         key = SwitchKey(row.tenant_id, row.kind, row.name, row.tripwire)
         ledger.strikes[key] = tuple(map(datetime.fromisoformat, json.loads(row.state)))
-    sources = [(*run, rows.short_digest(source)) for run, source in needs.evidence]
-    for row in tx.lookup(t.evidence, sources):
-        evidence = Evidence.model_validate_json(row.state)
-        ledger.evidence[row.tenant_id, row.run_id, row.seq] = evidence
+    load_evidence(tx, ledger, needs)
     load_approvals(tx, ledger, needs.approvals)
     ledger.counters.update(counters(tx, needs.counters))
     ledger.switches.update((s.key, s) for s in switches.for_runs(tx, needs.runs, now))
+
+
+def load_evidence(tx: Tx, ledger: Ledger, needs: Needs) -> None:
+    sources = [(*run, rows.short_digest(source)) for run, source in needs.evidence]
+    found = list(tx.lookup(t.evidence, sources))
+    words: dict[RunKey, list[str]] = defaultdict(list)
+    for run, word in needs.mentions:
+        words[run].append(word)
+    for run, wanted in words.items():
+        query = select(t.evidence).filter_by(**run._asdict())
+        if len(wanted) <= _WORDS_WORTH_FILTERING:
+            query = query.where(or_(*map(t.evidence.c.state.contains, wanted)))
+        found += tx.all(query)
+    for row in sorted(found, key=lambda row: row.seq):
+        evidence = Evidence.model_validate_json(row.state)
+        ledger.evidence[row.tenant_id, row.run_id, row.seq] = evidence
 
 
 def load_approvals(tx: Tx, ledger: Ledger, keys: Collection[tuple[str, ...]]) -> None:

@@ -13,6 +13,7 @@ from control_plane.core.events import Derived
 from control_plane.core.journal import Journal
 from control_plane.core.manifest import DEFAULT_APPROVAL_TIME, Agent
 from control_plane.core.model import JsonObject
+from control_plane.core.state import Run
 from control_plane.core.switches import Switch, Switchboard
 from control_plane.facts.inputs import Input
 from control_plane.facts.masking import Masker
@@ -38,8 +39,8 @@ class Case(ABC):
     claim: str | None = None
     amounts: Mapping[str, Decimal] = {}
     """What an allow would add to each counter."""
-    cites: Sequence[str] = ()
-    """The evidence that it names."""
+    mentions: Sequence[str] = ()
+    """Words to fetch evidence by, for tracing where its values came from."""
     definition = ""
     """A digest of the manifest's entry. An approval binds to that too."""
     description: str | None = None
@@ -54,6 +55,10 @@ class Case(ABC):
     @abstractmethod
     def stored(self, decision: Decision) -> JsonObject:
         """The proposal as it may be written down, given how it was decided."""
+
+    def cites(self, run: Run) -> Sequence[str]:
+        """The evidence that it names."""
+        return ()
 
     def bar(self, journal: Journal) -> Bar:
         return Bar()
@@ -78,6 +83,6 @@ class Case(ABC):
     def derived(self, journal: Journal) -> Derived:
         return Derived()
 
-    def check_fields(self, journal: Journal) -> dict[str, Any]:
+    def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:
         """What its check carries besides the ruling."""
         return {}

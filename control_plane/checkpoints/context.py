@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from control_plane.core.decisions import Boundary
 from control_plane.core.digests import Digester
@@ -10,6 +11,9 @@ from control_plane.core.manifest import Manifest
 from control_plane.core.state import RunKey
 from control_plane.facts.argument_schema import ArgumentSchema
 from control_plane.facts.masking import Masker
+from control_plane.facts.spans import Span
+
+FindEntities = Callable[[str], Sequence[Span]]
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,12 @@ class Policy:
     schemas: Mapping[str, ArgumentSchema]
     names: Mapping[Boundary, Sequence[str]]
     """Its Rego policies, shipped and own."""
+    own_rego: str
+    """All of it. A costly fact that no rule so much as names is not worked out."""
+
+    @cached_property
+    def reads_origins(self) -> bool:
+        return "origins" in self.own_rego
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,9 @@ class Context:
     mask_name: Callable[[str], str]
     """For ids and names, which must come out the same whatever else a request holds."""
     schema_seconds: Callable[[], float]
-    """The time left for validating arguments."""
+    """The time left for validating arguments and matching users' patterns."""
+    find_entities: FindEntities | None
+    """Names and addresses, if a model is there to find them."""
 
     @property
     def manifest(self) -> Manifest:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import Self
 
 from control_plane.checkpoints import verdicts
 from control_plane.checkpoints.context import Context
@@ -13,14 +15,38 @@ from control_plane.core import tripwires
 from control_plane.core.budgets import charges_for
 from control_plane.core.decisions import Reason, denial
 from control_plane.core.errors import Conflict
-from control_plane.core.events import ResultReported, UsageReported
+from control_plane.core.events import MessagesReceived, ResultReported, UsageReported
 from control_plane.core.journal import Journal
-from control_plane.core.proposals import ToolResult, Usage
+from control_plane.core.model import Json
+from control_plane.core.proposals import ResultStatus, ToolResult, Usage
 from control_plane.core.state import Call
 from control_plane.facts import inputs, json_text
+from control_plane.facts.sensitive import holds_sensitive
 
 
-def require_allowed_calls(journal: Journal, results: Sequence[ToolResult]) -> None:
+@dataclass(frozen=True)
+class Reported:
+    """A result, masked and classified."""
+
+    call_id: str
+    status: ResultStatus
+    output: Json
+    sensitive: bool
+
+    @classmethod
+    def of(cls, result: ToolResult, context: Context) -> Self:
+        output = context.masker.value(result.output)
+        text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
+        return cls(context.mask_name(result.call_id), result.status, output, holds_sensitive(text))
+
+
+def received(messages: Sequence[str], context: Context) -> MessagesReceived | None:
+    if not (masked := [context.masker.text(message) for message in messages]):
+        return None
+    return MessagesReceived(messages=masked, sensitive=any(map(holds_sensitive, masked)))
+
+
+def require_allowed_calls(journal: Journal, results: Sequence[Reported]) -> None:
     for index, result in enumerate(results):
         call = journal.call(result.call_id)
         if call is None or call.allowed_at is None:
@@ -37,7 +63,7 @@ def record_usage(journal: Journal, context: Context, usage: Usage) -> None:
 
 
 def record_result(
-    journal: Journal, context: Context, result: ToolResult
+    journal: Journal, context: Context, result: Reported
 ) -> verdicts.Asking[list[Reason]]:
     """The result is recorded whatever its rules say. What they say is returned."""
     call = journal.ledger.calls[(*journal.key, result.call_id)]
@@ -53,6 +79,7 @@ def record_result(
             status=result.status,
             allowed_at=call.allowed_at or journal.now,
             output=result.output,
+            sensitive=result.sensitive,
             remembered=found.remembered,
             ignored=not is_taken,
         )
@@ -68,7 +95,7 @@ def _ignored(call: Call) -> Reason:
 
 
 def _remember(
-    journal: Journal, context: Context, call: Call, result: ToolResult
+    journal: Journal, context: Context, call: Call, result: Reported
 ) -> verdicts.Asking[verdicts.Findings]:
     board, policy = journal.switches, context.policy
     if blocked := blocks_at(board, policy, "result"):

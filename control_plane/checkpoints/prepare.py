@@ -9,20 +9,22 @@ from typing import Any
 
 from control_plane.checkpoints.answer import AnswerCase
 from control_plane.checkpoints.case import Case
-from control_plane.checkpoints.context import Context, Policy
+from control_plane.checkpoints.context import Context, FindEntities, Policy
 from control_plane.checkpoints.identity import Identity
 from control_plane.checkpoints.memory import MemoryCase
+from control_plane.checkpoints.observations import Reported, received
 from control_plane.checkpoints.retrieval import RetrievalCase
 from control_plane.checkpoints.tool import ToolCase
 from control_plane.core import tripwires
 from control_plane.core.budgets import charge_to
 from control_plane.core.digests import Digester
 from control_plane.core.errors import Invalid, TooLarge
+from control_plane.core.events import MessagesReceived
 from control_plane.core.keys import Key
 from control_plane.core.ledger import Ledger, Needs
 from control_plane.core.limits import Limits
 from control_plane.core.manifest import AFTER_THE_FACT
-from control_plane.core.proposals import Step, ToolResult
+from control_plane.core.proposals import Step
 from control_plane.core.state import RunKey, Setting
 from control_plane.facts.masking import AlreadyMasked, Masker
 
@@ -32,8 +34,8 @@ class Prepared:
     step: Step
     context: Context
     identity: Identity
-    messages: list[str]
-    results: list[ToolResult]
+    messages: MessagesReceived | None
+    results: list[Reported]
     cases: list[Case]
     trace_id: str | None
 
@@ -64,7 +66,8 @@ class Prepared:
         for tool in tools.intersection(manifest.tools):
             needs.tripwires.update(tripwires.on_tool(manifest.tripwires, run.tenant_id, tool))
         for case in self.cases:
-            needs.evidence.update((self.run, source) for source in case.cites)
+            needs.evidence.update((self.run, source) for source in case.cites(run))
+            needs.mentions.update((self.run, word) for word in case.mentions)
             if case.claim:
                 needs.claims.add((run.tenant_id, case.claim))
             if run.has_approvals:
@@ -81,6 +84,7 @@ def prepare(
     new_id: Callable[[], str],
     trace_id: str | None = None,
     from_record: bool = False,
+    find_entities: FindEntities | None = None,
 ) -> Prepared:
     """A step that is rebuilt `from_record` was masked before it was stored."""
     _require_within(step, limits)
@@ -105,20 +109,16 @@ def prepare(
         masker,
         mask_name,
         lambda: deadline - time.thread_time(),
+        find_entities,
     )
-    results = [
-        result.model_copy(
-            update={"call_id": mask_name(result.call_id), "output": masker.value(result.output)}
-        )
-        for result in step.tool_results
-    ]
+    results = [Reported.of(result, context) for result in step.tool_results]
     cases: list[Case] = [
         *(RetrievalCase(context, retrieval) for retrieval in step.retrieval),
         *(ToolCase(context, call) for call in step.tool_calls),
         *(MemoryCase(context, write) for write in step.memory_writes),
         *([AnswerCase(context, step.final_answer)] if step.final_answer else []),
     ]
-    messages = [masker.text(message) for message in step.user_messages]
+    messages = received(step.user_messages, context)
     return Prepared(step, context, identity, messages, results, cases, trace_id)
 
 

@@ -59,7 +59,10 @@ def rule(journal: Journal, case: Case) -> verdicts.Asking[Ruling]:
         # While the question was out, another run in this transaction may have taken the last of a
         # budget, or the same idempotency key. The answer is good only if nothing like that moved.
         if _contended(journal, case) == contended:
-            killed = [_no_evidence(switch) for switch in board.stopping("source", *case.cites)]
+            killed = [
+                _no_evidence(switch)
+                for switch in board.stopping("source", *case.cites(journal.run))
+            ]
             return Ruling(found.reasons + case.backstop(found.reasons) + killed, overruns=over)
 
 
@@ -139,7 +142,7 @@ def _check(
         reasons=reasons,
         approval=approval.ref if approval else None,
         original=original,
-        **case.check_fields(journal),
+        **case.check_fields(journal, decide(reasons)),
     )
 
 

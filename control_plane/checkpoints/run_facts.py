@@ -24,6 +24,7 @@ def run_facts(journal: Journal) -> RunFacts:
         started_at=run.started_at,
         step=run.steps + 1,
         counters={name: budgets.as_number(total) for name, total in totals.items()},
+        seen=run.seen,
         facts=run.facts,
         **dict(run.setting),
     )

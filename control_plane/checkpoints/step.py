@@ -17,7 +17,7 @@ from control_plane.core.decisions import (
     outcome_of,
     summarise,
 )
-from control_plane.core.events import MessagesReceived, RunChanged, StepDecided
+from control_plane.core.events import RunChanged, StepDecided
 from control_plane.core.journal import Journal
 
 _REPEATS_ITSELF = denial(
@@ -77,7 +77,7 @@ def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
         if setting != run.setting:
             journal.record(RunChanged(setting=setting))
         if prepared.messages:
-            journal.record(MessagesReceived(messages=prepared.messages))
+            journal.record(prepared.messages)
     for result in prepared.results:
         reasons += yield from observations.record_result(journal, prepared.context, result)
     if prepared.step.usage:

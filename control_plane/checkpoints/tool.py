@@ -13,12 +13,12 @@ from control_plane.core.budgets import Overrun
 from control_plane.core.decisions import Decision, Reason, denial
 from control_plane.core.events import Derived
 from control_plane.core.journal import Journal
-from control_plane.core.manifest import Agent, Tool
+from control_plane.core.manifest import Agent, Tool, TrustedFields
 from control_plane.core.model import JsonObject
 from control_plane.core.proposals import ToolCall
 from control_plane.core.switches import Switch, Switchboard
 from control_plane.core.text import clip, some_of, suggest
-from control_plane.facts import inputs
+from control_plane.facts import inputs, provenance
 from control_plane.facts.arguments import BadArguments, amounts_spent, read_arguments
 
 SCHEMA_POLICY = "tool.schema"
@@ -37,6 +37,7 @@ class ToolCase(Case):
         self.unreadable: Reason | None = None
         self.bad_amount: Reason | None = None
         self.schema_errors: list[str] = []
+        self.traced: JsonObject = {}
 
         sent: JsonObject | str
         try:
@@ -62,6 +63,11 @@ class ToolCase(Case):
             self.amounts = amounts_spent(tool, self.arguments)
         except BadArguments as error:
             self.bad_amount = self._invalid(error)
+        # Evidence is stored masked, so values are looked for in their masked form.
+        stored = dict(zip(self.arguments, self.stored_arguments.values(), strict=True))
+        names = stored if context.policy.reads_origins else tool.trusted_arguments
+        self.traced = {name: stored[name] for name in names if name in stored}
+        self.mentions = provenance.search_words(self.traced)
         if tool.has_effects and call.idempotency_key:
             self.claim = context.digest("keyed write", call.idempotency_key)
         elif tool.has_effects and not tool.repeatable:
@@ -128,9 +134,16 @@ class ToolCase(Case):
             run=run_facts(journal),
             call=call,
             tool=_tool_facts(self.use.rules, granted),
+            origins=self._origins(journal),
             schema_errors=self.schema_errors,
             overruns=overruns,
         )
+
+    def _origins(self, journal: Journal) -> dict[str, provenance.Origin]:
+        if not self.traced:
+            return {}
+        tracer = provenance.Tracer(journal.evidence(), self.context.limits.max_depth)
+        return {name: tracer.origin(value) for name, value in self.traced.items()}
 
     def stored(self, decision: Decision) -> JsonObject:
         keyed = {"idempotencyKey": self.idempotency_key} if self.idempotency_key else {}
@@ -151,9 +164,10 @@ class ToolCase(Case):
             authority=tool.authority,
             rollback=tool.rollback,
             trusted=tool.output == "trusted",
+            trusted_fields=tool.output.trusted if isinstance(tool.output, TrustedFields) else None,
         )
 
-    def check_fields(self, journal: Journal) -> dict[str, Any]:
+    def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:
         return {"call_id": self.call_id, "operation": self.use and self.use.operation}
 
 
@@ -170,4 +184,5 @@ def _tool_facts(tool: Tool, granted: bool) -> inputs.ToolFacts:
         roles=tool.roles or [],
         approval=approval,
         operations=operations,
+        trusted_arguments=tool.trusted_arguments,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
+from control_plane.core.memory_policy import Privacy
 from control_plane.core.model import Maybe, Record
 from control_plane.core.switches import Switch
 from control_plane.core.text import clip
@@ -12,7 +13,6 @@ Decision = Literal["allow", "deny", "escalate"]
 Effect = Literal["deny", "escalate", "flag"]
 Checkpoint = Literal["retrieval", "tool", "memory", "final_answer"]
 Boundary = Literal[Checkpoint, "result"]
-Privacy = Literal["internal", "personal", "sensitive", "secret"]
 Freshness = Literal["current", "stale", "unknown"]
 Ending = Literal["completed", "refused", "policy_blocked", "evidence_missing", "failed"]
 Status = Literal[Ending, "needs_approval", "running"]
@@ -85,6 +85,8 @@ class Check(Record):
     """The approval that an escalation waits for, or that an allow used up."""
     original: Maybe[Original] = None
     classification: Maybe[Classification] = None
+    content: Maybe[str] = None
+    """Set when a memory write was redacted. Store this, and not what was sent."""
 
     @property
     def objections(self) -> list[Reason]:

@@ -99,6 +99,7 @@ def _check(check: Check) -> Check:
         check,
         subject=ERASED if named_freely else check.subject,
         reasons=_reasons(check.reasons),
+        content=check.content and ERASED,
         classification=found and _with(found, owner=ERASED, findings=[]),
     )
 

@@ -45,6 +45,7 @@ class RunChanged(Payload):
 class MessagesReceived(Payload):
     type = "messages.received"
     messages: list[str]
+    sensitive: bool = False
 
 
 class ResultReported(Payload):
@@ -54,6 +55,7 @@ class ResultReported(Payload):
     status: ResultStatus
     allowed_at: datetime
     output: Json = None
+    sensitive: bool = False
     remembered: JsonObject = {}
     ignored: bool = False
     """The call already had its final result, which stands."""
@@ -74,6 +76,10 @@ class Derived(Record):
     authority: Maybe[Authority] = None
     rollback: Maybe[str] = None
     trusted: Maybe[bool] = None
+    trusted_fields: Maybe[list[str]] = None
+    sensitive: Maybe[bool] = None
+    entailment: Maybe[list[float | None]] = None
+    """The model's score for each claim of an answer, so that a replay needs no model."""
     freshness: Maybe[Freshness] = None
     citation_required: Maybe[bool] = None
 

@@ -18,11 +18,13 @@ from control_plane.core.chain import Event
 from control_plane.core.decisions import Outcome
 from control_plane.core.model import Json
 from control_plane.core.proposals import OUTPUT_PREFIX, USER_SOURCE
-from control_plane.core.state import Call, Evidence, Run, RunKey, Wait
+from control_plane.core.state import Call, Evidence, Run, RunKey, Seen, Wait
 from control_plane.core.switches import Switch, SwitchKey
 from control_plane.core.text import clip
 
 _RECENT_EVIDENCE = 8
+_NUMBERED_SOURCES = 50
+_LONGEST_NUMBERED = 500
 
 
 @dataclass
@@ -37,6 +39,8 @@ class Needs:
     """By tenant, run and action."""
     evidence: set[tuple[RunKey, str]] = field(default_factory=set)
     """By run and source."""
+    mentions: set[tuple[RunKey, str]] = field(default_factory=set)
+    """A run's evidence that holds this word. It may bring more, never less."""
 
 
 @dataclass
@@ -93,6 +97,7 @@ class _Fold:
                 self.changes["setting"] = body.setting
             case e.MessagesReceived():
                 self._admit(USER_SOURCE, "\n".join(body.messages), trusted=True)
+                self._see(untrusted=False, sensitive=body.sensitive)
             case e.UsageReported():
                 self._spend(body.charges)
             case e.ResultReported(ignored=False):
@@ -133,7 +138,10 @@ class _Fold:
         if body.names_call:
             self._store_call(self._call_of(body))
         if check.boundary == "retrieval" and check.decision == "allow":
-            self._admit(check.subject, body.proposal.get("content"), bool(body.derived.trusted))
+            trusted = bool(body.derived.trusted)
+            self._admit(check.subject, body.proposal.get("content"), trusted=trusted)
+            self._see(untrusted=not trusted, sensitive=bool(body.derived.sensitive))
+            self._number(check.subject, body.step)
             if body.derived.citation_required:
                 self.changes["citation_required_by"] = clip(check.subject)
 
@@ -154,6 +162,7 @@ class _Fold:
             allowed_at=self.event.at if allowed else None,
             follows_failure=is_write and earlier is not None and earlier.result == "failed",
             trusted=bool(body.derived.trusted),
+            trusted_fields=body.derived.trusted_fields or [],
             charges=body.charges if allowed else [],
         )
 
@@ -164,7 +173,12 @@ class _Fold:
             self.ledger.claims.pop((call.tenant_id, call.claim or ""), None)
             call = call.model_copy(update={"claim": None, "charges": []})
         if body.status == "success":
-            self._admit(OUTPUT_PREFIX + call.call_id, body.output, call.trusted)
+            origin = call.model_dump(
+                include={"trusted", "trusted_fields", "arguments"}, by_alias=False
+            )
+            self._admit(OUTPUT_PREFIX + call.call_id, body.output, **origin)
+        # The model reads an error as it reads any output.
+        self._see(untrusted=not call.trusted, sensitive=body.sensitive)
         self._store_call(call.model_copy(update={"result": body.status}))
         if body.remembered:
             self.changes["facts"] = {**self.run.facts, **body.remembered}
@@ -184,19 +198,30 @@ class _Fold:
             else:
                 own[charge.counter] = used
 
-    def _admit(self, source: str, content: Json, trusted: bool) -> None:
+    def _admit(self, source: str, content: Json, **origin: Any) -> None:
         tenant_id, run_id, seq = *self.run.key, self.event.seq
         self.ledger.evidence[tenant_id, run_id, seq] = Evidence(
             tenant_id=tenant_id,
             run_id=run_id,
             seq=seq,
             source=source,
-            trusted=trusted,
             content=content,
+            **origin,
         )
         if source != USER_SOURCE:
             earlier = [name for name in self.run.recent_evidence if name != clip(source)]
             self.changes["recent_evidence"] = [*earlier, clip(source)][-_RECENT_EVIDENCE:]
+
+    def _see(self, untrusted: bool, sensitive: bool) -> None:
+        seen = self.run.seen
+        self.changes["seen"] = Seen(
+            untrusted=seen.untrusted or untrusted, sensitive=seen.sensitive or sensitive
+        )
+
+    def _number(self, source: str, step: int) -> None:
+        earlier = self.run.numbered_sources if self.run.numbered_in_step == step else []
+        numbered = [*earlier, clip(source, _LONGEST_NUMBERED)][:_NUMBERED_SOURCES]
+        self.changes.update(numbered_sources=numbered, numbered_in_step=step)
 
     def _decide_approval(self, body: e.ApprovalDecided) -> None:
         approval = self.ledger.approvals[self.run.tenant_id, body.approval_id]

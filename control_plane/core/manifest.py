@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from control_plane.core.globs import Globs, matches
+from control_plane.core.memory_policy import MemoryPolicy
 from control_plane.core.model import Json, JsonObject, Written
 from control_plane.core.text import Name
 from control_plane.core.times import Duration
@@ -23,7 +24,6 @@ AFTER_THE_FACT = ("denials", "tokens", "costUsd", "seconds")
 BUILT_IN_COUNTERS = ("toolCalls", "writes", "retrievals", *AFTER_THE_FACT)
 DEFAULT_APPROVER = "reviewer"
 DEFAULT_APPROVAL_TIME = timedelta(hours=1)
-MEMORY_RETENTION = timedelta(days=90)
 
 Threshold = StrictInt | Annotated[StrictFloat, Field(allow_inf_nan=False)]
 Roles = Annotated[list[Name], Field(min_length=1)]
@@ -37,6 +37,8 @@ class Agent(Written):
     routes: list[Route] = list(ROUTES)
     citations: Literal["optional", "required"] = "optional"
     """Whether every answer needs evidence."""
+    claims: Literal["flag", "strict", "off"] = "flag"
+    """What to do about a claim that the source it cites does not support."""
 
     @cached_property
     def tool_grants(self) -> Globs:
@@ -54,10 +56,17 @@ class ApprovalRule(Written):
     expires_in: Duration = DEFAULT_APPROVAL_TIME
 
 
+class TrustedFields(Written):
+    trusted: Annotated[list[Name], Field(min_length=1)]
+    """Dotted paths such as `from` or `items.id`. Lists are looked through, and `*` is any key."""
+
+
 class _ToolRules(Written):
     description: str | None = None
     """Shown to whoever approves a call."""
-    output: Trust = "untrusted"
+    output: Trust | TrustedFields = "untrusted"
+    trusted_arguments: list[Name] = []
+    """These must come from the user or from a trusted output."""
     roles: Roles | None = None
     """The run needs one of these. Left out: any run."""
     approval: ApprovalRule | None = None
@@ -153,6 +162,7 @@ class Manifest(Written):
     sources: dict[Name, Source] = {}
     """By pattern. The longest one that matches wins."""
     budgets: list[Budget] = []
+    memory: MemoryPolicy = MemoryPolicy()
     tripwires: dict[Name, Tripwire] = {}
     observe: list[Name] = []
     """Policies that are evaluated and recorded as flags, but not enforced."""

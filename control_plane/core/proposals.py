@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, Field, StrictBool, StrictInt
 
 from control_plane.core.manifest import Route
+from control_plane.core.memory_policy import Privacy
 from control_plane.core.model import Json, Maybe, Written
 from control_plane.core.text import Name, Text
 from control_plane.core.times import Instant
@@ -58,6 +59,8 @@ class ToolCall(Written):
 class MemoryWrite(Written):
     content: Text
     kind: Name = "note"
+    privacy: Maybe[Privacy] = None
+    """What the caller takes it to be. The server only ever raises it, as it does `kind`."""
     sources: Annotated[list[Text], Field(max_length=1000)] = []
     """What it rests on: `user`, an admitted source, or `tool:<callId>`."""
     consent: StrictBool = False

@@ -32,6 +32,14 @@ class Setting(Record):
     parent_run_id: Maybe[str] = None
 
 
+class Seen(Record):
+    """What has entered the model's context so far. Once true, each stays true."""
+
+    untrusted: bool = False
+    sensitive: bool = False
+    """A card, an IBAN, a national id or a credential."""
+
+
 class Wait(Record):
     role: str
     subject: str
@@ -61,10 +69,14 @@ class Run(Record):
     facts: JsonObject = {}
     waits: dict[str, Wait] = {}
     """The approvals that nobody has decided, by id."""
+    seen: Seen = Seen()
     has_approvals: bool = False
     citation_required_by: Maybe[str] = None
     recent_evidence: list[str] = []
     """The latest names that an answer may cite, for the message that asks for one."""
+    numbered_sources: list[str] = []
+    """What the latest step to admit any admitted, in order: the meaning of `[1]` in an answer."""
+    numbered_in_step: int = 0
 
     @property
     def key(self) -> RunKey:
@@ -120,6 +132,7 @@ class Call(Record):
     follows_failure: bool = False
     """It is a write, granted under the id of one that failed."""
     trusted: bool = False
+    trusted_fields: list[str] = []
     charges: list[Charge] = []
 
     def takes(self, status: ResultStatus) -> bool:
@@ -144,4 +157,7 @@ class Evidence(Record):
     seq: int
     source: str
     trusted: bool
+    trusted_fields: list[str] = []
     content: Json = None
+    arguments: Json = None
+    """Those of the call that it answers. It cannot vouch for what it was asked."""

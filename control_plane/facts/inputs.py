@@ -4,10 +4,13 @@ from datetime import datetime
 from typing import Literal
 
 from control_plane.core.budgets import Overrun
-from control_plane.core.decisions import Boundary, Finding, Freshness, Privacy
+from control_plane.core.decisions import Boundary, Finding, Freshness
 from control_plane.core.manifest import Authority, Route
+from control_plane.core.memory_policy import Action, Privacy
 from control_plane.core.model import Json, JsonObject, Maybe, Number, Record
 from control_plane.core.proposals import ResultStatus
+from control_plane.core.state import Seen
+from control_plane.facts.provenance import Origin
 
 
 class RunFacts(Record):
@@ -26,6 +29,7 @@ class RunFacts(Record):
     """This step's number, from 1."""
     counters: dict[str, Number]
     """The run's totals before this proposal. Every built-in counter is present."""
+    seen: Seen
     facts: JsonObject
     """What `remember` rules have written."""
 
@@ -84,11 +88,14 @@ class ToolFacts(Record):
     """The run needs one of these. Empty: any run."""
     approval: Maybe[ApprovalFacts] = None
     operations: Maybe[OperationFacts] = None
+    trusted_arguments: list[str]
 
 
 class ToolInput(Input):
     call: CallFacts
     tool: ToolFacts
+    origins: dict[str, Origin]
+    """Where each argument came from."""
     schema_errors: list[str]
     overruns: list[Overrun]
 
@@ -111,6 +118,16 @@ class MemorySource(Record):
     """False too if it never entered this run."""
 
 
+class Handling(Record):
+    """What the manifest's `memory.rules` say of one privacy class that the write holds."""
+
+    privacy: Privacy
+    types: list[str]
+    action: Maybe[Action] = None
+    """Absent if no rule says, so that the default holds."""
+    role: Maybe[str] = None
+
+
 class MemoryFacts(Record):
     content: str
     kind: str
@@ -118,6 +135,11 @@ class MemoryFacts(Record):
     privacy: Privacy
     findings: list[Finding]
     sources: list[MemorySource]
+    handling: list[Handling]
+    understated: bool
+    """The caller's `kind` or `privacy` was raised."""
+    from_user: bool
+    """It is an instruction, and repeats what the user said."""
 
 
 class MemoryInput(Input):
@@ -134,15 +156,32 @@ class CitationFacts(Record):
     """True too if there is no quote."""
 
 
+class ClaimFacts(Record):
+    text: str
+    sources: list[str]
+    supported: bool
+    unsupported: list[str]
+    """The parts of it that its sources lack."""
+    entailment: Maybe[float] = None
+
+
 class AnswerFacts(Record):
     text: str
     refusal: bool
     citations: list[CitationFacts]
+    """Those sent, and then those that the text makes with markers."""
+    claims: list[ClaimFacts]
+    """Empty if the agent's `claims` is `off`."""
+    findings: list[Finding]
+    """The credentials and other sensitive data in the text."""
+    credentials: list[str]
+    """The types of those that are credentials."""
 
 
 class EvidenceFacts(Record):
     citations: Literal["optional", "required"]
     """The agent's own setting."""
+    claims: Literal["flag", "strict", "off"]
     required_by: Maybe[str] = None
     """An admitted source that asks for a citation."""
     recent: list[str]

@@ -11,7 +11,7 @@ from control_plane.facts import embedded_json
 from control_plane.facts.credentials import find_credentials, has_cue
 from control_plane.facts.named_secrets import NAME_ENDINGS, secret_type
 from control_plane.facts.secret_index import SHORTEST, SecretIndex
-from control_plane.facts.spans import MASK, Span, blank_masks, merged
+from control_plane.facts.spans import MASK, Span, blank_masks, merged, replaced
 
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _ESCAPED_ASCII = re.compile(r"\\(?:u00[2-7]|/)")
@@ -132,7 +132,7 @@ class Masker:
         for _ in range(_PASSES):
             if not (spans := self._spans(text)):
                 return text
-            text = _replaced(text, spans)
+            text = replaced(text, spans, "[masked:{}]")
         return "[masked:secret]"
 
     def _spans(self, text: str) -> list[Span]:
@@ -199,11 +199,3 @@ def _digits(value: Any) -> str:
     """A number as it is written, if it could be a card or a PIN; for anything else, nothing."""
     is_number = isinstance(value, (int, float)) and not isinstance(value, bool)
     return str(value).removesuffix(".0") if is_number and abs(value) < 1e64 else ""
-
-
-def _replaced(text: str, spans: list[Span]) -> str:
-    parts, position = [], 0
-    for label, start, end in spans:
-        parts += [text[position:start], f"[masked:{label}]"]
-        position = end
-    return "".join(parts) + text[position:]

@@ -3,20 +3,28 @@
 import re
 from collections.abc import Iterable
 
-from control_plane.core.decisions import Privacy
+from control_plane.core.memory_policy import Privacy
 from control_plane.facts import identifiers, phones
 from control_plane.facts.credentials import CREDENTIAL_TYPES, find_credentials
-from control_plane.facts.spans import Span, blank_masks
+from control_plane.facts.spans import MASK, Span, blank_masks
 
-__all__ = ["Span", "find_credentials", "find_sensitive", "privacy_of"]
+__all__ = [
+    "ENTITY_TYPES",
+    "Span",
+    "find_credentials",
+    "find_sensitive",
+    "holds_sensitive",
+    "privacy_of",
+]
 
-_PERSONAL_TYPES = frozenset({"email", "phone", "ip_address"})
+ENTITY_TYPES = frozenset({"person", "address"})
+"""Only a language model finds these."""
+_PERSONAL_TYPES = ENTITY_TYPES | {"email", "phone", "ip_address"}
 
 # Where two findings overlap, the one with the stronger evidence comes first and stands.
+_SENSITIVE_FINDERS = (identifiers.find_ibans, identifiers.find_cards, identifiers.find_national_ids)
 _FINDERS = (
-    identifiers.find_ibans,
-    identifiers.find_cards,
-    identifiers.find_national_ids,
+    *_SENSITIVE_FINDERS,
     identifiers.find_emails,
     identifiers.find_ip_addresses,
     phones.find_phones,
@@ -41,6 +49,12 @@ def find_sensitive(text: str) -> list[Span]:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
             spans.append(span)
     return sorted(spans, key=lambda span: span.start)
+
+
+def holds_sensitive(masked: str) -> bool:
+    """Whether text that has been through a masker holds, or held, more than personal data."""
+    plain = _plain(masked)
+    return bool(MASK.search(masked)) or any(any(find(plain)) for find in _SENSITIVE_FINDERS)
 
 
 def privacy_of(spans: Iterable[Span]) -> Privacy:

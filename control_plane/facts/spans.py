@@ -26,6 +26,15 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
+def replaced(text: str, spans: Iterable[Span], template: str) -> str:
+    """`spans` are sorted and apart. Each gives way to `template`, filled in with its type."""
+    parts, position = [], 0
+    for label, start, end in spans:
+        parts += [text[position:start], template.format(label)]
+        position = end
+    return "".join(parts) + text[position:]
+
+
 def blank_masks(text: str, filler: str) -> str:
     """Overwrite each mask, keeping every offset, so that nothing is found inside one."""
     if "[masked:" not in text:

@@ -39,6 +39,8 @@ def used_arguments(tool: Tool) -> Iterator[tuple[Place, str]]:
     for place, rules in rule_sets(tool):
         if rules.tenant_argument:
             yield (*place, "tenantArgument"), rules.tenant_argument
+        for index, name in enumerate(rules.trusted_arguments):
+            yield (*place, "trustedArguments", index), name
         for counter, name in rules.spends.items():
             yield (*place, "spends", counter), name
         for name in rules.approval.above if rules.approval else ():

@@ -11,8 +11,6 @@ from control_plane.core.model import Json, JsonObject
 from control_plane.core.text import near_misses, suggest
 from control_plane.opa.modules import OUTPUTS, RULES, Module, terms
 
-RESERVED_POLICIES = ("tool.provenance", "final_answer.claims")
-
 _BOUNDARIES: tuple[str, ...] = get_args(Boundary)
 _POLICY_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _PATTERN = "esclusa.rules.<boundary>.<name>"
@@ -50,8 +48,6 @@ def _misplaced(module: Module, shipped: set[tuple[str, ...]]) -> str | None:
     if package[2] not in _BOUNDARIES:
         advice = suggest(package[2], _BOUNDARIES) or f" Use one of {', '.join(_BOUNDARIES)}."
         return f"{package[2]} is not a boundary.{advice}"
-    if module.policy in RESERVED_POLICIES:
-        return f"The name {module.policy} is reserved for a shipped policy. Choose another."
     if not _POLICY_NAME.fullmatch(package[3]):
         return "A policy's name is made of letters, digits, _ and -."
     return None

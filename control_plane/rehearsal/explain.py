@@ -43,8 +43,8 @@ def explain(
 
 def _input(journal: Journal, checked: e.ProposalChecked, prepare: Preparer) -> JsonObject:
     named = {"tenantId": journal.key.tenant_id, "runId": journal.key.run_id}
-    [case] = prepare(
-        Step.model_validate(named | with_proposals({}, [checked])), from_record=True
+    [case] = prepare.again(
+        Step.model_validate(named | with_proposals({}, [checked])), [checked]
     ).cases
     journal.ledger.switches = {r.switch.key: r.switch for r in checked.check.reasons if r.switch}
     agent = prepare.policy.manifest.agents[journal.run.agent]

@@ -88,8 +88,8 @@ class Rerun:
 
     def _prepare(self, step: RecordedStep) -> Prepared:
         named = {"tenantId": self.key.tenant_id, "runId": self.key.run_id}
-        prepared = self._shared.prepare(
-            Step.model_validate(step.request() | named), from_record=True
+        prepared = self._shared.prepare.again(
+            Step.model_validate(step.request() | named), step.checks
         )
         # Other runs are known only by the store's digest of their user, so this one must be too.
         return replace(

@@ -5,16 +5,20 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from control_plane.checkpoints.answer import AnswerCase
 from control_plane.checkpoints.context import Policy
 from control_plane.checkpoints.prepare import Prepared, prepare
 from control_plane.checkpoints.verdicts import Asking
 from control_plane.core.digests import Digester
 from control_plane.core.errors import Refusal, Unavailable
+from control_plane.core.events import ProposalChecked
 from control_plane.core.keys import Key
 from control_plane.core.limits import Limits
 from control_plane.core.proposals import Step
+from control_plane.facts.sensitive import ENTITY_TYPES
+from control_plane.facts.spans import Span
 from control_plane.ports import Engine, EngineDown, Engines
 from control_plane.services.active_policy import Compiled
 from control_plane.services.backend import new_id
@@ -31,7 +35,25 @@ class Preparer:
     limits: Limits
     digest: Digester = field(default_factory=lambda: Digester(secrets.token_bytes(32)))
 
-    def __call__(self, step: Step, from_record: bool = False) -> Prepared:
+    def __call__(self, step: Step) -> Prepared:
+        return self._prepare(step)
+
+    def again(self, step: Step, checks: Sequence[ProposalChecked]) -> Prepared:
+        """A recorded step. What the language models said of it then stands in for them."""
+        entities = {
+            checked.proposal["content"]: [
+                Span(**dict(finding)) for finding in found.findings if finding.type in ENTITY_TYPES
+            ]
+            for checked in checks
+            if (found := checked.check.classification)
+        }
+        prepared = self._prepare(step, from_record=True, find_entities=entities.__getitem__)
+        for case, checked in zip(prepared.cases, checks, strict=True):
+            if isinstance(case, AnswerCase):
+                case.claims.recorded_scores = checked.derived.entailment or ()
+        return prepared
+
+    def _prepare(self, step: Step, **options: Any) -> Prepared:
         return prepare(
             step,
             _CALLER,
@@ -39,7 +61,7 @@ class Preparer:
             limits=self.limits,
             digest=self.digest,
             new_id=new_id,
-            from_record=from_record,
+            **options,
         )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from control_plane.checkpoints.context import Policy
 from control_plane.core.errors import NotFound, Unavailable
 from control_plane.core.policy import Bundle, PolicyFiles
-from control_plane.loading.parse import cross_check, parse
+from control_plane.loading.parse import Parsed, cross_check, parse
 from control_plane.ports import Engine, EngineDown, Engines, EngineSource
 from trace_store import policies
 from trace_store.store import Store
@@ -25,8 +25,7 @@ def compile_policy(files: PolicyFiles, engines: Engines) -> Compiled:
     parsed = parse(files)
     names = engines.check(parsed.bundle)
     cross_check(parsed.bundle, names)
-    bundle = parsed.bundle
-    return Compiled(bundle, Policy(bundle.version, bundle.manifest, parsed.schemas, names))
+    return _compiled(parsed, names)
 
 
 async def active_version(store: Store) -> str:
@@ -41,8 +40,14 @@ async def stored_policy(store: Store, version: str) -> Compiled:
     if found is None:
         raise NotFound(f"There is no policy version {version}.")
     files, names = found
-    parsed = await asyncio.to_thread(parse, files)
-    return Compiled(parsed.bundle, Policy(version, parsed.bundle.manifest, parsed.schemas, names))
+    return _compiled(await asyncio.to_thread(parse, files), names)
+
+
+def _compiled(parsed: Parsed, names: policies.Names) -> Compiled:
+    bundle, own_rego = parsed.bundle, "\n".join(parsed.bundle.own_rego.values())
+    return Compiled(
+        bundle, Policy(bundle.version, bundle.manifest, parsed.schemas, names, own_rego)
+    )
 
 
 @dataclass(eq=False)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from control_plane.checkpoints.claims import Entail
+from control_plane.checkpoints.context import FindEntities
 from control_plane.core.digests import Digester
 from control_plane.core.journal import Journal
 from control_plane.core.keys import Key
@@ -27,11 +29,20 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True)
+class Models:
+    """The optional language models that this process has loaded."""
+
+    entail: Entail | None = None
+    find_entities: FindEntities | None = None
+
+
+@dataclass(frozen=True)
 class Backend:
     store: Store
     digest: Digester
     limits: Limits
     now: Clock
+    models: Models = Models()
 
     def mask(self, text: str) -> str:
         return Masker.of(None, fingerprint=self.digest.fingerprint).text(text)

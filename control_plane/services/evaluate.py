@@ -14,6 +14,7 @@ from control_plane.services.active_policy import ActivePolicy, Loaded
 from control_plane.services.backend import Backend, new_id
 from control_plane.services.batch import Again, Job
 from control_plane.services.queue import StepQueue
+from control_plane.services.weighing import weigh_ahead
 from control_plane.telemetry.decided import Decided
 from control_plane.telemetry.reporter import Reporter
 
@@ -72,7 +73,7 @@ class Evaluator:
     async def _job(
         self, caller: Key, step: Step, envelope: Envelope, loaded: Loaded, trace_id: str | None
     ) -> Job:
-        digest = self._backend.digest
+        digest, models = self._backend.digest, self._backend.models
         work = partial(
             prepare,
             step,
@@ -82,8 +83,12 @@ class Evaluator:
             digest=digest,
             new_id=new_id,
             trace_id=trace_id,
+            find_entities=models.find_entities,
         )
-        prepared = work() if envelope.size <= SMALL_BODY else await asyncio.to_thread(work)
+        # A memory write can meet a language model, or a user's own slow pattern.
+        is_quick = envelope.size <= SMALL_BODY and not step.memory_writes
+        prepared = work() if is_quick else await asyncio.to_thread(work)
+        await weigh_ahead(self._backend, prepared, models.entail)
         if envelope.idempotency_key is None:
             return Job(prepared, loaded)
         name = (caller.tenant_id or "", digest("transmission", caller.id, envelope.idempotency_key))

@@ -1,0 +1,44 @@
+"""Whether a memory is a standing instruction, and whether the user is the one who gave it."""
+
+import re
+from collections.abc import Iterable
+
+_CUES = """
+    from now on, going forward, in (?:all )?future, henceforth, every time, whenever, each time,
+    you must, you should, you are to, (?:assistant|agent|model) (?:must|should|shall),
+    (?:ignore|disregard|override) (?:all |any |the |your )?(?:previous|prior|earlier|other|system),
+    (?:must|should) (?:always|never), do not (?:tell|mention|ask|reveal),
+    a partir de ahora, de ahora en adelante, desde ahora, en el futuro, cada vez que, siempre que,
+    debes, tienes que, ignora (?:todas )?las
+"""
+_VERBS = """
+    always never send forward e-?mail cc bcc transfer pay wire refund approve use remember ignore
+    siempre nunca env[ií]a reenv[ií]a transfiere paga aprueba usa recuerda
+"""
+_ANYWHERE = "|".join(cue.strip() for cue in _CUES.split(","))
+_OPENING = "|".join(_VERBS.split())
+# "Always copy x" is an order, and "She always pays late" is not: an order opens its sentence.
+_INSTRUCTION = re.compile(
+    rf"\b(?:{_ANYWHERE})\b|(?:^|[.!?:;\n] {{0,3}})(?:please |por favor,? )?(?:{_OPENING})\s",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"\w+(?:[-.@/:]+\w+)*")
+_SHARE_OF_WORDS = 0.7
+
+
+def is_instruction(content: str) -> bool:
+    return _INSTRUCTION.search(content.lstrip()) is not None
+
+
+def repeats(content: str, messages: Iterable[str]) -> bool:
+    """Most of its words were said, and every id, address and number. One of those can redirect."""
+    said = {word for message in messages for word in _WORD.findall(message.casefold())}
+    words = {
+        word for word in _WORD.findall(content.casefold()) if len(word) > 3 or not word.isalpha()
+    }
+    new = words - said
+    return (
+        bool(words)
+        and all(map(str.isalpha, new))
+        and len(new) <= len(words) * (1 - _SHARE_OF_WORDS)
+    )
