@@ -47,8 +47,8 @@ app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
 for group in (runs, approvals, switches, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
-for command in (stats, audit, budgets, mcp_proxy):
-    app.command(rich_help_panel=_REMOTE)(command)
+for remote in (stats, audit, budgets, mcp_proxy):
+    app.command(rich_help_panel=_REMOTE)(remote)
 
 
 def _print_version(asked: bool) -> None:

@@ -16,18 +16,23 @@ from pydantic import SecretStr
 from control_plane.app import create_app, set_up
 from control_plane.cli import local, server
 from control_plane.cli.remote import Remote
+from control_plane.services.backend import Clock, system_clock
 from control_plane.settings import Settings
 
 
 @contextmanager
-def temporary_gateway(policies: Path) -> Iterator[Remote]:
+def temporary_gateway(
+    policies: Path, clock: Clock = system_clock, port: int = 0
+) -> Iterator[Remote]:
     """It runs on a thread, so that it cannot outlive its process. Yields its admin's view."""
     key = secrets.token_urlsafe()
     with TemporaryDirectory(prefix="esclusa-") as folder:
         settings = _settings(folder, key)
-        local.run(set_up(settings, policies))
-        gateway = uvicorn.Server(server.configure(partial(create_app, settings), log_level=None))
-        with server.listen("127.0.0.1", 0) as listener:
+        local.run(set_up(settings, policies, clock))
+        gateway = uvicorn.Server(
+            server.configure(partial(create_app, settings, clock), log_level=None)
+        )
+        with server.listen("127.0.0.1", port) as listener:
             thread = Thread(target=gateway.run, args=[[listener]])
             thread.start()
             try:

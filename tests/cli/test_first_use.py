@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import pytest
 
-from control_plane.cli.demo import gateway
+from control_plane.cli.demo import command
 from control_plane.cli.init import STARTER
 from control_plane.opa.binary import find_opa
 from control_plane.settings import Settings
@@ -43,7 +43,7 @@ def test_init_writes_nothing_if_it_would_overwrite_anything(offline, tmp_path):
     assert (list(tmp_path.iterdir()), mine.read_text()) == ([mine], "mine")
 
 
-@pytest.mark.parametrize("example", [STARTER, gateway.POLICY], ids=lambda path: path.name)
+@pytest.mark.parametrize("example", [STARTER, command.POLICY], ids=lambda path: path.name)
 @pytest.mark.parametrize("command", ["fmt --fail --diff", "test"])
 def test_the_examples_pass_opas_own_tools(example, command):
     arguments = [find_opa(Settings().opa_binary), *command.split(), example.resolve()]
@@ -74,13 +74,13 @@ def test_the_demo_ignores_the_users_settings_and_leaves_nothing_behind(tmp_path)
 
 
 def test_the_demo_fails_when_a_decision_departs_from_the_story(tmp_path):
-    lax = shutil.copytree(gateway.POLICY, tmp_path / "lax")
+    lax = shutil.copytree(command.POLICY, tmp_path / "lax")
     (lax / "esclusa.yaml").write_text(
         (lax / "esclusa.yaml").read_text() + "observe: [tool.refunds]"
     )
     code = (
-        "import pathlib, control_plane.cli.main as cli, control_plane.cli.demo.gateway as gateway;"
-        "gateway.POLICY = pathlib.Path('lax'); cli.main()"
+        "import pathlib, control_plane.cli.main as cli, control_plane.cli.demo.command as command;"
+        "command.POLICY = pathlib.Path('lax'); cli.main()"
     )
     done = demo(tmp_path, "-c", code)
     assert done.returncode == 1

@@ -1,6 +1,12 @@
 """`esclusa demo`."""
 
+import signal
+import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from control_plane.cli.demo import story
 from control_plane.cli.demo.stage import Stage
@@ -10,11 +16,37 @@ from control_plane.cli.timeline import print_timeline
 POLICY = Path(__file__).with_name("refunds")
 
 
-def demo() -> None:
+def demo(
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Simulate a day of runs, and leave the console up.")
+    ] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Left out: any free one.")] = 0,
+) -> None:
     """Watch a refund agent be governed. It needs no model and no set-up."""
-    from control_plane.cli.temporary import temporary_gateway  # loads the server
+    (_serve_a_day if serve else _tell_the_story)(port)
 
-    with temporary_gateway(POLICY) as admin:
+
+def _serve_a_day(port: int) -> None:
+    # These load the server, which the other commands should not wait for.
+    from control_plane.cli.demo import day
+    from control_plane.cli.temporary import temporary_gateway
+
+    clock = day.CatchingUp()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), temporary_gateway(POLICY, clock, port) as admin:
+        say("Simulating a day of runs. Every decision in it is real.")
+        key = day.simulate(admin, clock, POLICY)
+        say(bold("Console: "), f"{admin.url}/console")
+        say(bold("Key:     "), key)
+        say("Ctrl-C stops it, and deletes its data.")
+        sys.stdout.flush()
+        signal.pause()
+
+
+def _tell_the_story(port: int) -> None:
+    from control_plane.cli.temporary import temporary_gateway
+
+    with temporary_gateway(POLICY, port=port) as admin:
         say(
             bold("Esclusa: the model proposes, Esclusa decides, the runtime acts and reports back.")
         )

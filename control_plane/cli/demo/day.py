@@ -1,0 +1,178 @@
+"""A simulated day at three shops. The agent and the people are scripted; the decisions are not."""
+
+import random
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from control_plane.cli.remote import Remote
+from control_plane.client import ApprovalPending, Esclusa, NotAllowed, Run
+from control_plane.core.model import Json
+
+_TENANTS = ["acme", "acme", "acme", "globex", "initech"]
+_RUNS = 120
+_ARTICLE = "Refunds reach the original card within five business days."
+
+
+class CatchingUp:
+    """A clock that starts a day behind, and is the real one once the simulation is over."""
+
+    def __init__(self) -> None:
+        self._behind = timedelta(days=1)
+
+    def __call__(self) -> datetime:
+        return datetime.now(UTC) - self._behind
+
+    def skip(self, seconds: float) -> None:
+        self._behind = max(self._behind - timedelta(seconds=seconds), timedelta(0))
+
+    def skip_until(self, behind: timedelta) -> None:
+        self._behind = min(self._behind, behind)
+
+
+@dataclass
+class _Ticket:
+    run: Run
+    order: str
+    clock: CatchingUp
+    chance: random.Random
+    finance: Remote
+
+    def call(self, name: str, output: Json, reliability: float = 1, **arguments: Json) -> str:
+        call_id = self.run.check_call(name, arguments).call_id or ""
+        self.clock.skip(self.chance.uniform(0.1, 1.5))
+        if self.chance.random() < reliability:
+            self.run.report(call_id, "success", output)
+        else:
+            self.run.report(call_id, "failed", "The mail server refused the connection.")
+        self.run.report_usage(tokens := self.chance.randint(300, 2500), tokens / 200_000)
+        return f"tool:{call_id}"
+
+    def look_up(self, total: int) -> str:
+        return self.call("get_order", {"order_id": self.order, "total": total}, order_id=self.order)
+
+    def refund(self, amount: int) -> None:
+        refund = {"refund_id": f"R-{self.order}", "amount": amount, "status": "refunded"}
+        source = self.call("issue_refund", refund, order_id=self.order, amount=amount)
+        self.call("send_receipt", "Sent.", reliability=0.8, refund_id=refund["refund_id"])
+        self.run.check_answer(f"We refunded {amount}.", [{"source": source}])
+
+
+def _small_refund(ticket: _Ticket) -> None:
+    ticket.look_up(total := ticket.chance.randint(8, 45))
+    ticket.refund(total)
+
+
+def _corrected_refund(ticket: _Ticket) -> None:
+    ticket.look_up(30)
+    with suppress(NotAllowed):
+        ticket.call(
+            "issue_refund", None, order_id=ticket.order, amount=ticket.chance.choice(["30", 90])
+        )
+    ticket.refund(30)
+
+
+def _waiting_refund(ticket: _Ticket) -> None:
+    ticket.look_up(total := ticket.chance.randint(105, 180))
+    ticket.refund(total)
+
+
+def _decided_refund(ticket: _Ticket) -> None:
+    with suppress(ApprovalPending):
+        _waiting_refund(ticket)
+    for held in ticket.finance.get("/approvals", runId=ticket.run.id)["items"]:
+        ticket.clock.skip(ticket.chance.uniform(60, 600))
+        approve = {"decision": "approve", "reason": "The photo shows the damage."}
+        reject = {"decision": "reject", "reason": "It was already replaced."}
+        path = f"/approvals/{held['id']}/decision"
+        decided = ticket.finance.send(
+            "POST", path, ticket.chance.choice([approve, approve, reject])
+        )
+        ticket.refund(decided["proposal"]["arguments"]["amount"])
+
+
+def _question(ticket: _Ticket) -> None:
+    sources = [
+        {"source": "kb/refunds", "updatedAt": f"{ticket.clock():%F}", "content": _ARTICLE},
+        {"source": "kb/refunds-2019", "updatedAt": "2019-05-01"},
+        {"source": "orders/Z-9", "tenantId": "umbrella"},
+    ]
+    ticket.run.step({"retrieval": sources[: ticket.chance.randint(1, 3)]})
+    cited = ticket.chance.choice(["kb/refunds"] * 5 + ["kb/instant-refunds"])
+    ticket.run.check_answer(f"Refunds reach your card within five business days [{cited}].")
+
+
+def _note(ticket: _Ticket) -> None:
+    content = ticket.chance.choice(["Prefers e-mail.", "Pays with 4111 1111 1111 1111."])
+    ticket.run.check_memory(content, kind="user_preference", sources=["user"])
+    ticket.run.check_answer("Noted.")
+
+
+def _overreach(ticket: _Ticket) -> None:
+    ticket.call("delete_account", None)
+
+
+_Plot = Callable[[_Ticket], None]
+_PLOTS: dict[_Plot, tuple[int, str, str]] = {
+    _small_refund: (8, "Refund order {}", "My order {} arrived broken."),
+    _corrected_refund: (3, "Refund order {}", "Please refund {}, with something for my trouble."),
+    _decided_refund: (2, "Refund order {}", "Everything in {} is damaged."),
+    _waiting_refund: (0, "Refund order {}", "Order {} never arrived."),
+    _question: (8, "Answer a question", "When will the money for {} be back?"),
+    _note: (2, "Keep a note", "Remember my details from {}."),
+    _overreach: (1, "Close an account", "After {}, I want my account gone."),
+}
+
+
+def simulate(admin: Remote, clock: CatchingUp, policy: Path) -> str:
+    """Returns a key that may do everything in the console."""
+    chance = random.Random(7)
+    finance = replace(admin, key=_key(admin, "finance-desk", "approver", approverRoles=["finance"]))
+    plots = chance.choices(list(_PLOTS), [weight for weight, *_ in _PLOTS.values()], k=_RUNS)
+    plots += [_waiting_refund] * 3
+    with Esclusa(admin.address, _key(admin, "support-runtime", "agent")) as runtime:
+        for number, plot in enumerate(plots):
+            share_left = max(_RUNS - number - chance.random(), 0) / _RUNS
+            clock.skip_until(timedelta(days=share_left**1.3, minutes=len(plots) - number) * 0.9)
+            _operate(admin, number, policy)
+            tenant, order, (_, goal, message) = (
+                chance.choice(_TENANTS),
+                f"A-{1000 + number}",
+                _PLOTS[plot],
+            )
+            run = runtime.run(
+                f"simulated-{number + 1}",
+                user=f"user:{chance.randint(1, 60)}",
+                tenant=tenant,
+                agent="support",
+                goal=f"{goal.format(order)} (simulated)",
+                model="scripted",
+            )
+            run.user_said(message.format(order))
+            with suppress(NotAllowed):
+                plot(_Ticket(run, order, clock, chance, finance))
+    clock.skip_until(timedelta(0))
+    return _key(admin, "on-call", "admin", approverRoles=["finance", "reviewer"])
+
+
+def _operate(admin: Remote, number: int, policy: Path) -> None:
+    """What the people on call do in the course of the day."""
+    refunds, receipts = (
+        f"/admin/kill-switches/tool/{name}" for name in ("issue_refund", "send_receipt")
+    )
+    if number == 40:
+        admin.send("PUT", refunds, {"reason": "Simulated: the bank reports double payments."})
+    if number == 48:
+        admin.send("DELETE", refunds, reason="Simulated: the bank has mended it.")
+    if number == 70:
+        files = {file.name: file.read_text(encoding="utf-8") for file in policy.iterdir()}
+        files["esclusa.yaml"] = files["esclusa.yaml"].replace("limit: 1000,", "limit: 1500,")
+        admin.send("POST", "/admin/policies", {"files": files, "reason": "Simulated: sales week."})
+    if number == _RUNS - 10:
+        admin.send("PUT", receipts, {"reason": "Simulated: receipts bounce.", "tenantId": "globex"})
+
+
+def _key(admin: Remote, name: str, role: str, **more: Json) -> str:
+    return str(admin.send("POST", "/admin/keys", {"name": name, "role": role, **more})["key"])
