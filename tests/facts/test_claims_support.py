@@ -94,6 +94,8 @@ def test_format_makes_no_difference(spellings):
         (ORDER, "Your order A-1 came to $1 and was delivered", "$1"),
         (ORDER, "Your order A-1 came to $80 and was cancelled", "cancelled"),
         (ARTICLE, "Shipping is free over $50 and refunds are available for 60 days.", "60 days"),
+        ("Standard delivery costs $4.99.", "Standard delivery is free.", "free"),
+        (ORDER, "Order A-1 came to $80 and was stolen.", "stolen"),
         (ORDERS, "Order A-2 came to $80.", "$80"),
         (ORDERS, "The total of order A-1 is $5.", "$5"),
         (ORDERS, "Order A-2 was delivered.", "delivered"),

@@ -51,6 +51,11 @@ class Comparison:
         return not pieced or term.kind in self._rivals
 
     def conflicts(self) -> list[Term]:
+        """The terms that the source goes against, or all of them if it knows none."""
+        if not self._shared:
+            return [
+                term for term in self.terms if term.kind != "currency" and self.is_missing(term)
+            ]
         return [*filter(self._is_contradicted, self.terms), *self._negated()]
 
     def _is_contradicted(self, term: Term) -> bool:

@@ -14,15 +14,15 @@ BEST_STATEMENTS = 4
 LONGEST_PREMISE = 1200
 
 # Logistic regressions over `Findings.signals`, which `benchmarks.claims` fits and prints.
-WEIGHTS = (-2.51, 4.44, -1.22)
-WEIGHTS_WITH_MODEL = (-2.28, 3.58, -1.07, 1.13)
+WEIGHTS = (-2.12, 4.01, -1.21)
+WEIGHTS_WITH_MODEL = (-1.89, 3.16, -1.07, 1.1)
 
 
 class Support(NamedTuple):
     supported: bool
     unsupported: list[str]
     score: float
-    """From 0 to 1. A claim is supported from 0.5, and a wrong figure or a negation scores 0."""
+    """From 0 to 1. A claim is supported from 0.5, and any conflict with the source scores 0."""
 
 
 class Findings(NamedTuple):

@@ -23,7 +23,10 @@ _SYNONYM = {
     for member in group
     for stem, head in zip(_stems(member), _stems(group[0]), strict=True)
 }
-_KIND = {member: group[0] for group in ALTERNATIVES for member in group} | {"canceled": "pending"}
+_KIND = {member: group[0] for group in ALTERNATIVES for member in group} | {
+    "canceled": "pending",
+    **dict.fromkeys(["free", "gratis", "gratuito"], "money"),
+}
 
 
 def word(spelling: str, plain: str, spanish: bool) -> Term:
