@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from control_plane.api.routes import build_api
 from control_plane.core.errors import Invalid
 from control_plane.loading.directory import read_directory
+from control_plane.nlp.entailment import Entailment
 from control_plane.nlp.entities import Entities
 from control_plane.opa.binary import find_opa
 from control_plane.opa.engine import OpaEngines
@@ -104,13 +105,8 @@ def _models(settings: Settings) -> Models:
 
 @cache
 def _load_models(entailment: str | None, entities: str | None) -> Models:
-    entail = None
-    if entailment:
-        from control_plane.nlp.entailment import Entailment
-
-        entail = Entailment(entailment).scores
     return Models(
-        entail=entail,
+        entail=Entailment(entailment).scores if entailment else None,
         find_entities=Entities(entities).find if entities else None,
     )
 

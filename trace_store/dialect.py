@@ -1,11 +1,10 @@
 """The little that differs between the two databases."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import IntEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine, Table
-from sqlalchemy.dialects import postgresql, sqlite
 
 from control_plane.core.errors import Unavailable
 
@@ -45,7 +44,10 @@ class Dialect(Hashable, Protocol):
     def shed_old_pages(self, connection: Connection) -> None:
         """Outside a transaction, drop what copies of overwritten rows can be dropped."""
 
-    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert: ...
+    def insert(
+        self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], tail: str
+    ) -> None:
+        """All the rows, as cheaply as the driver can take them. `tail` ends the statement."""
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
         """SQL for the rows that match `:keys`, a JSON array of arrays, by one index probe each."""

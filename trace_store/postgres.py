@@ -1,15 +1,16 @@
 """PostgreSQL: many writers, kept apart by advisory locks that end with the transaction."""
 
+import json
 import os
 import select
 import socket
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import psycopg
 from sqlalchemy import URL, Connection, Table, create_engine, event, text
-from sqlalchemy.dialects import postgresql
 from sqlalchemy.exc import DisconnectionError
 
 from trace_store.dialect import Lock
@@ -31,6 +32,7 @@ class Postgres:
             },
             pool_size=pool_size,
             max_overflow=-1,
+            pool_use_lifo=True,
             hide_parameters=True,
         )
         event.listen(self.engine, "connect", self._configure)
@@ -66,8 +68,11 @@ class Postgres:
     def shed_old_pages(self, connection: Connection) -> None:
         """That is the server's own vacuum's work."""
 
-    def insert(self, table: Table) -> postgresql.Insert:
-        return postgresql.insert(table)
+    def insert(
+        self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], tail: str
+    ) -> None:
+        source = f"SELECT * FROM json_populate_recordset(NULL::{table.name}, %s::json)"
+        connection.exec_driver_sql(f"INSERT INTO {table.name} {source}{tail}", (json.dumps(rows),))
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
         equal = " AND ".join(f"{name} = k ->> {n}" for n, name in enumerate(columns))

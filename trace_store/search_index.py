@@ -19,6 +19,7 @@ from trace_store.rows import milliseconds, short_digest
 from trace_store.tx import Tx, Values
 
 _SUBJECT_FILTERS = {"tool": "tool", "retrieval": "source"}
+_OF_A_CHECK = ("boundary", "subject", "operation", "decision")
 _VALUES_A_CALL = 100
 _LONGEST_VALUE = 200
 
@@ -37,6 +38,8 @@ def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Valu
     checks: list[Values] = []
     found: set[tuple[RunKey, str]] = set()
     for event in events:
+        if isinstance(event.body, e.StepDecided) and not event.body.reasons:
+            continue  # half of all events, with nothing in them to find
         own = list(_check_rows(event))
         checks += own
         pairs = [*_run_terms(event), *(pair for row in own for pair in _check_terms(row))]
@@ -46,7 +49,12 @@ def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Valu
     return {
         t.checks: checks,
         t.terms: [
-            {**key._asdict(), "term": digest, "started_at": stamp(ledger.runs[key].started_at)}
+            {
+                "tenant_id": key[0],
+                "run_id": key[1],
+                "term": digest,
+                "started_at": stamp(ledger.runs[key].started_at),
+            }
             for key, digest in found
         ],
         t.results: [row for event in events for row in _result_rows(event)],
@@ -60,7 +68,12 @@ def act_rows(events: Iterable[Event]) -> list[Values]:
 
 
 def _place(event: Event) -> Values:
-    return {**event.key._asdict(), "seq": event.seq, "at": stamp(event.at)}
+    return {
+        "tenant_id": event.tenant_id,
+        "run_id": event.run_id,
+        "seq": event.seq,
+        "at": stamp(event.at),
+    }
 
 
 def _check_rows(event: Event) -> Iterator[Values]:
@@ -68,7 +81,7 @@ def _check_rows(event: Event) -> Iterator[Values]:
     reasons: Sequence[Reason | None]
     match event.body:
         case e.ProposalChecked(check=check) as body:
-            ruling |= check.model_dump(include={"boundary", "subject", "operation", "decision"})
+            ruling |= {name: getattr(check, name) for name in _OF_A_CHECK}
             values = dict.fromkeys(islice(_values(body.proposal.get("arguments")), _VALUES_A_CALL))
             ruling["arguments"] = " ".join(term("argument", value) for value in values) or None
             reasons = check.reasons or [None]

@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
-from sqlalchemy.dialects import sqlite
 
 from control_plane.core.errors import Invalid, Unavailable
 from trace_store.dialect import Lock, StoreDown
@@ -31,6 +32,7 @@ class Sqlite:
             connect_args={"isolation_level": None, "timeout": timeout},
             pool_size=pool_size,
             max_overflow=-1,
+            pool_use_lifo=True,  # a connection's page cache lasts only until another one writes
             hide_parameters=True,
         )
         event.listen(self.engine, "connect", self._configure)
@@ -39,6 +41,8 @@ class Sqlite:
         self._insist(driver, "PRAGMA journal_mode=WAL", self._timeout)
         driver.execute("PRAGMA synchronous=FULL")
         driver.execute("PRAGMA secure_delete=ON")
+        driver.execute("PRAGMA cache_size=-8000")
+        driver.execute("PRAGMA wal_autocheckpoint=8000")  # busy pages are then copied less often
 
     def _insist(self, driver: sqlite3.Connection, statement: str, timeout: float) -> None:
         """Try every millisecond. SQLite's own wait backs off, and starves beside a busy worker."""
@@ -72,8 +76,10 @@ class Sqlite:
         with self._waiting_at_most(driver, 0.1):
             driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
-    def insert(self, table: Table) -> sqlite.Insert:
-        return sqlite.insert(table)
+    def insert(
+        self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], tail: str
+    ) -> None:
+        connection.exec_driver_sql(_insert(table) + tail, list(rows))
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
         equal = (f"t.{name} = json_extract(k.value, '$[{n}]')" for n, name in enumerate(columns))
@@ -81,6 +87,12 @@ class Sqlite:
             f"SELECT t.* FROM json_each(:keys) k CROSS JOIN {table.name} t "
             f"WHERE {' AND '.join(equal)}"
         )
+
+
+@cache
+def _insert(table: Table) -> str:
+    names = table.columns.keys()
+    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
 
 
 def _tried(driver: sqlite3.Connection, statement: str) -> bool:

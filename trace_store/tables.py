@@ -24,6 +24,11 @@ def _text() -> Any:
     return Field(sa_type=_TEXT)
 
 
+def _fixed() -> Any:
+    """Text that never changes once its row is there."""
+    return Field(sa_type=_TEXT, sa_column_kwargs={"info": {"fixed": True}})
+
+
 def _number(primary_key: bool = False) -> Any:
     return Field(sa_type=BigInteger, primary_key=primary_key)
 
@@ -73,8 +78,8 @@ class RunRow(_Row, table=True):
         _where_set("runs_waiting", "waiting_until"),
     )
     run_id: str = _key()
-    agent: str = _text()
-    started_at: str = _text()
+    agent: str = _fixed()
+    started_at: str = _fixed()
     updated_at: str = _text()
     outcome: str = _text()
     waiting_until: str | None = _text()

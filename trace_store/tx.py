@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 import sqlalchemy
-from sqlalchemy import Connection, Delete, Executable, Insert, Table, bindparam, text
+from sqlalchemy import Connection, Delete, Executable, Table, bindparam, text
 
 from trace_store.dialect import Dialect, Lock
 
@@ -45,10 +45,12 @@ class Tx:
         return self.all(_lookup(self.dialect, table, by), keys=json.dumps(list(keys)))
 
     def insert(self, table: Table, rows: Sequence[Values]) -> None:
-        self.each(_insert(table), rows)
+        if rows:
+            self.dialect.insert(self.connection, table, rows, "")
 
     def upsert(self, table: Table, rows: Sequence[Values]) -> None:
-        self.each(_upsert(self.dialect, table), rows)
+        if rows:
+            self.dialect.insert(self.connection, table, rows, _on_conflict(table))
 
     def delete(self, table: Table, keys: Collection[Sequence[object]]) -> None:
         self.each(_delete(table), [dict(zip(_key_of(table), key, strict=True)) for key in keys])
@@ -72,17 +74,12 @@ def _lookup(dialect: Dialect, table: Table, by: tuple[str, ...]) -> Executable:
 
 
 @cache
-def _insert(table: Table) -> Insert:
-    return table.insert()
-
-
-@cache
-def _upsert(dialect: Dialect, table: Table) -> Executable:
-    insert = dialect.insert(table)
-    rest = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-    if not rest:
-        return insert.on_conflict_do_nothing()
-    return insert.on_conflict_do_update(index_elements=_key_of(table), set_=rest)
+def _on_conflict(table: Table) -> str:
+    """To set a column, even to its old value, can rewrite every index that it is in."""
+    changing = [c.name for c in table.columns if not (c.primary_key or c.info.get("fixed"))]
+    updates = ", ".join(f"{name} = excluded.{name}" for name in changing)
+    action = f"UPDATE SET {updates}" if updates else "NOTHING"
+    return f" ON CONFLICT ({', '.join(_key_of(table))}) DO {action}"
 
 
 @cache

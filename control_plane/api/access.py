@@ -1,10 +1,12 @@
 """Who is calling, and the parameters that many routes share."""
 
 import time
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 from urllib.parse import unquote
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Query, Request, Response
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BeforeValidator
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -14,8 +16,8 @@ from control_plane.core.keys import Key
 from control_plane.core.text import Name, Text
 from control_plane.services.gateway import Gateway
 
-_bearer = HTTPBearer(scheme_name="bearer", description="An Esclusa API key.", auto_error=False)
-_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+bearer = HTTPBearer(scheme_name="bearer", description="An Esclusa API key.", auto_error=False)
+_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
 
 
 class RateLimiter:
@@ -34,6 +36,16 @@ class RateLimiter:
                 raise RateLimited(f"This key may send {self._rate:g} requests a second. Slow down.")
             self._buckets[key.id] = (tokens - 1, now)
         return key
+
+
+class Direct(APIRoute):
+    """Hands the request straight to its endpoint. Dependencies only document it.
+
+    Resolving them takes a fifth of the processor time of a decision.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
 class EncodedPaths:
@@ -58,8 +70,8 @@ async def _caller(request: Request, credentials: _Credentials) -> Key:
     return _admitted(request, key)
 
 
-async def _evaluating_caller(request: Request, credentials: _Credentials) -> Key:
-    key = await (await gateway_of(request)).keys.recognise(_secret(credentials))
+async def evaluating_caller(request: Request) -> Key:
+    key = await (await gateway_of(request)).keys.recognise(_secret(await bearer(request)))
     return _admitted(request, key)
 
 
@@ -76,7 +88,6 @@ def _admitted(request: Request, key: Key) -> Key:
 
 Services = Annotated[Gateway, Depends(gateway_of)]
 Caller = Annotated[Key, Depends(_caller)]
-EvaluatingCaller = Annotated[Key, Depends(_evaluating_caller)]
 
 InPath = Annotated[Name, BeforeValidator(lambda encoded: unquote(encoded))]
 TenantId = Annotated[

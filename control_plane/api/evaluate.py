@@ -1,15 +1,15 @@
 """`POST /evaluate`."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from control_plane.api import bodies
-from control_plane.api.access import EvaluatingCaller, gateway_of
+from control_plane.api.access import Direct, bearer, evaluating_caller, gateway_of
 from control_plane.core.decisions import Evaluation
 from control_plane.core.errors import Invalid
 from control_plane.core.proposals import Step
 from control_plane.services.evaluate import Envelope
 
-router = APIRouter(tags=["Decisions"])
+router = APIRouter(tags=["Decisions"], route_class=Direct, dependencies=[Depends(bearer)])
 
 _RUN = {"runId": "ticket-7", "tenantId": "acme"}
 _BODY = bodies.documented(
@@ -47,8 +47,9 @@ _TRACEPARENT = {
     response_model=Evaluation,
     openapi_extra=_BODY | {"parameters": [_IDEMPOTENCY_KEY, _TRACEPARENT]},
 )
-async def evaluate(request: Request, caller: EvaluatingCaller) -> Response:
+async def evaluate(request: Request) -> Response:
     """Judge one step of a run. Every decision is a 200, and is durable before it is sent."""
+    caller = await evaluating_caller(request)
     caller.require("agent")
     transmission = request.headers.get("idempotency-key")
     if transmission is not None and not 1 <= len(transmission) <= 255:

@@ -1,10 +1,10 @@
 """Claude Code's HTTP hooks, as steps of a run. A session is a run, and the key's name its user."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from pydantic import ConfigDict, ValidationError
 
 from control_plane.api import bodies, problems
-from control_plane.api.access import EvaluatingCaller, Services
+from control_plane.api.access import Services, bearer, evaluating_caller
 from control_plane.core.decisions import Evaluation
 from control_plane.core.errors import Forbidden, Refusal
 from control_plane.core.model import Json, JsonObject, Written
@@ -13,7 +13,7 @@ from control_plane.core.text import Text
 from control_plane.facts.masking import mask_text
 from control_plane.services.evaluate import Envelope
 
-router = APIRouter(tags=["Decisions"])
+router = APIRouter(tags=["Decisions"], dependencies=[Depends(bearer)])
 
 _NO_OBJECTION: JsonObject = {}
 
@@ -44,10 +44,9 @@ _EXAMPLE = {
 
 
 @router.post("/hooks/claude-code", openapi_extra=bodies.documented(ClaudeCodeEvent, one=_EXAMPLE))
-async def claude_code_hook(
-    request: Request, gateway: Services, caller: EvaluatingCaller
-) -> JsonObject:
+async def claude_code_hook(request: Request, gateway: Services) -> JsonObject:
     """`{}` is no objection. Claude Code can take an error for consent, so a fault is a denial."""
+    caller = await evaluating_caller(request)
     name = "PreToolUse"  # until the body says otherwise, assume that a tool is about to run
     try:
         caller.require("agent")

@@ -41,6 +41,7 @@ class Case(ABC):
     """What an allow would add to each counter."""
     mentions: Sequence[str] = ()
     """Words to fetch evidence by, for tracing where its values came from."""
+    ran_out_of_time = False
     definition = ""
     """A digest of the manifest's entry. An approval binds to that too."""
     description: str | None = None

@@ -15,6 +15,8 @@ Contents = Mapping[str, Sequence[Json]]
 """What entered the run under each source's name."""
 Entail = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 
+_MOST_CLAIMS = 200
+
 
 class Claim(NamedTuple):
     text: str
@@ -55,7 +57,7 @@ class Claims:
     ) -> list[ClaimFacts]:
         """This is the slow part. What was weighed before on the same evidence is not done again."""
         passages: dict[tuple[str, ...], Passages] = {}
-        for index, claim in enumerate(claims):
+        for index, claim in enumerate(claims[:_MOST_CLAIMS]):
             evidence = [content for source in claim.sources for content in contents.get(source, ())]
             if claim in self._weighed and self._weighed[claim].evidence == evidence:
                 continue
@@ -64,7 +66,7 @@ class Claims:
             score = next(iter(self.recorded_scores[index:]), None)
             if entail:
                 premises = passages[claim.sources].premises(claim.text)
-                score = max(entail([(premise, claim.text) for premise in premises]), default=None)
+                score = max(entail([(premise, claim.text) for premise in premises]), default=0.0)
             support = passages[claim.sources].support(claim.text, score)
             facts = ClaimFacts(
                 text=clip(claim.text, 500),
@@ -74,7 +76,16 @@ class Claims:
                 entailment=score,
             )
             self._weighed[claim] = _Weighed(evidence, facts)
-        return [self._weighed[claim].facts for claim in claims]
+        unread = [
+            ClaimFacts(
+                text=clip(claim.text, 500),
+                sources=list(claim.sources),
+                supported=False,
+                unsupported=[f"anything past the first {_MOST_CLAIMS} claims"],
+            )
+            for claim in claims[_MOST_CLAIMS : _MOST_CLAIMS + 1]
+        ]
+        return [self._weighed[claim].facts for claim in claims[:_MOST_CLAIMS]] + unread
 
 
 @dataclass(frozen=True)

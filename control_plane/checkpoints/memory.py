@@ -65,7 +65,7 @@ class MemoryCase(Case):
                 seconds = max(self.context.schema_seconds(), 0.001)
                 places = [m.span() for m in pattern.compiled.finditer(content, timeout=seconds)]
             except TimeoutError:
-                self.slow_pattern = name
+                self.slow_pattern, self.ran_out_of_time = name, True
                 return
             yield from ((pattern.privacy, Span(name, *at)) for at in places if at[0] < at[1])
 

@@ -35,7 +35,7 @@ class Reported:
 
     @classmethod
     def of(cls, result: ToolResult, context: Context) -> Self:
-        output = context.masker.value(result.output)
+        output = context.masker.known_value(result.output)
         text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
         return cls(context.mask_name(result.call_id), result.status, output, holds_sensitive(text))
 

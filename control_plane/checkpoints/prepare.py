@@ -28,6 +28,8 @@ from control_plane.core.proposals import Step
 from control_plane.core.state import RunKey, Setting
 from control_plane.facts.masking import AlreadyMasked, Masker
 
+_SETTING = tuple(Setting.model_fields)
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -48,12 +50,17 @@ class Prepared:
         named = [item.call_id for item in self.results] + [case.call_id for case in self.cases]
         return {(*self.run, call_id) for call_id in named if call_id}
 
+    @property
+    def reads_evidence(self) -> bool:
+        return any(case.mentions or isinstance(case, AnswerCase) for case in self.cases)
+
     def add_needs(self, needs: Needs, ledger: Ledger, now: datetime) -> None:
         """`ledger` already holds the run, if it exists, and the calls that this step names."""
         run = ledger.runs.get(self.run) or self.identity.start().run(self.run, now)
         manifest = self.context.manifest
         counters = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
-        charges = [charge_to(b, Decimal(0), now) for b in manifest.budgets if b.counter in counters]
+        shared = [b for b in manifest.budgets if b.is_shared and b.counter in counters]
+        charges = [charge_to(budget, Decimal(0), now) for budget in shared]
         tools = {case.subject for case in self.cases if case.call_id}
         for result in self.results:
             if call := ledger.calls.get((*self.run, result.call_id)):
@@ -83,23 +90,27 @@ def prepare(
     digest: Digester,
     new_id: Callable[[], str],
     trace_id: str | None = None,
+    seconds: float | None = None,
     from_record: bool = False,
     find_entities: FindEntities | None = None,
 ) -> Prepared:
-    """A step that is rebuilt `from_record` was masked before it was stored."""
+    """`seconds` is the time for schemas and patterns, if it is less than the limit.
+
+    A step that is rebuilt `from_record` was masked before it was stored.
+    """
     _require_within(step, limits)
     masker: Masker = AlreadyMasked()
     mask_name = masker.text
     if not from_record:
-        mask_name = Masker.of(None, fingerprint=digest.fingerprint).text
-        masker = Masker.of(step.model_dump(exclude_unset=True), fingerprint=digest.fingerprint)
+        mask_name = Masker(digest.fingerprint).text
+        masker = Masker.of(step.content, fingerprint=digest.fingerprint)
     identity = _identity(step, caller, digest, masker, mask_name)
     tenant_id = caller.tenant_id or identity.tenant_id
     if tenant_id is None:
         raise Invalid("tenantId", "every step needs it, unless the key is pinned to a tenant")
 
     run = RunKey(tenant_id, mask_name(step.run_id or f"run_{new_id()}"))
-    deadline = time.thread_time() + limits.policy_seconds
+    deadline = time.monotonic() + (seconds or limits.policy_seconds)
     context = Context(
         run,
         policy,
@@ -108,16 +119,16 @@ def prepare(
         new_id,
         masker,
         mask_name,
-        lambda: deadline - time.thread_time(),
+        lambda: deadline - time.monotonic(),
         find_entities,
     )
-    results = [Reported.of(result, context) for result in step.tool_results]
     cases: list[Case] = [
         *(RetrievalCase(context, retrieval) for retrieval in step.retrieval),
         *(ToolCase(context, call) for call in step.tool_calls),
         *(MemoryCase(context, write) for write in step.memory_writes),
         *([AnswerCase(context, step.final_answer)] if step.final_answer else []),
     ]
+    results = [Reported.of(result, context) for result in step.tool_results]
     messages = received(step.user_messages, context)
     return Prepared(step, context, identity, messages, results, cases, trace_id)
 
@@ -135,7 +146,7 @@ def _identity(
     step: Step, caller: Key, digest: Digester, masker: Masker, mask_name: Callable[[str], str]
 ) -> Identity:
     setting: dict[str, Any] = {}
-    for name in Setting.model_fields:
+    for name in _SETTING:
         value = getattr(step, name)
         if isinstance(value, list):
             setting[name] = [mask_name(item) for item in value]

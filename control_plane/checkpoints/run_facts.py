@@ -10,12 +10,12 @@ from control_plane.core.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budge
 from control_plane.core.times import format_duration, to_second
 from control_plane.facts.inputs import RunFacts
 
+_NOTHING_YET = dict.fromkeys(BUILT_IN_COUNTERS, 0)
+
 
 def run_facts(journal: Journal) -> RunFacts:
     run = journal.run
-    totals = (
-        dict.fromkeys(BUILT_IN_COUNTERS, Decimal(0)) | run.counters | {"seconds": _age(journal)}
-    )
+    totals = {name: budgets.as_number(total) for name, total in run.counters.items()}
     return RunFacts(
         id=run.run_id,
         tenant_id=run.tenant_id,
@@ -23,10 +23,10 @@ def run_facts(journal: Journal) -> RunFacts:
         user_or_event=run.user,
         started_at=run.started_at,
         step=run.steps + 1,
-        counters={name: budgets.as_number(total) for name, total in totals.items()},
+        counters={**_NOTHING_YET, **totals, "seconds": _age(journal)},
         seen=run.seen,
         facts=run.facts,
-        **dict(run.setting),
+        **vars(run.setting),
     )
 
 
@@ -60,9 +60,11 @@ def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal
 
 def _used(journal: Journal, budget: Budget) -> Decimal:
     if budget.counter == "seconds":
-        return _age(journal)
+        return Decimal(_age(journal))
+    if not budget.is_shared:
+        return journal.run.counters.get(budget.counter, Decimal(0))
     return journal.ledger.used(journal.run, budgets.charge_to(budget, Decimal(0), journal.now))
 
 
-def _age(journal: Journal) -> Decimal:
-    return Decimal(int((journal.now - journal.run.started_at).total_seconds()))
+def _age(journal: Journal) -> int:
+    return int((journal.now - journal.run.started_at).total_seconds())

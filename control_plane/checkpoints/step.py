@@ -73,9 +73,9 @@ def resend(journal: Journal, prepared: Prepared, first: Evaluation) -> Evaluatio
 def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
     run, reasons = journal.run, []
     if not run.closed:
-        setting = run.setting.model_copy(update=prepared.identity.setting)
-        if setting != run.setting:
-            journal.record(RunChanged(setting=setting))
+        sent = prepared.identity.setting
+        if any(value != getattr(run.setting, name) for name, value in sent.items()):
+            journal.record(RunChanged(setting=run.setting.model_copy(update=sent)))
         if prepared.messages:
             journal.record(prepared.messages)
     for result in prepared.results:

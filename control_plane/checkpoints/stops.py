@@ -24,9 +24,8 @@ def run_stops(journal: Journal) -> list[Reason]:
 
 def switches_on(journal: Journal, case: Case) -> list[Reason]:
     """Those on the run count here too, since a tripwire can set one in the middle of a step."""
-    if not journal.ledger.switches:
+    if not (board := journal.switches):
         return []
-    board = journal.switches
     own = _on_run(board, journal.run) + case.switches(board)
     return [*map(stopped_by, own), *blocks_at(board, case.context.policy, case.boundary)]
 
@@ -36,6 +35,8 @@ def blocks_at(board: Switchboard, policy: Policy, boundary: Boundary) -> list[Re
 
 
 def _on_run(board: Switchboard, run: Run) -> list[Switch]:
+    if not board:
+        return []
     return [
         *board.stopping("tenant", run.tenant_id),
         *board.stopping("agent", run.agent),

@@ -19,6 +19,7 @@ from control_plane.core.proposals import ToolCall
 from control_plane.core.switches import Switch, Switchboard
 from control_plane.core.text import clip, some_of, suggest
 from control_plane.facts import inputs, provenance
+from control_plane.facts.argument_schema import TOO_SLOW
 from control_plane.facts.arguments import BadArguments, amounts_spent, read_arguments
 
 SCHEMA_POLICY = "tool.schema"
@@ -45,7 +46,8 @@ class ToolCase(Case):
         except BadArguments as error:
             self.unreadable = self._invalid(error)
             sent = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
-        self.stored_arguments = context.masker.value(sent)
+        mask = context.masker.known_value if sent is call.arguments else context.masker.value
+        self.stored_arguments = mask(sent)
         self.action = context.digest("tool", call.name, sent)
         self.use = context.manifest.tool_use(call.name, self.arguments)
         if self.use and not self.unreadable:
@@ -59,6 +61,7 @@ class ToolCase(Case):
         self.schema_errors = context.policy.schemas[call.name].errors(
             self.arguments, quote=context.masker.value, seconds=context.schema_seconds()
         )
+        self.ran_out_of_time = TOO_SLOW in self.schema_errors
         try:
             self.amounts = amounts_spent(tool, self.arguments)
         except BadArguments as error:

@@ -76,6 +76,8 @@ def ask(
             )
             findings.reasons.append(bypassed)
             continue
+        if name in verdict.outputs and not any(verdict.outputs[name].values()):
+            continue
         found = _read(name, verdict)
         if name in policy.manifest.observe:
             findings.reasons += (r.as_flag("Observed, not enforced: ") for r in found.reasons)
@@ -97,8 +99,6 @@ def _order(name: str) -> tuple[int, str]:
 def _read(name: str, verdict: Verdict) -> Findings:
     if name not in verdict.outputs:
         return _failed(name, verdict.errors.get(name, "it gave no answer"))
-    if not any(verdict.outputs[name].values()):
-        return Findings()
     try:
         output = _Output.model_validate(verdict.outputs[name])
     except ValidationError:

@@ -39,7 +39,7 @@ def address_of(
     command: Sequence[str] | None, url: str | None, headers: Sequence[str] | None
 ) -> "Address":
     if find_spec("mcp") is None:
-        raise Refusal("This needs the extra `mcp`. Run: pip install 'esclusa[mcp]'")
+        raise Refusal("This needs the extra `mcp`. In a checkout, run: pip install '.[mcp]'")
     from control_plane.integrations.mcp.upstream import Command, Endpoint
 
     if command and not url:

@@ -52,5 +52,5 @@ def serve(
                 "The active version differs, and stays active."
             )
         say(f"Serving policy {done.active_version} at {server.url_of(listener)} (API at /docs)")
-        config = server.configure("control_plane.app:create_app", settings.log_level, workers)
+        config = server.configure("control_plane.cli.server:worker", settings.log_level, workers)
         server.run(config, listener)

@@ -1,6 +1,7 @@
 """The socket and the uvicorn server in front of a gateway. Importing this loads the server."""
 
 import errno
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,8 +10,19 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
+from control_plane.app import create_app
 from control_plane.core.errors import Unavailable
 from control_plane.logs import log_config
+
+
+def worker() -> FastAPI:
+    """The app of a process that does nothing else, and so may tune the interpreter."""
+    app = create_app()
+    # A decision makes thousands of short-lived objects. Left alone, the collector would keep
+    # walking the modules that were loaded at the start.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+    return app
 
 
 def listen(host: str, port: int) -> socket.socket:

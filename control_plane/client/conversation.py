@@ -3,7 +3,6 @@
 import logging
 import time
 import uuid
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -38,7 +37,7 @@ class Conversation:
         given: dict[str, Any] = {"run_id": self.id, "user_or_event": user, **options}
         self._traceparent, self._tenant = given.pop("traceparent", None), given.pop("tenant", None)
         self._wire, self._identity = wire, _fields(given | {"tenant_id": self._tenant})
-        self._unreported: deque[JsonObject] = deque()
+        self._unreported: list[JsonObject] = []
 
     def step(self, sections: Mapping[str, Json]) -> Exchange[Evaluation]:
         """Rules must not judge on facts that a lost report would have changed, so it goes first."""
@@ -140,8 +139,8 @@ class Conversation:
         return status
 
     def _catch_up(self) -> Exchange[None]:
-        while self._unreported:
-            report = self._unreported[0]
+        while first := self._unreported[:1]:  # one look, since other threads share the list
+            [report] = first
             try:
                 yield from self._evaluate(report["sections"], report["transmission"])
             except Refused as refusal:

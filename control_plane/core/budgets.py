@@ -69,8 +69,8 @@ def charges_for(
 ) -> list[Charge]:
     """The run's own totals, and each counter that a budget watches, once each."""
     own = [Charge(counter=counter, amount=amount) for counter, amount in amounts.items()]
-    watched = [charge_to(b, amounts[b.counter], now) for b in budgets if b.counter in amounts]
-    return list(dict.fromkeys(own + watched))
+    shared = [b for b in budgets if b.is_shared and b.counter in amounts]
+    return own + list(dict.fromkeys(charge_to(b, amounts[b.counter], now) for b in shared))
 
 
 def left(limit: Decimal, used: Decimal) -> Decimal:

@@ -14,6 +14,8 @@ from control_plane.core.events import PAYLOADS, Erasure, Payload
 from control_plane.core.state import RunKey
 from control_plane.core.times import stamp
 
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
+
 FORMAT = 1
 ADMIN_LOG = ""
 """The run id of the chain that holds a tenant's admin acts. No run can have it."""
@@ -53,8 +55,7 @@ def digest_payload(salt: str, payload: str) -> str:
 def hash_event(event: Event) -> str:
     fields = [event.format, event.tenant_id, event.run_id, event.seq, event.type, stamp(event.at)]
     fields += [event.payload_digest, event.previous_hash]
-    text = json.dumps(fields, separators=(",", ":"), ensure_ascii=False)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(_encode(fields).encode()).hexdigest()
 
 
 def link(key: RunKey, seq: int, previous: str, at: datetime, body: Payload, salt: str) -> Event:

@@ -143,6 +143,9 @@ class Outcome(Record):
     reason: str
 
 
+RUNNING = Outcome(status="running", reason="The run has not stopped.")
+
+
 def outcome_of(checks: Sequence[Check], reasons: Sequence[Reason], refusal: bool) -> Outcome | None:
     """`None` for a step that only observed, which leaves the run as it was."""
     if fault := next((reason for reason in reasons if reason.effect == "deny"), None):
@@ -162,7 +165,7 @@ def outcome_of(checks: Sequence[Check], reasons: Sequence[Reason], refusal: bool
         if check.decision == "deny" and not filtered and not check.has(HELD_BACK):
             reason = _in_words(clip(check.subject), check.objections[0])
             return Outcome(status="policy_blocked", reason=reason)
-    return Outcome(status="running", reason="The run has not stopped.")
+    return RUNNING
 
 
 def _in_words(what: str, reason: Reason) -> str:

@@ -7,18 +7,22 @@ from decimal import Decimal
 
 from control_plane.core.model import Json
 
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
 
 def canonical(value: Json) -> str:
     """One spelling per value: sorted keys, no spaces, and 80.0 written as 80."""
-    return json.dumps(_plain_numbers(value), sort_keys=True, separators=(",", ":"))
+    return _encode(_plain_numbers(value))
 
 
 def _plain_numbers(value: Json) -> Json:
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(Decimal(repr(value)))
     if isinstance(value, dict):
         return {key: _plain_numbers(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_plain_numbers(item) for item in value]
     return value
 

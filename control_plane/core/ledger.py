@@ -69,12 +69,12 @@ class Ledger:
         return self.counters.get(run.bucket(charge), Decimal(0))
 
     def apply(self, event: Event) -> None:
-        body = event.body
+        body, key = event.body, event.key
         if isinstance(body, e.RunStarted):
-            self.runs[event.key] = body.run(event.key, event.at)
-        fold = _Fold(self, self.runs[event.key], event)
+            self.runs[key] = body.run(key, event.at)
+        fold = _Fold(self, self.runs[key], event)
         fold.apply(body)
-        self.runs[event.key] = fold.run.model_copy(update=fold.changes)
+        self.runs[key] = fold.run.model_copy(update=fold.changes)
 
 
 def fold(events: Iterable[Event]) -> Ledger:
@@ -93,6 +93,11 @@ class _Fold:
 
     def apply(self, body: e.Payload | None) -> None:
         match body:
+            case e.ProposalChecked():
+                self._check(body)
+            case e.StepDecided():
+                self.changes.update(steps=body.step, updated_at=self.event.at)
+                self._move_to(body.outcome)
             case e.RunChanged():
                 self.changes["setting"] = body.setting
             case e.MessagesReceived():
@@ -102,11 +107,6 @@ class _Fold:
                 self._spend(body.charges)
             case e.ResultReported(ignored=False):
                 self._result(body)
-            case e.ProposalChecked():
-                self._check(body)
-            case e.StepDecided():
-                self.changes.update(steps=body.step, updated_at=self.event.at)
-                self._move_to(body.outcome)
             case e.ApprovalRequested():
                 self._store_approval(body.approval)
             case e.ApprovalDecided():

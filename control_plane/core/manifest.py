@@ -125,6 +125,11 @@ class Budget(Written):
     window: Duration | None = None
     """A fixed window in UTC. Left out: the counter never resets."""
 
+    @property
+    def is_shared(self) -> bool:
+        """It needs a counter of its own, beside the run's plain totals."""
+        return self.per != "run" or self.window is not None
+
     @model_validator(mode="after")
     def _age_belongs_to_a_run(self) -> Self:
         if self.counter == "seconds" and (self.per != "run" or self.window):

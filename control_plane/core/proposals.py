@@ -118,6 +118,20 @@ class Step(Written):
         return [*self.retrieval, *self.tool_calls, *self.memory_writes, *answer]
 
     @property
+    def content(self) -> list[Json]:
+        """All that a user, a model or a tool wrote."""
+        answer = self.final_answer
+        return [
+            self.goal,
+            *self.user_messages,
+            *(result.output for result in self.tool_results),
+            *(text for item in self.retrieval for text in (item.source, item.content)),
+            *(call.arguments for call in self.tool_calls),
+            *(write.content for write in self.memory_writes),
+            *([answer.text, *((c.quote, c.claim) for c in answer.citations)] if answer else []),
+        ]
+
+    @property
     def only_reports(self) -> bool:
         """It tells of work already done, which no switch may keep off the record."""
         return bool(self.tool_results or self.usage) and not (self.proposals or self.user_messages)

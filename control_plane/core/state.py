@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from control_plane.core.budgets import ORIGIN, Bucket, Charge, window_seconds
-from control_plane.core.decisions import Original, Outcome
+from control_plane.core.decisions import RUNNING, Original, Outcome
 from control_plane.core.manifest import Route
 from control_plane.core.model import Json, JsonObject, Maybe, Record
 from control_plane.core.proposals import ResultStatus
@@ -60,7 +60,7 @@ class Run(Record):
     head: str = ""
     """The hash of the last event."""
     steps: int = 0
-    outcome: Outcome = Outcome(status="running", reason="The run has not stopped.")
+    outcome: Outcome = RUNNING
     closed: bool = False
     erased_at: Maybe[datetime] = None
     lacks_evidence: bool = False

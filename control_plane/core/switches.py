@@ -77,6 +77,9 @@ class Switchboard:
             if switch.tenant_id in (None, tenant_id) and switch.in_force(now)
         ]
 
+    def __bool__(self) -> bool:
+        return bool(self._switches)
+
     def covering(self, kind: Kind, *names: str | None) -> list[Switch]:
         return [
             switch
@@ -92,7 +95,10 @@ class Switchboard:
         ]
 
     def bypassing(self, policy: str) -> Switch | None:
-        return next((s for s in self.covering("policy", policy) if s.mode == "bypass"), None)
+        for switch in self._switches:
+            if switch.mode == "bypass" and switch.covers(policy):
+                return switch
+        return None
 
 
 class SwitchInForce(Switch):

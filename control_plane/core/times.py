@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, WithJsonSchema
@@ -34,9 +35,10 @@ def in_utc(instant: datetime) -> datetime:
         raise ValueError("the date is out of range") from None
 
 
+@lru_cache(maxsize=1024)  # a transaction writes one instant into dozens of rows
 def stamp(instant: datetime) -> str:
     """Fixed-width RFC 3339, so that text order is time order."""
-    return instant.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return instant.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def to_second(instant: datetime) -> str:

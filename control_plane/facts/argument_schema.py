@@ -7,12 +7,12 @@ from control_plane.facts.schema_keywords import deadline
 from control_plane.facts.schema_loading import BadSchema, load
 from control_plane.facts.schema_messages import Quote, describe, identity
 
-__all__ = ["ArgumentSchema", "BadSchema"]
+__all__ = ["TOO_SLOW", "ArgumentSchema", "BadSchema"]
 
 MAX_ERRORS = 10
 TIME_LIMIT = 1.0
 
-_TOO_SLOW = "arguments could not be checked against the schema in time. Send shorter values."
+TOO_SLOW = "arguments could not be checked against the schema in time. Send shorter values."
 _TOO_DEEP = "arguments could not be checked against the schema. Send less deeply nested values."
 
 
@@ -38,7 +38,7 @@ class ArgumentSchema:
                     if len(messages) == MAX_ERRORS:
                         return list(messages)
         except TimeoutError:
-            messages[_TOO_SLOW] = None
+            messages[TOO_SLOW] = None
         except RecursionError:
             messages[_TOO_DEEP] = None
         finally:

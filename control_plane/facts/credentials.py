@@ -72,6 +72,8 @@ def find_credentials(text: str) -> list[Span]:
 def has_cue(text: str) -> bool:
     """False if the text holds neither a credential nor the name of one."""
     lowered = _lower(text)
+    if len(lowered) <= _SHORT:
+        return _ANY_CUE.search(lowered) is not None
     return any(cue in lowered for cue, _ in _FINDERS)
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from control_plane.core.text import storable
@@ -53,10 +54,16 @@ class Masker:
         return replace(self, _hidden=SecretIndex(hidden))
 
     def text(self, text: str) -> str:
+        if _is_plainly_clean(text) and not self._indexes:
+            return text
         return self._knowing(text)._string(text, _JSON_LEVELS)
 
     def value(self, value: Any) -> Any:
         return self._knowing(value)._value(value)
+
+    def known_value(self, value: Any) -> Any:
+        """As `value`, for a part of what this masker was built from. It needs no second search."""
+        return self._value(value)
 
     def _knowing(self, value: Any) -> Self:
         fresh = self._index(value)
@@ -82,6 +89,7 @@ class Masker:
             return known
         return f"{type_}:{self._fingerprint(secret)}" if self._fingerprint else type_
 
+    @cached_property
     def _indexes(self) -> list[SecretIndex]:
         return [index for index in (self._collected, self._hidden, self._fresh) if index.secrets]
 
@@ -110,6 +118,8 @@ class Masker:
         return key if key in NAME_ENDINGS else self._text(key, levels)
 
     def _string(self, string: str, levels: int) -> str:
+        if not self._indexes:
+            return storable(string)
         label = self._known(storable(string))
         return f"[masked:{label}]" if label else self._text(string, levels)
 
@@ -124,7 +134,7 @@ class Masker:
 
     def _text(self, text: str, levels: int) -> str:
         text = storable(text)
-        if not self._indexes():
+        if not self._indexes:
             return text
         if levels and embedded_json.holds_json(text):
             return embedded_json.rewrite(text, lambda scalar: self._scalar(scalar, levels - 1))
@@ -141,7 +151,7 @@ class Masker:
             for type_, start, end in find_credentials(text)
         ]
         unmasked = blank_masks(text, "\0")
-        return merged(spans + [span for index in self._indexes() for span in index.find(unmasked)])
+        return merged(spans + [span for index in self._indexes for span in index.find(unmasked)])
 
 
 class AlreadyMasked(Masker):
@@ -152,6 +162,8 @@ class AlreadyMasked(Masker):
 
     def value(self, value: Any) -> Any:
         return value
+
+    known_value = value
 
 
 def mask_text(text: str) -> str:
@@ -168,14 +180,20 @@ def is_masked(value: Any) -> bool:
     return isinstance(value, str) and bool(MASK.search(value))
 
 
+def _is_plainly_clean(text: str) -> bool:
+    """True of most names and ids, which then need no closer look."""
+    return text.isascii() and "\0" not in text and "\\" not in text and not has_cue(text)
+
+
 def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
     """The type and text of each credential in a value that stands under the key `name`."""
     if isinstance(value, str):
         yield from _credentials_in_text(value, name, _JSON_LEVELS)
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _credentials_in_text(str(key), "", _JSON_LEVELS)
-            yield from _credentials(item, str(key))
+            if not _is_plainly_clean(key := str(key)):
+                yield from _credentials_in_text(key, "", _JSON_LEVELS)
+            yield from _credentials(item, key)
     elif isinstance(value, (list, tuple)):
         for item in value:
             yield from _credentials(item, name)

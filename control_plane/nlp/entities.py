@@ -36,7 +36,7 @@ class Entities:
 
         self._language = language = pipeline.lang or "en"
         engine = SpacyNlpEngine([{"lang_code": language, "model_name": model}])
-        engine.nlp = {language: pipeline}  # type: ignore[assignment]
+        engine.nlp = {language: pipeline}
         streets = presidio.PatternRecognizer(
             "LOCATION",
             supported_language=language,

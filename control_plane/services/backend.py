@@ -45,7 +45,7 @@ class Backend:
     models: Models = Models()
 
     def mask(self, text: str) -> str:
-        return Masker.of(None, fingerprint=self.digest.fingerprint).text(text)
+        return Masker(self.digest.fingerprint).text(text)
 
     def act_by(self, caller: Key, reason: str = "") -> dict[str, Any]:
         """The fields that every admin act shares: who, and why."""

@@ -45,12 +45,15 @@ Result = Evaluation | Refusal | Again
 async def decide_together(backend: Backend, jobs: list[Job]) -> list[Result]:
     """The jobs share a policy version, and no two share a run or a transmission."""
     batch = _Batch(backend, jobs)
+    reads_evidence = any(job.prepared.reads_evidence for job in jobs)
     async with backend.store.transaction() as transaction:
         await transaction.run(batch.lock_and_read)
         open_jobs = [job for job in jobs if job not in batch.results]
         steps = [batch.judge(job) for job in open_jobs]
         try:
-            judged = await run_together(jobs[0].loaded.engine, steps, backend.limits.policy_seconds)
+            judged = await run_together(
+                jobs[0].loaded.engine, steps, backend.limits.policy_seconds, reads_evidence
+            )
         except Superseded:
             return [Again() for _ in jobs]
         batch.results.update(zip(open_jobs, judged, strict=True))

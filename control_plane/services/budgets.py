@@ -21,7 +21,7 @@ class Budgets:
         caller.require("auditor")
         reach, now = caller.reach(tenant_id), self._backend.now()
         manifest = (await self._policy.refresh()).policy.manifest
-        shared = [budget for budget in manifest.budgets if budget.per != "run" or budget.window]
+        shared = [budget for budget in manifest.budgets if budget.is_shared]
 
         def read(tx: Tx) -> list[BudgetUse]:
             uses = []

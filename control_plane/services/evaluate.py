@@ -20,6 +20,8 @@ from control_plane.telemetry.reporter import Reporter
 
 SMALL_BODY = 8192
 """Up to this many bytes, a thread would cost more than the work that it took off the event loop."""
+_ON_THE_LOOP = 0.005
+"""A small step that takes longer than this has met a slow pattern, and starts over on a thread."""
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,11 @@ class Evaluator:
             trace_id=trace_id,
             find_entities=models.find_entities,
         )
-        # A memory write can meet a language model, or a user's own slow pattern.
-        is_quick = envelope.size <= SMALL_BODY and not step.memory_writes
-        prepared = work() if is_quick else await asyncio.to_thread(work)
+        needs_model = bool(models.find_entities and step.memory_writes)
+        is_small = envelope.size <= SMALL_BODY and not needs_model
+        prepared = work(seconds=_ON_THE_LOOP) if is_small else None
+        if prepared is None or any(case.ran_out_of_time for case in prepared.cases):
+            prepared = await asyncio.to_thread(work)
         await weigh_ahead(self._backend, prepared, models.entail)
         if envelope.idempotency_key is None:
             return Job(prepared, loaded)

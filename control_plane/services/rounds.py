@@ -47,16 +47,24 @@ class _Asker(Generic[T]):
 
 
 async def run_together(
-    engine: Engine, steps: Sequence[Asking[T]], seconds_each: float
+    engine: Engine, steps: Sequence[Asking[T]], seconds_each: float, on_a_thread: bool = False
 ) -> list[T | Refusal]:
-    """No step may return `None`."""
-    askers = [_Asker(step, seconds_each) for step in steps]
-    for asker in askers:
-        asker.advance(None)
-    while waiting := [asker for asker in askers if asker.outcome is None]:
-        for asker, verdict in zip(waiting, await _ask(engine, waiting), strict=True):
-            asker.advance(verdict)
+    """No step may return `None`. Steps that will read much text are best run `on_a_thread`."""
+    waiting = askers = [_Asker(step, seconds_each) for step in steps]
+    verdicts: Sequence[Verdict | None] = [None] * len(askers)
+    while waiting:
+        if on_a_thread:
+            await asyncio.to_thread(_advance, waiting, verdicts)
+        else:
+            _advance(waiting, verdicts)
+        if waiting := [asker for asker in askers if asker.outcome is None]:
+            verdicts = await _ask(engine, waiting)
     return [asker.outcome for asker in askers if asker.outcome is not None]
+
+
+def _advance(askers: list[_Asker[T]], verdicts: Sequence[Verdict | None]) -> None:
+    for asker, verdict in zip(askers, verdicts, strict=True):
+        asker.advance(verdict)
 
 
 async def _ask(engine: Engine, askers: list[_Asker[Any]]) -> list[Verdict]:

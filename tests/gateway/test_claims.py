@@ -84,3 +84,10 @@ def test_by_default_an_unsupported_claim_is_only_flagged(api, agent, flags):
 def test_an_answer_that_holds_a_credential_is_denied(api):
     check = api.run(agent="lenient").answer("Use ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8 to log in.")
     assert codes(check) == ["secret_in_answer"]
+
+
+def test_claims_past_the_limit_are_not_taken_on_trust(run):
+    run.step(retrieval=ARTICLES)
+    claims = [{"source": "kb/refunds", "claim": "Refunds are paid" + "!" * n} for n in range(201)]
+    assert codes(run.answer("So.", *claims[:200])) == []
+    assert codes(run.answer("So.", *claims)) == ["claim_unsupported"]

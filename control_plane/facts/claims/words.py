@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from Stemmer import Stemmer  # type: ignore[import-not-found]
+from Stemmer import Stemmer
 
 from control_plane.facts.claims import figures
 from control_plane.facts.claims.lexicon import ALTERNATIVES, CURRENCIES, MONTHS, ORDINALS, SYNONYMS
