@@ -11,7 +11,7 @@ from control_plane.core.state import RunKey
 from control_plane.services.backend import new_id
 from tests.support.api import Api, call
 from tests.support.gateway import connect, sql
-from trace_store import ledgers, log, tables
+from trace_store import ledgers, log
 from trace_store.store import Store
 
 DECISIONS_A_DAY = 1000
@@ -44,11 +44,11 @@ def play_the_rare_run(gateway) -> None:
     run.answer()
 
 
-def copy_listing_rows(database: str, day, days_back: range) -> None:
-    """Quickly, in SQL, and only the tables that a listing reads. The copies do not verify."""
+def copy_rows(database: str, copied: list, day, days_back: range) -> None:
+    """Quickly, in SQL, from the tables that were set aside. The copies do not verify."""
     for back in days_back:
         with connect(database) as connection:
-            for table in (tables.runs, tables.checks, tables.terms):
+            for table in copied:
                 columns = [_shifted(column.name, day, back) for column in table.columns]
                 connection.exec_driver_sql(
                     f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) "
@@ -58,14 +58,18 @@ def copy_listing_rows(database: str, day, days_back: range) -> None:
         sql(database, "ANALYZE")  # as autovacuum would; nothing ever analyses the SQLite file
 
 
-def set_the_day_aside(database: str) -> None:
-    for table in ("runs", "checks", "terms"):
-        sql(database, f"CREATE TABLE day_{table} AS SELECT * FROM {table} WHERE run_id != '{RARE}'")
+def set_the_day_aside(database: str, copied: list) -> None:
+    for name in (table.name for table in copied):
+        sql(database, f"CREATE TABLE day_{name} AS SELECT * FROM {name} WHERE run_id != '{RARE}'")
 
 
 def _shifted(column: str, day, back: int) -> str:
     if column == "run_id":
         return f"run_id || '-{back}'"
+    if column == "position":
+        return f"position - {back * 10_000}"
+    if column == "claim":
+        return f"substr(claim, {back % 50 + 1}) || '{back}'"
     if column in ("at", "started_at", "updated_at", "waiting_until", "state"):
         return f"replace({column}, '{day}', '{day - timedelta(days=back)}')"
     return column

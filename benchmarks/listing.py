@@ -8,7 +8,9 @@ from benchmarks import history
 from benchmarks.harness import both_stores
 from benchmarks.history import RARE
 from tests.support.gateway import running
+from trace_store import tables
 
+LISTED = [tables.runs, tables.checks, tables.terms]
 DAYS = (100, 1000)
 REPEATS = 7
 
@@ -62,13 +64,13 @@ def measure(database: str) -> None:
         history.play_the_rare_run(gateway)
         gateway.clock.advance(days=2000)
         history.play_a_day(gateway)
-        history.set_the_day_aside(database)
+        history.set_the_day_aside(database, LISTED)
         now, api = gateway.clock(), gateway.api
         alone = filters(now, api.get("/readyz")["policyVersion"])
         never_together = {"tool": "search_web", "decision": "deny"}
         times, done = [], 1
         for days in DAYS:
-            history.copy_listing_rows(database, now.date(), range(done, done := days))
+            history.copy_rows(database, LISTED, now.date(), range(done, done := days))
             times.append([milliseconds(api, wanted) for wanted in [*alone, never_together]])
     *rows, pair = zip([*alone, never_together], *times, strict=True)
     for wanted, small, large in [*sorted(rows, key=lambda row: row[1] / row[2])[:6], pair]:

@@ -7,9 +7,22 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import uvloop
+
+_SERIAL = count()
+"""No two requests of one benchmark have the same number, so none is a duplicate."""
+
+
+class Target(NamedTuple):
+    url: str
+    body: Callable[[int], str]
+    expect: bytes
+    """It is in the answers that count."""
+    headers: dict[str, str]
+    pid: int
 
 
 @dataclass
@@ -28,34 +41,30 @@ class Load:
 
 
 def load(
-    url: str,
-    body: Callable[[int], str],
-    expect: bytes,
+    target: Target,
     *,
     connections: int,
     seconds: float = 3600,
     requests: int = 10**7,
-    key: str = "none",
 ) -> Load:
     """Each connection sends its next request as soon as it has an answer, until either bound."""
-    target, result, numbers = urlsplit(url), Load(), count()
-    assert target.hostname == "127.0.0.1"
-    head = (
-        f"POST {target.path} HTTP/1.1\r\nHost: {target.netloc}\r\nAuthorization: Bearer {key}\r\n"
-        "Content-Type: application/json\r\nContent-Length: "
-    )
+    url, result = urlsplit(target.url), Load()
+    assert url.hostname == "127.0.0.1"
+    headers = {"Host": url.netloc, "Content-Type": "application/json", **target.headers}
+    lines = [f"POST {url.path} HTTP/1.1", *map(": ".join, headers.items()), "Content-Length: "]
+    head, numbers = "\r\n".join(lines), iter(range(requests))
 
     async def connection(deadline: float) -> None:
-        reader, writer = await asyncio.open_connection(target.hostname, target.port)
-        while (sent := time.perf_counter()) < deadline and (number := next(numbers)) < requests:
-            text = body(number)
+        reader, writer = await asyncio.open_connection(url.hostname, url.port)
+        while (sent := time.perf_counter()) < deadline and next(numbers, None) is not None:
+            text = target.body(next(_SERIAL))
             writer.write(f"{head}{len(text)}\r\n\r\n{text}".encode())
-            headers = (await reader.readuntil(b"\r\n\r\n")).lower()
-            length = int(headers.partition(b"content-length:")[2].partition(b"\r")[0])
+            reply = (await reader.readuntil(b"\r\n\r\n")).lower()
+            length = int(reply.partition(b"content-length:")[2].partition(b"\r")[0])
             answer = await reader.readexactly(length)
             result.latencies.append(time.perf_counter() - sent)
-            result.statuses[int(headers[9:12])] += 1
-            result.as_expected += expect in answer
+            result.statuses[int(reply[9:12])] += 1
+            result.as_expected += target.expect in answer
         writer.close()
 
     async def run() -> None:

@@ -1,6 +1,6 @@
 """Measure the accuracy and the speed of the sensitive-data finders.
 
-    python benchmarks/sensitive_data.py --data DIR
+    python -m benchmarks.sensitive_data --data DIR
 
 DIR holds pii_dev.jsonl and retail_runs.jsonl. A finding is right if it overlaps a labelled span
 of the same type; `exact` counts the labelled spans that were found to the character.

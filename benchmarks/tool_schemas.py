@@ -1,6 +1,6 @@
 """Check ArgumentSchema against the JSON Schema test suite and real MCP tools.
 
-    python benchmarks/tool_schemas.py --data DIR
+    python -m benchmarks.tool_schemas --data DIR
 
 DIR holds jsonschema_draft2020-12.json and mcp_tools.jsonl. Exits 1 on any disagreement.
 """
