@@ -26,6 +26,7 @@ from control_plane.api import (
     runs,
 )
 from control_plane.api.access import EncodedPaths, RateLimiter
+from control_plane.console import routes as console
 from control_plane.services.gateway import Gateway
 
 _PROBLEM = {
@@ -81,6 +82,7 @@ def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) 
     ):
         app.include_router(routes.router)
     app.include_router(bundle.router)
+    app.include_router(console.router)
     app.add_middleware(EncodedPaths)
     app.add_middleware(metrics.CountRefusals)
     problems.install(app)

@@ -9,14 +9,12 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-import regex
 from rich.console import Console
 from rich.text import Text
 
 from control_plane.core.model import Json
+from control_plane.core.visible import visible as visible
 
-# Controls, direction marks, any space but the plain one, and whatever else draws as nothing.
-_UNSEEN = regex.compile(r"(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
 _WIDEST_PROSE = 110
 _NARROWEST_COLUMN = 20
 _COLOURS = {
@@ -45,10 +43,6 @@ def dim(text: str) -> Styled:
 def state(word: str) -> Styled:
     """A decision or a status. The colour only repeats what the word says."""
     return Styled(word, next((name for name, words in _COLOURS.items() if word in words), ""))
-
-
-def visible(text: str) -> str:
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def say(*parts: Part) -> None:

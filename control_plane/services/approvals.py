@@ -62,7 +62,7 @@ class Approvals:
             ledger = ledgers.lock_runs(tx, [run])
             ledgers.load_approvals(tx, ledger, [(*run, seen.action)])
             loaded, journal = ledger.fork(), self._backend.journal(ledger, run)
-            _require_may_decide(caller, ledger.approvals[run.tenant_id, approval_id], journal.now)
+            require_may_decide(caller, ledger.approvals[run.tenant_id, approval_id], journal.now)
             journal.record(
                 ApprovalDecided(
                     **self._backend.act_by(caller, ruling.reason),
@@ -82,7 +82,7 @@ class Approvals:
         return approval.at(self._backend.now())
 
 
-def _require_may_decide(caller: Key, approval: Approval, now: datetime) -> None:
+def require_may_decide(caller: Key, approval: Approval, now: datetime) -> None:
     if approval.role not in caller.approver_roles:
         raise Forbidden(f"This needs a key whose approverRoles include {approval.role}.")
     if caller.name.strip().casefold() == approval.user_or_event.strip().casefold():

@@ -46,6 +46,13 @@ class Keys:
         """May miss a revocation. For decisions, which check the key again as they commit."""
         return self._seen.get(self._digest(secret)) or await self.authenticate(secret)
 
+    async def standing(self, key_id: str) -> Key:
+        """For a caller who showed the secret earlier, and has proved that since."""
+        key = await self._backend.store.read(lambda tx: keys.by_id(tx, key_id))
+        if key is None or key.revoked_at:
+            raise Unauthenticated("This key has been revoked.")
+        return key
+
     async def require_valid(self, key: Key) -> None:
         """For an answer that streams on, long after its key was checked."""
         if not await self._backend.store.read(lambda tx: keys.still_valid(tx, [key])):

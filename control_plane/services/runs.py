@@ -19,6 +19,8 @@ from control_plane.core.tracing import summary_of, trace_of
 from control_plane.services.backend import Backend
 from trace_store import ledgers, log, runs
 from trace_store.tx import Tx
+from trace_store.verify.findings import Damage
+from trace_store.verify.one_run import verify_run
 
 _LONG_READ_SECONDS = 60
 
@@ -69,6 +71,13 @@ class Runs:
     async def trace(self, caller: Key, run_id: str, tenant_id: str | None) -> ReferenceRunTrace:
         return await self._backend.store.read(
             lambda tx: self._trace(tx, find_run(tx, caller.reach(tenant_id), run_id))
+        )
+
+    async def damage(self, caller: Key, run_id: str, tenant_id: str | None) -> Sequence[Damage]:
+        """Empty if the run verifies."""
+        return await self._backend.store.read(
+            lambda tx: verify_run(tx, find_run(tx, caller.reach(tenant_id), run_id).key),
+            _LONG_READ_SECONDS,
         )
 
     async def events(self, caller: Key, run_id: str, paging: EventPaging) -> Page[EventView]:

@@ -1,9 +1,10 @@
 """Setting, lifting and listing kill switches."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from control_plane.checkpoints.context import Policy
-from control_plane.core.errors import Forbidden, Invalid, NotFound
+from control_plane.core.errors import Forbidden, Invalid, NotFound, Refusal
 from control_plane.core.events import SwitchLifted, SwitchSet
 from control_plane.core.globs import matches
 from control_plane.core.keys import Key
@@ -14,8 +15,11 @@ from control_plane.core.text import Name, Why, near_misses, some_of, suggest
 from control_plane.core.times import Instant
 from control_plane.services.active_policy import ActivePolicy
 from control_plane.services.backend import Backend
+from control_plane.services.switch_preview import Preview, count_affected
 from trace_store import log, switches
 from trace_store.tx import Tx
+
+_PREVIEW_SECONDS = 10
 
 
 class NewSwitch(Written):
@@ -32,36 +36,33 @@ class Switches:
         self._backend, self._policy = backend, policy
 
     async def set(self, caller: Key, kind: Kind, name: str, wanted: NewSwitch) -> SwitchInForce:
-        key = self._key(caller, kind, name, wanted.tenant_id)
-        now = self._backend.now()
-        if kind == "policy" and wanted.mode is None:
-            raise Invalid(
-                "mode", "say block (deny all at its boundary) or bypass (skip the policy)"
-            )
-        if kind != "policy" and wanted.mode == "bypass":
-            raise Invalid("mode", "only a policy can be bypassed; leave it out")
-        if wanted.expires_at and wanted.expires_at <= now:
-            raise Invalid("expiresAt", "it is in the past, so the switch would stop nothing")
-        policy = (await self._policy.refresh()).policy
-        covered = _covered(policy, kind, key.name)
+        switch, covered = await self._draft(caller, kind, name, wanted)
         act = self._backend.act_by(caller, wanted.reason)
-        switch = Switch(
-            kind=kind,
-            name=key.name,
-            tenant_id=key.tenant_id or None,
-            mode=wanted.mode if kind == "policy" else None,
-            reason=act["reason"],
-            set_by=caller.name,
-            set_at=now,
-            expires_at=wanted.expires_at,
-        )
 
         def write(tx: Tx) -> None:
             switches.put(tx, switch)
-            log.append_acts(tx, switch.tenant_id, now, SwitchSet(**act, switch=switch))
+            log.append_acts(tx, switch.tenant_id, switch.set_at, SwitchSet(**act, switch=switch))
 
         await self._backend.store.write(write)
         return SwitchInForce(**dict(switch), effect=_effect(switch, covered))
+
+    async def preview(
+        self, caller: Key, kind: Kind, name: str, wanted: NewSwitch, period: timedelta
+    ) -> Preview:
+        """Refuses whatever `set` would, and changes nothing."""
+        switch, covered = await self._draft(caller, kind, name, wanted)
+        reach, since = caller.reach(switch.tenant_id), switch.set_at - period
+        affected, allowed = await self._backend.store.read(
+            lambda tx: count_affected(tx, reach, since, switch, covered), _PREVIEW_SECONDS
+        )
+        return Preview(effect=_effect(switch, covered), affected=affected, allowed=allowed)
+
+    def may_change(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> bool:
+        """Whether the key can set and lift this very switch."""
+        try:
+            return self._key(caller, kind, name, tenant_id).tenant_id == (tenant_id or EVERY_TENANT)
+        except Refusal:
+            return False
 
     async def lift(
         self, caller: Key, kind: Kind, name: str, tenant_id: str | None, reason: str
@@ -88,6 +89,33 @@ class Switches:
         found = await self._backend.store.read(lambda tx: switches.in_force(tx, tenant_id, now))
         shown = (s for s in found if not tenant_id or s.kind != "tenant" or s.covers(tenant_id))
         return sorted(shown, key=lambda switch: switch.set_at, reverse=True)
+
+    async def _draft(
+        self, caller: Key, kind: Kind, name: str, wanted: NewSwitch
+    ) -> tuple[Switch, Sequence[str]]:
+        """The switch, and the names that it covers."""
+        key = self._key(caller, kind, name, wanted.tenant_id)
+        now = self._backend.now()
+        if kind == "policy" and wanted.mode is None:
+            raise Invalid(
+                "mode", "say block (deny all at its boundary) or bypass (skip the policy)"
+            )
+        if kind != "policy" and wanted.mode == "bypass":
+            raise Invalid("mode", "only a policy can be bypassed; leave it out")
+        if wanted.expires_at and wanted.expires_at <= now:
+            raise Invalid("expiresAt", "it is in the past, so the switch would stop nothing")
+        policy = (await self._policy.refresh()).policy
+        switch = Switch(
+            kind=kind,
+            name=key.name,
+            tenant_id=key.tenant_id or None,
+            mode=wanted.mode if kind == "policy" else None,
+            reason=self._backend.mask(wanted.reason),
+            set_by=caller.name,
+            set_at=now,
+            expires_at=wanted.expires_at,
+        )
+        return switch, _covered(policy, kind, key.name)
 
     def _key(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> SwitchKey:
         caller.require()

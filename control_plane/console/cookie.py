@@ -1,0 +1,71 @@
+"""The login cookie, and the token that ties a form to it.
+
+Both are signed under the store's key, so every replica accepts them and none has to keep them.
+"""
+
+import hmac
+import secrets
+from datetime import timedelta
+
+from fastapi import Request, Response
+
+from control_plane.console.links import ROOT
+from control_plane.core.errors import Forbidden, Unauthenticated
+from control_plane.core.keys import Key
+from control_plane.services.backend import Backend
+
+NAME = "esclusa_console"
+LIFETIME = timedelta(hours=12)
+
+
+def anonymous() -> str:
+    """Proves nothing. It gives the login form a cookie to be tied to."""
+    return secrets.token_hex(16)
+
+
+def issue(backend: Backend, key: Key) -> str:
+    claim = f"{key.id}.{int((backend.now() + LIFETIME).timestamp())}.{anonymous()}"
+    return f"{claim}.{backend.digest('console login', claim)}"
+
+
+def key_id_in(backend: Backend, cookie: str) -> str:
+    claim, _, signature = cookie.rpartition(".")
+    if not _same(signature, backend.digest("console login", claim)):
+        raise Unauthenticated("Sign in first.")
+    key_id, expiry, _ = claim.split(".")
+    if backend.now().timestamp() >= int(expiry):
+        raise Unauthenticated("This login has expired.")
+    return key_id
+
+
+def form_token(backend: Backend, cookie: str) -> str:
+    return backend.digest("console form", cookie)
+
+
+def require_own_form(backend: Backend, request: Request, token: str) -> None:
+    cookie = of(request)
+    # A sibling host or port can plant a cookie whose token it knows, but cannot forge this header.
+    from_here = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
+    if not (cookie and from_here and _same(token, form_token(backend, cookie))):
+        raise Forbidden("This form is out of date, or is not the console's. Reload it and retry.")
+
+
+def of(request: Request) -> str:
+    return request.cookies.get(NAME, "")
+
+
+def put(request: Request, response: Response, cookie: str) -> Response:
+    response.set_cookie(
+        NAME,
+        cookie,
+        max_age=int(LIFETIME.total_seconds()),
+        path=ROOT,
+        secure="https" in (request.url.scheme, request.headers.get("x-forwarded-proto")),
+        httponly=True,
+        samesite="lax",  # a link from a chat or a pager must arrive signed in
+    )
+    return response
+
+
+def _same(one: str, other: str) -> bool:
+    return hmac.compare_digest(one.encode(), other.encode())

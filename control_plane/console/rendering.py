@@ -1,0 +1,60 @@
+"""Filling templates. Whatever passes through here stays text, whoever wrote it."""
+
+import asyncio
+import json
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from control_plane.console import words
+from control_plane.console.assets import ASSETS
+from control_plane.console.links import link
+from control_plane.core.model import Json
+from control_plane.core.text import clip
+from control_plane.core.visible import visible
+
+
+def _shown(value: object) -> str:
+    """Applied to every expression, so that no template can forget to."""
+    if isinstance(value, Markup):
+        return value
+    return "" if value is None else visible(str(value))
+
+
+def _lines(text: str) -> Markup:
+    """Keeps line breaks, for a block whose border shows where the text ends."""
+    return Markup("\n").join(map(visible, text.split("\n")))
+
+
+def _json(value: Json, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+_templates = Environment(
+    loader=PackageLoader("control_plane.console"),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals |= {"link": link, "assets": ASSETS}
+_templates.filters |= {
+    "clip": clip,
+    "counted": words.counted,
+    "exact": escape,  # only for the value of a field, which must come back unchanged
+    "json": _json,
+    "lines": _lines,
+    "number": words.number,
+    "roughly": words.roughly,
+    "seconds": words.seconds,
+    "short": words.short_version,
+}
+
+
+async def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    # A long run takes a while to draw, and decisions share this event loop.
+    page = await asyncio.to_thread(lambda: _templates.get_template(template).render(values))
+    return HTMLResponse(page, status)

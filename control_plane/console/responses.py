@@ -1,0 +1,81 @@
+"""What holds for every response: its security headers, and that an error is a page."""
+
+import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.routing import APIRoute
+
+from control_plane.console.links import ROOT, link
+from control_plane.console.rendering import render
+from control_plane.console.visit import Visit
+from control_plane.core import errors
+from control_plane.facts.masking import mask_text
+
+log = logging.getLogger(__name__)
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_STATUS: dict[type[errors.Refusal], int] = {
+    errors.Malformed: 400,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.TooLarge: 413,
+    errors.RateLimited: 429,
+    errors.Unavailable: 503,
+}
+
+
+class PageRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def as_page(request: Request) -> Response:
+            try:
+                response = await handle(request)
+            except errors.Unauthenticated:
+                response = _to_login(request)
+            except errors.Refusal as refusal:
+                response = await _error(request, status_of(refusal), mask_text(str(refusal)))
+            except Exception:
+                log.exception("A page of the console failed.")
+                response = await _error(request, 500, "The gateway failed. Its log has the cause.")
+            for name, value in _HEADERS.items():
+                response.headers.setdefault(name, value)
+            return response
+
+        return as_page
+
+
+def redirect(address: str) -> Response:
+    return RedirectResponse(address, HTTPStatus.SEE_OTHER)
+
+
+def status_of(refusal: errors.Refusal) -> int:
+    return next((status for kind, status in _STATUS.items() if isinstance(refusal, kind)), 422)
+
+
+def _to_login(request: Request) -> Response:
+    wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    return redirect(link("/login", next=request.method == "GET" and wanted != ROOT and wanted))
+
+
+async def _error(request: Request, status: int, cause: str) -> Response:
+    said: dict[str, Any] = {"heading": HTTPStatus(status).phrase, "cause": cause}
+    visit: Visit | None = getattr(request.state, "visit", None)
+    if visit and status < 500:
+        with suppress(errors.Unavailable):
+            return await visit.page("error.html", status, **said)
+    return await render("error.html", status, visit=None, **said)

@@ -1,0 +1,67 @@
+"""One request by someone who is signed in."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+
+from control_plane.console import cookie, forms
+from control_plane.console.rendering import render
+from control_plane.core.keys import Key
+from control_plane.core.queries import ApprovalFilter
+from control_plane.core.switches import Kind
+from control_plane.services.gateway import Gateway
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    gateway: Gateway
+    key: Key
+    now: datetime
+    form: dict[str, str]
+    """Empty unless this is a POST."""
+
+    @property
+    def csrf(self) -> str:
+        return cookie.form_token(self.gateway.backend, cookie.of(self.request))
+
+    @property
+    def audits(self) -> bool:
+        return self.key.role in ("auditor", "admin")
+
+    @property
+    def reads_policy(self) -> bool:
+        return self.audits and not (self.key.tenant_id or self.key.agent)
+
+    def may_switch(self, kind: Kind, name: str, tenant_id: str | None) -> bool:
+        return self.gateway.switches.may_change(self.key, kind, name, tenant_id)
+
+    async def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        """With what every page shows: the switches in force, and how many approvals wait."""
+        switches = await self.gateway.switches.list(self.key)
+        waiting = await self.gateway.approvals.list(
+            self.key, ApprovalFilter(status="pending", limit=99)
+        )
+        return await render(
+            template, status, visit=self, switches=switches, waiting=waiting, **values
+        )
+
+
+def gateway_of(request: Request) -> Gateway:
+    gateway: Gateway = request.app.state.gateway
+    return gateway
+
+
+async def _visit(request: Request) -> Visit:
+    """Every POST is checked here, so that no route can forget to."""
+    gateway = gateway_of(request)
+    key = await gateway.keys.standing(cookie.key_id_in(gateway.backend, cookie.of(request)))
+    request.app.state.limiter.admit(key)
+    form = await forms.posted(gateway.backend, request) if request.method == "POST" else {}
+    visit = request.state.visit = Visit(request, gateway, key, gateway.backend.now(), form)
+    return visit
+
+
+Visiting = Annotated[Visit, Depends(_visit)]
