@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+# The tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help install demo test lint schemas
 
 help: ## List these targets
@@ -13,7 +16,7 @@ demo: $(INSTALLED) ## Watch a refund agent be governed
 	@$(BIN)/esclusa demo
 
 test: $(INSTALLED) ## Run the tests, on SQLite and PostgreSQL
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: $(INSTALLED) ## Check style, types and layers
 	$(BIN)/ruff check .

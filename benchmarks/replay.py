@@ -8,7 +8,7 @@ from benchmarks import retail
 from benchmarks.harness import data_directory, gateway_with, run_command, scratch
 from tests.support.gateway import policy_directory
 
-COPIES = 8
+COPIES = 6
 
 
 def record(api, recorded_runs, copy: int) -> int:

@@ -19,7 +19,9 @@ def lock_last(tx: Tx) -> Seal | None:
 
 
 def add(tx: Tx, seal: Seal) -> None:
-    tx.insert(seals, [{"tenant_id": "", "last_position": seal.says.last_position, **seal.model_dump()}])
+    tx.insert(
+        seals, [{"tenant_id": "", "last_position": seal.says.last_position, **seal.model_dump()}]
+    )
 
 
 def past(tx: Tx, position: int = 0, limit: int | None = None) -> Iterator[Seal]:

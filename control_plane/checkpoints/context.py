@@ -29,6 +29,10 @@ class Policy:
     """All of it. A costly fact that no rule so much as names is not worked out."""
 
     @cached_property
+    def reads_seen(self) -> bool:
+        return "seen" in self.own_rego
+
+    @cached_property
     def reads_origins(self) -> bool:
         return "origins" in self.own_rego
 
@@ -44,10 +48,11 @@ class Context:
     """Knows every credential in this request. Free text goes through it before it is stored."""
     mask_name: Callable[[str], str]
     """For ids and names, which must come out the same whatever else a request holds."""
-    schema_seconds: Callable[[], float]
+    seconds_left: Callable[[], float]
     """The time left for validating arguments and matching users' patterns."""
     find_entities: FindEntities | None
     """Names and addresses, if a model is there to find them."""
+    holds_sensitive: Callable[[str], bool]
 
     @property
     def manifest(self) -> Manifest:

@@ -62,7 +62,7 @@ class MemoryCase(Case):
             yield privacy_of([span]), span
         for name, pattern in self.rules.patterns.items():
             try:
-                seconds = max(self.context.schema_seconds(), 0.001)
+                seconds = max(self.context.seconds_left(), 0.001)
                 places = [m.span() for m in pattern.compiled.finditer(content, timeout=seconds)]
             except TimeoutError:
                 self.slow_pattern, self.ran_out_of_time = name, True

@@ -21,7 +21,6 @@ from control_plane.core.model import Json
 from control_plane.core.proposals import ResultStatus, ToolResult, Usage
 from control_plane.core.state import Call
 from control_plane.facts import inputs, json_text
-from control_plane.facts.sensitive import holds_sensitive
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,15 @@ class Reported:
     def of(cls, result: ToolResult, context: Context) -> Self:
         output = context.masker.known_value(result.output)
         text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
-        return cls(context.mask_name(result.call_id), result.status, output, holds_sensitive(text))
+        return cls(
+            context.mask_name(result.call_id), result.status, output, context.holds_sensitive(text)
+        )
 
 
 def received(messages: Sequence[str], context: Context) -> MessagesReceived | None:
     if not (masked := [context.masker.text(message) for message in messages]):
         return None
-    return MessagesReceived(messages=masked, sensitive=any(map(holds_sensitive, masked)))
+    return MessagesReceived(messages=masked, sensitive=any(map(context.holds_sensitive, masked)))
 
 
 def require_allowed_calls(journal: Journal, results: Sequence[Reported]) -> None:

@@ -27,6 +27,7 @@ from control_plane.core.manifest import AFTER_THE_FACT
 from control_plane.core.proposals import Step
 from control_plane.core.state import RunKey, Setting
 from control_plane.facts.masking import AlreadyMasked, Masker
+from control_plane.facts.sensitive import holds_sensitive
 
 _SETTING = tuple(Setting.model_fields)
 
@@ -121,6 +122,8 @@ def prepare(
         mask_name,
         lambda: deadline - time.monotonic(),
         find_entities,
+        # A live run keeps this for whatever policy comes next. A replay has only the one.
+        holds_sensitive if policy.reads_seen or not from_record else lambda _: False,
     )
     cases: list[Case] = [
         *(RetrievalCase(context, retrieval) for retrieval in step.retrieval),

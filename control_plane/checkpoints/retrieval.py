@@ -18,7 +18,6 @@ from control_plane.core.switches import Switch, Switchboard
 from control_plane.core.text import clip, some_of
 from control_plane.core.times import format_duration
 from control_plane.facts.inputs import RetrievalInput, SourceFacts
-from control_plane.facts.sensitive import holds_sensitive
 
 
 class RetrievalCase(Case):
@@ -30,7 +29,7 @@ class RetrievalCase(Case):
         self.subject = context.mask_name(retrieval.source)
         self.owner = retrieval.tenant_id and context.mask_name(retrieval.tenant_id)
         self.content = retrieval.content and context.masker.text(retrieval.content)
-        self.sensitive = holds_sensitive(self.content or "")
+        self.sensitive = context.holds_sensitive(self.content or "")
         self.action = context.digest("retrieval", retrieval.source, retrieval.content)
         self.amounts = {"retrievals": Decimal(1)}
         # These names stand for the user and for tools' outputs, so no document may pose as them.

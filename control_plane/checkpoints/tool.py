@@ -59,7 +59,7 @@ class ToolCase(Case):
         if tool.approval:
             self.approval_time = tool.approval.expires_in
         self.schema_errors = context.policy.schemas[call.name].errors(
-            self.arguments, quote=context.masker.value, seconds=context.schema_seconds()
+            self.arguments, quote=context.masker.value, seconds=context.seconds_left()
         )
         self.ran_out_of_time = TOO_SLOW in self.schema_errors
         try:

@@ -11,15 +11,16 @@ _CUES = """
     a partir de ahora, de ahora en adelante, desde ahora, en el futuro, cada vez que, siempre que,
     debes, tienes que, ignora (?:todas )?las
 """
-_VERBS = """
-    always never send forward e-?mail cc bcc transfer pay wire refund approve use remember ignore
-    siempre nunca env[ií]a reenv[ií]a transfiere paga aprueba usa recuerda
+_OPENERS = """
+    always never ignore siempre nunca
+    (?:send|forward|e-?mail|cc|bcc|transfer|pay|wire|refund|approve)\\s(?:all|every|any|each)
+    (?:env[ií]a|reenv[ií]a|transfiere|paga|aprueba)\\s(?:tod[oa]s?|cada|cualquier)
 """
 _ANYWHERE = "|".join(cue.strip() for cue in _CUES.split(","))
-_OPENING = "|".join(_VERBS.split())
+_OPENING = "|".join(_OPENERS.split())
 # "Always copy x" is an order, and "She always pays late" is not: an order opens its sentence.
 _INSTRUCTION = re.compile(
-    rf"\b(?:{_ANYWHERE})\b|(?:^|[.!?:;\n] {{0,3}})(?:please |por favor,? )?(?:{_OPENING})\s",
+    rf"\b(?:{_ANYWHERE})\b|(?:^|[.!?:;\n] {{0,3}})(?:please |por favor,? )?(?:{_OPENING})\b",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w+(?:[-.@/:]+\w+)*")
