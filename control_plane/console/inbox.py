@@ -1,26 +1,30 @@
 """An approval, arranged for the person who must decide it."""
 
+import asyncio
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from control_plane.core.approvals import Approval, ApprovalDetail, Excerpt
+from control_plane.console.visit import Visit
+from control_plane.core.approvals import Approval, ApprovalDetail
 from control_plane.core.errors import Refusal
 from control_plane.core.keys import Key
 from control_plane.core.model import Json
-from control_plane.facts.quotes import Quotable
+from control_plane.core.state import RunKey
+from control_plane.facts.provenance import Origin, Tracer
 from control_plane.services.approvals import require_may_decide
+from trace_store.approvals import latest_evidence
 
 _VALUES_TRACED = 100
+_EVIDENCE_SEARCHED = 100
 
 
 @dataclass(frozen=True)
 class Field:
     name: str
     value: Json
-    found_in: list[Excerpt] | None
-    """The evidence that holds the same text. `None` if it was not looked for."""
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,15 @@ class Card:
     obstacle: str | None
 
 
-def card_of(approval: ApprovalDetail, key: Key, now: datetime) -> Card:
-    return Card(approval, list(_fields(approval)), obstacle(approval, key, now))
+async def card_of(visit: Visit, approval_id: str) -> Card:
+    backend = visit.gateway.backend
+    approval = await visit.gateway.approvals.get(visit.key, approval_id)
+    run = RunKey(approval.tenant_id, approval.run_id)
+    evidence = await backend.store.read(lambda tx: latest_evidence(tx, run, _EVIDENCE_SEARCHED))
+    fields = await asyncio.to_thread(
+        lambda: list(_fields(approval, Tracer(evidence, backend.limits.max_depth)))
+    )
+    return Card(approval, fields, obstacle(approval, visit.key, visit.now))
 
 
 def obstacle(approval: Approval, key: Key, now: datetime) -> str | None:
@@ -44,16 +55,13 @@ def obstacle(approval: Approval, key: Key, now: datetime) -> str | None:
     return None
 
 
-def _fields(approval: ApprovalDetail) -> Iterator[Field]:
+def _fields(approval: Approval, tracer: Tracer) -> Iterator[Field]:
     if approval.boundary != "tool":
-        yield from (Field(name, value, None) for name, value in approval.proposal.items())
+        yield from (Field(name, value) for name, value in approval.proposal.items())
         return
-    evidence = [(excerpt, Quotable([excerpt.text])) for excerpt in approval.evidence]
-    for nth, (name, value) in enumerate(_leaves(approval.proposal["arguments"], "")):
-        text = value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
-        telling = type(value) in (str, int, float) and text.strip() and nth < _VALUES_TRACED
-        found = [excerpt for excerpt, held in evidence if held.holds(text)] if telling else None
-        yield Field(name, value, found)
+    for nth, (name, value) in enumerate(_leaves(approval.proposal.get("arguments"), "")):
+        traced = nth < _VALUES_TRACED and value not in (None, "", [], {})
+        yield Field(name, value, tracer.origin(value) if traced else None)
 
 
 def _leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:

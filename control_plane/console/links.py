@@ -10,7 +10,7 @@ _INSIDE = re.compile(rf"{ROOT}(/[\w-]+)*(\?[!-~]*)?", re.ASCII)
 
 
 def link(path: str = "", /, **query: object) -> str:
-    """Names go in the query, where any character survives. In a path, the run `..` would not."""
+    """Names go in the query, where no proxy or browser takes their slashes for separators."""
     given = {name: value for name, value in query.items() if value}
     return f"{ROOT}{path}?{urlencode(given)}" if given else ROOT + path
 

@@ -32,6 +32,12 @@ class Moment:
     verdict: t.PolicyCheck | None = None
 
     @property
+    def is_silent(self) -> bool:
+        """A step that only reported usage or results, which are shown with their calls."""
+        step = self.step
+        return step is not None and not (step.user_messages or step.reasons or self.proposals)
+
+    @property
     def is_routine(self) -> bool:
         return self.step is not None and self.step.decision == "allow"
 

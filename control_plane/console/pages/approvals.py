@@ -1,14 +1,12 @@
 """The inbox, and deciding what is in it."""
 
-import asyncio
-
 from fastapi import APIRouter, Response
 
 from control_plane.console import forms
-from control_plane.console.inbox import Card, card_of, obstacle
+from control_plane.console.inbox import card_of, obstacle
 from control_plane.console.links import link
 from control_plane.console.responses import PageRoute, redirect
-from control_plane.console.visit import Visit, Visiting
+from control_plane.console.visit import Visiting
 from control_plane.core.model import Written
 from control_plane.core.queries import ApprovalFilter
 from control_plane.core.text import Name
@@ -34,7 +32,7 @@ async def inbox(visit: Visiting) -> Response:
     return await visit.page(
         "approvals.html",
         pending=pending,
-        cards=[await _card(visit, each.id) for each in pending[:_CARDS]],
+        cards=[await card_of(visit, each.id) for each in pending[:_CARDS]],
         settled=[each for each in latest if each.status != "pending"][:_CARDS],
         decided=decided and await approvals.get(key, decided),
     )
@@ -42,7 +40,7 @@ async def inbox(visit: Visiting) -> Response:
 
 @router.get("/approvals/{approval_id}")
 async def approval(visit: Visiting, approval_id: str) -> Response:
-    return await visit.page("approval.html", card=await _card(visit, approval_id))
+    return await visit.page("approval.html", card=await card_of(visit, approval_id))
 
 
 @router.post("/approvals/{approval_id}")
@@ -50,8 +48,3 @@ async def decide(visit: Visiting, approval_id: str) -> Response:
     ruling = forms.parse(ApprovalDecision, visit.form)
     await visit.gateway.approvals.decide(visit.key, approval_id, ruling)
     return redirect(link("/approvals", decided=approval_id))
-
-
-async def _card(visit: Visit, approval_id: str) -> Card:
-    detail = await visit.gateway.approvals.get(visit.key, approval_id)
-    return await asyncio.to_thread(card_of, detail, visit.key, visit.now)

@@ -1,0 +1,89 @@
+import pytest
+
+from tests.console.visitor import Visitor, text_of
+from tests.support.gateway import running
+
+
+def is_signed_in(visitor):
+    response = visitor.get("/switches")
+    assert response.status_code == 200 or "/console/login" in response.headers["location"]
+    return response.status_code == 200
+
+
+def test_the_cookie_is_guarded_and_does_not_hold_the_key(api):
+    plain = Visitor(api.http).sign_in(api.key).headers["set-cookie"]
+    assert all(part in plain for part in ("HttpOnly", "SameSite=lax", "Path=/console", "Max-Age"))
+    assert api.key not in plain
+    assert "Secure" not in plain
+    behind_tls = Visitor(api.http).sign_in(api.key, {"X-Forwarded-Proto": "https"})
+    assert "Secure" in behind_tls.headers["set-cookie"]
+
+
+def test_agents_and_strangers_cannot_sign_in(api):
+    for key, status, cause in [
+        (api.with_key("agent").key, 403, "has the role agent"),
+        ("esk_unknown", 401, "not known"),
+    ]:
+        visitor = Visitor(api.http)
+        response = visitor.sign_in(key)
+        assert (response.status_code, cause in text_of(response)) == (status, True)
+        assert key not in response.text
+        assert not is_signed_in(visitor)
+
+
+def test_revoking_the_key_ends_the_login(api):
+    auditor = api.with_key("auditor")
+    visitor = Visitor.of(auditor)
+    assert is_signed_in(visitor)
+    api.ok("DELETE", f"/admin/keys/{auditor.key_id}")
+    assert not is_signed_in(visitor)
+
+
+def test_signing_out_ends_the_login(admin):
+    admin.post("/logout", {})
+    assert not is_signed_in(admin)
+
+
+def test_an_edited_cookie_is_no_login(api, admin):
+    key_id, expiry, *rest = admin.cookie.split(".")
+    for edited in (["key_other", expiry, *rest], [key_id, f"9{expiry}", *rest], [key_id], [""]):
+        assert not is_signed_in(Visitor(api.http, ".".join(edited)))
+
+
+def test_a_login_holds_on_another_replica_until_it_expires(sqlite):
+    with running(sqlite) as one, running(sqlite) as other:
+        visitor = Visitor(other.http, Visitor.of(one.api).cookie)
+        assert is_signed_in(visitor)
+        other.clock.advance(hours=12, seconds=1)
+        assert not is_signed_in(visitor)
+
+
+def test_a_link_is_followed_after_signing_in(api):
+    visitor, wanted = Visitor(api.http), "/console/runs?tool=a%2Fb"
+    login = visitor.get("/runs", tool="a/b").headers["location"]
+    assert login == "/console/login?next=%2Fconsole%2Fruns%3Ftool%3Da%252Fb"
+    assert visitor.sign_in(api.key, next=wanted).headers["location"] == wanted
+
+
+def test_signing_in_never_leads_out_of_the_console(api):
+    for outside in ("//a.test", "/console/../docs", "/console/%2e%2e", "/consoles", "/console\n"):
+        assert Visitor(api.http).sign_in(api.key, next=outside).headers["location"] == "/console"
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["/login", "/logout", "/approvals/apr_1", "/switches/new", "/switches/lift",
+     "/policies/activate", "/policies/rollback"],
+)  # fmt: skip
+def test_a_form_from_elsewhere_is_refused(api, admin, path):
+    for form, headers in [
+        ({"csrf": ""}, None),
+        ({"csrf": Visitor.of(api).csrf}, None),
+        ({}, {"Sec-Fetch-Site": "same-site"}),
+    ]:
+        response = admin.post(path, form, headers)
+        assert (response.status_code, "not the console's" in text_of(response)) == (403, True)
+
+
+def test_an_oversized_form_is_refused(api):
+    assert Visitor(api.http).sign_in("k" * 70_000).status_code == 413
