@@ -35,8 +35,8 @@ async def read(request: Request, model: type[W]) -> Body[W]:
     limits: Limits = request.app.state.gateway.backend.limits
     raw = await _receive(request, limits.max_request_bytes)
     if len(raw) <= SMALL_BODY:
-        return _parse(raw, model, limits.max_depth)
-    return await asyncio.to_thread(_parse, raw, model, limits.max_depth)
+        return _parse(raw, model, limits)
+    return await asyncio.to_thread(_parse, raw, model, limits)
 
 
 def documented(model: type[Written], **examples: JsonObject) -> dict[str, Any]:
@@ -63,25 +63,34 @@ async def _receive(request: Request, limit: int) -> bytes:
     return bytes(raw)
 
 
-def _parse(raw: bytes, model: type[W], max_depth: int) -> Body[W]:
+def _parse(raw: bytes, model: type[W], limits: Limits) -> Body[W]:
     try:
-        value = json_text.parse(raw.decode("utf-8-sig"), max_depth)
+        value = json_text.parse(raw.decode("utf-8-sig"), limits.max_depth)
     except json_text.TooDeep as error:
         raise Invalid("body", f"{error}, which is the limit") from None
     except ValueError as error:
         raise Malformed(f"The body is not JSON in UTF-8: {error}.") from None
-    _refuse_repeated_fields(value)
+    _check_fields(value, limits.max_fields)
     try:
         return Body(model.model_validate(value), value, len(raw))
     except ValidationError as error:
         raise problems.invalid(error.errors(include_input=False), model) from None
 
 
-def _refuse_repeated_fields(value: Json) -> None:
-    if isinstance(value, json_text.RepeatedKeys):
-        raise Invalid(value.repeated, "this field was sent twice; send it once")
-    if isinstance(value, dict):
-        value = [item for name, item in value.items() if name not in _NOT_THE_RUNTIMES]
-    if isinstance(value, list):
-        for item in value:
-            _refuse_repeated_fields(item)
+def _check_fields(body: Json, limit: int) -> None:
+    """They are counted before validation, which builds an error for each one that is wrong."""
+    pending, count = [body], 0
+    while pending:
+        value = pending.pop()
+        if isinstance(value, json_text.RepeatedKeys):
+            raise Invalid(value.repeated, "this field was sent twice; send it once")
+        if not isinstance(value, dict | list):
+            continue
+        if (count := count + len(value)) > limit:
+            raise TooLarge(
+                f"The body has more than {limit} fields and list items, which is the limit. "
+                "Send less at a time."
+            )
+        if isinstance(value, dict):
+            value = [item for name, item in value.items() if name not in _NOT_THE_RUNTIMES]
+        pending += value

@@ -11,6 +11,7 @@ from control_plane.core.times import Duration
 class Limits(BaseModel):
     max_request_bytes: PositiveInt = 4 * 2**20
     max_depth: Annotated[int, Field(ge=8, le=128)] = 64
+    max_fields: PositiveInt = 50_000
     max_proposals: PositiveInt = 500
     max_facts_bytes: PositiveInt = 2**20
     policy_seconds: PositiveFloat = 1.0

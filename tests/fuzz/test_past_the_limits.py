@@ -67,7 +67,7 @@ def test_arguments_too_deep_are_denied(run, levels):
     assert outcome(check) == "invalid_arguments"
 
 
-@pytest.mark.parametrize("count", [501, 100_000])
+@pytest.mark.parametrize("count", [501, 10_000])
 @pytest.mark.parametrize(
     ("section", "item"),
     [("toolCalls", {"name": "echo"}), ("toolResults", {"callId": "c", "status": "failed"})],
@@ -80,14 +80,30 @@ def test_too_many_in_one_step_are_refused(run, section, item, count):
     assert str(count) in response.json()["detail"]
 
 
-@pytest.mark.xfail(strict=True, reason="An error is built for every item before any is counted.")
-def test_a_full_body_of_wrong_items_is_refused(tmp_path):
-    with capped(tmp_path) as served:
-        run = served.api.run()
-        body = json.dumps(run.fields | {"toolCalls": [{}] * 1_300_000}, separators=(",", ":"))
+@pytest.mark.parametrize(
+    "fields",
+    [
+        lambda: {"userMessages": [""] * 50_000},
+        lambda: {"toolCalls": [{}] * 1_300_000},
+        lambda: {"usage": dict.fromkeys(range(330_000), 0)},
+    ],
+    ids=["just past", "wrong items", "unknown fields"],
+)
+def test_too_many_fields_are_refused(api, run, fields):
+    body = json.dumps(run.fields | fields(), separators=(",", ":"))
 
-        assert served.api.request("POST", "/evaluate", body).status_code in (413, 422)
-        assert outcome(run.call("echo")) == "allow"
+    response = api.request("POST", "/evaluate", body)
+
+    assert response.status_code == 413
+    assert "50000 fields" in response.json()["detail"]
+
+
+def test_the_most_fields_that_can_be_wrong_are_refused(run):
+    assert run.send(toolResults=[{}] * 49_000).status_code == 422
+
+
+def test_the_fields_of_an_output_are_not_counted(run):
+    assert codes(run.report(run.call("echo"), output=[0] * 60_000)) == []
 
 
 @pytest.mark.parametrize("size", [MIB + 1, 3 * MIB])
@@ -113,7 +129,7 @@ def test_a_name_too_long_is_refused(run, field, length):
     assert field in response.json()["detail"]
 
 
-@pytest.mark.parametrize("count", [1001, 200_000])
+@pytest.mark.parametrize("count", [1001, 20_000])
 def test_too_many_citations_or_sources_are_refused(run, count):
     answer = {"text": "Done.", "citations": [{"source": "a"}] * count}
     memory = {"content": "Prefers email.", "sources": ["a"] * count}
