@@ -23,11 +23,6 @@ def by_secret(tx: Tx, secret_digest: str) -> Key | None:
     return Key.model_validate_json(found[0].state) if found else None
 
 
-def by_id(tx: Tx, key_id: str) -> Key | None:
-    found = tx.all(select(api_keys.c.state).where(api_keys.c.id == key_id))
-    return Key.model_validate_json(found[0].state) if found else None
-
-
 def still_valid(tx: Tx, keys: Iterable[Key]) -> set[str]:
     found = tx.lookup(api_keys, {(key.tenant_id or "", key.id) for key in keys})
     return {row.id for row in found if not Key.model_validate_json(row.state).revoked_at}

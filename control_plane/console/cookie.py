@@ -1,6 +1,7 @@
 """The login cookie, and the token that ties a form to it.
 
 Both are signed under the store's key, so every replica accepts them and none has to keep them.
+The signature holds a login to its expiry. What signs it in is the proof of a key, inside it.
 """
 
 import hmac
@@ -11,7 +12,6 @@ from fastapi import Request, Response
 
 from control_plane.console.links import ROOT
 from control_plane.core.errors import Forbidden, Unauthenticated
-from control_plane.core.keys import Key
 from control_plane.services.backend import Backend
 
 NAME = "esclusa_console"
@@ -23,19 +23,19 @@ def anonymous() -> str:
     return secrets.token_hex(16)
 
 
-def issue(backend: Backend, key: Key) -> str:
-    claim = f"{key.id}.{int((backend.now() + LIFETIME).timestamp())}.{anonymous()}"
+def issue(backend: Backend, proof: str) -> str:
+    claim = f"{proof}.{int((backend.now() + LIFETIME).timestamp())}.{anonymous()}"
     return f"{claim}.{backend.digest('console login', claim)}"
 
 
-def key_id_in(backend: Backend, cookie: str) -> str:
+def proof_in(backend: Backend, cookie: str) -> str:
     claim, _, signature = cookie.rpartition(".")
     if not _same(signature, backend.digest("console login", claim)):
         raise Unauthenticated("Sign in first.")
-    key_id, expiry, _ = claim.split(".")
+    proof, expiry, _ = claim.split(".")
     if backend.now().timestamp() >= int(expiry):
         raise Unauthenticated("This login has expired.")
-    return key_id
+    return proof
 
 
 def form_token(backend: Backend, cookie: str) -> str:

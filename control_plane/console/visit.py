@@ -57,7 +57,7 @@ def gateway_of(request: Request) -> Gateway:
 async def _visit(request: Request) -> Visit:
     """Every POST is checked here, so that no route can forget to."""
     gateway = gateway_of(request)
-    key = await gateway.keys.standing(cookie.key_id_in(gateway.backend, cookie.of(request)))
+    key = await gateway.keys.proven_by(cookie.proof_in(gateway.backend, cookie.of(request)))
     request.app.state.limiter.admit(key)
     form = await forms.posted(gateway.backend, request) if request.method == "POST" else {}
     visit = request.state.visit = Visit(request, gateway, key, gateway.backend.now(), form)

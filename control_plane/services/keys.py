@@ -34,23 +34,25 @@ class Keys:
         self._seen: dict[str, Key] = {}
 
     async def authenticate(self, secret: str) -> Key:
-        digest = self._digest(secret)
-        key = await self._backend.store.read(lambda tx: keys.by_secret(tx, digest))
-        if key is None or key.revoked_at:
-            self._seen.pop(digest, None)
-            raise Unauthenticated("This key is not known, or has been revoked.")
-        self._seen[digest] = key
-        return key
+        return await self.proven_by(self.proof(secret))
 
     async def recognise(self, secret: str) -> Key:
         """May miss a revocation. For decisions, which check the key again as they commit."""
-        return self._seen.get(self._digest(secret)) or await self.authenticate(secret)
+        proof = self.proof(secret)
+        return self._seen.get(proof) or await self.proven_by(proof)
 
-    async def standing(self, key_id: str) -> Key:
-        """For a caller who showed the secret earlier, and has proved that since."""
-        key = await self._backend.store.read(lambda tx: keys.by_id(tx, key_id))
+    def proof(self, secret: str) -> str:
+        """Shows that the secret was known, without giving it away. The store has only its digest,
+        so it cannot be made from a backup."""
+        return self._backend.digest("api key", secret)
+
+    async def proven_by(self, proof: str) -> Key:
+        digest = self._digest(proof)
+        key = await self._backend.store.read(lambda tx: keys.by_secret(tx, digest))
         if key is None or key.revoked_at:
-            raise Unauthenticated("This key has been revoked.")
+            self._seen.pop(proof, None)
+            raise Unauthenticated("This key is not known, or has been revoked.")
+        self._seen[proof] = key
         return key
 
     async def require_valid(self, key: Key) -> None:
@@ -107,10 +109,11 @@ class Keys:
     async def ensure_admin(self, configured: str | None) -> str | None:
         """Add the configured admin key if it is new. Returns a secret only if one was generated."""
         secret = configured or _new_secret()
+        digest = self._digest(self.proof(secret))
 
         def write(tx: Tx) -> str | None:
             settings.lock(tx)
-            if keys.by_secret(tx, self._digest(secret)) if configured else keys.within(tx, Reach()):
+            if keys.by_secret(tx, digest) if configured else keys.within(tx, Reach()):
                 return None
             now = self._backend.now()
             key = Key(id=f"key_{new_id()[:16]}", name="admin", role="admin", created_at=now)
@@ -120,11 +123,11 @@ class Keys:
         return await self._backend.store.write(write)
 
     def _add(self, tx: Tx, act: KeyCreated, secret: str) -> None:
-        keys.add(tx, act.key, self._digest(secret))
+        keys.add(tx, act.key, self._digest(self.proof(secret)))
         log.append_acts(tx, act.key.tenant_id, act.key.created_at, act)
 
-    def _digest(self, secret: str) -> str:
-        return self._backend.digest("api key", secret)
+    def _digest(self, proof: str) -> str:
+        return self._backend.digest("api key proof", proof)
 
 
 def _new_secret() -> str:

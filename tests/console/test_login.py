@@ -1,7 +1,8 @@
 import pytest
 
+from control_plane.core.digests import Digester
 from tests.console.visitor import Visitor, text_of
-from tests.support.gateway import running
+from tests.support.gateway import running, sql
 
 
 def is_signed_in(visitor):
@@ -45,9 +46,30 @@ def test_signing_out_ends_the_login(admin):
 
 
 def test_an_edited_cookie_is_no_login(api, admin):
-    key_id, expiry, *rest = admin.cookie.split(".")
-    for edited in (["key_other", expiry, *rest], [key_id, f"9{expiry}", *rest], [key_id], [""]):
+    proof, expiry, *rest = admin.cookie.split(".")
+    for edited in (["other", expiry, *rest], [proof, f"9{expiry}", *rest], [proof], [""]):
         assert not is_signed_in(Visitor(api.http, ".".join(edited)))
+
+
+def test_a_copy_of_the_database_is_not_enough_to_sign_in(sqlite):
+    with running(sqlite) as gateway:
+        api = gateway.api
+        proof, expiry, *_ = Visitor.of(api).cookie.split(".")
+        [(signing_key,)] = sql(sqlite, "select value from settings where name = 'digest_key'")
+        sign = Digester(bytes.fromhex(signing_key))
+
+        def signs_in(guess):
+            claim = f"{guess}.{expiry}.0"
+            return is_signed_in(Visitor(api.http, f"{claim}.{sign('console login', claim)}"))
+
+        assert signs_in(proof)
+        for stored in sql(sqlite, "select id, secret_digest from api_keys"):
+            assert not any(map(signs_in, stored))
+
+
+def test_a_cookie_is_no_api_key(api, admin):
+    for part in (admin.cookie, admin.cookie.split(".")[0]):
+        assert api.http.get("/runs", headers={"Authorization": f"Bearer {part}"}).status_code == 401
 
 
 def test_a_login_holds_on_another_replica_until_it_expires(sqlite):

@@ -21,14 +21,15 @@ async def login(request: Request) -> Response:
 async def sign_in(request: Request) -> Response:
     gateway = gateway_of(request)
     form = await forms.posted(gateway.backend, request)
+    proof = gateway.keys.proof(form.get("key", "").strip())
     try:
-        key = await gateway.keys.authenticate(form.get("key", "").strip())
+        key = await gateway.keys.proven_by(proof)
         key.require("approver", "auditor")
     except Unauthenticated as refusal:
         return await _form(request, 401, str(refusal))
     except Forbidden as refusal:
         return await _form(request, 403, str(refusal))
-    return cookie.put(request, redirect(_next(request)), cookie.issue(gateway.backend, key))
+    return cookie.put(request, redirect(_next(request)), cookie.issue(gateway.backend, proof))
 
 
 @router.post("/logout")
