@@ -1,5 +1,7 @@
 """The memory that `verify` and `runs export` need, on ten times the history."""
 
+import subprocess
+
 from benchmarks import history
 from benchmarks.harness import both_stores, peak_megabytes, run_command
 from tests.support.gateway import running, sql
@@ -17,7 +19,7 @@ def measure(database: str) -> None:
         [(decisions,)] = sql(
             database, "SELECT count(*) FROM events WHERE type = 'proposal.checked'"
         )
-        with Served(database) as served:
+        with Served(database, start=subprocess.Popen) as served:
             verify = run_command(served, "verify", "--database", database)
             export = run_command(served, "runs", "export", "-o", "/dev/null")
             serving = peak_megabytes(served.process.pid)

@@ -35,7 +35,8 @@ def scratch() -> Iterator[Path]:
 def gateway_with(manifest: dict, database: str | None = None) -> Iterator[Served]:
     with scratch() as folder:
         policies = policy_directory(folder / "policy", json.dumps(manifest))
-        with Served(database or f"sqlite:///{folder}/esclusa.db", policies) as served:
+        database = database or f"sqlite:///{folder}/esclusa.db"
+        with Served(database, policies, start=subprocess.Popen) as served:
             yield served
 
 

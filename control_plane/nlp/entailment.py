@@ -18,7 +18,7 @@ class Entailment:
             from transformers import AutoModelForSequenceClassification, AutoTokenizer
         except ImportError as error:
             raise Unavailable(
-                "an entailment model needs the extra: pip install 'esclusa[entailment]'"
+                "an entailment model needs the extra: pip install '.[entailment]'"
             ) from error
         name = str(name_or_folder)
         try:

@@ -1,22 +1,22 @@
 import os
 import socket
-import subprocess
 import sys
+from tempfile import NamedTemporaryFile
 
 import pytest
 
 from control_plane.cli.init import STARTER
+from tests.support.forked import Forked
 from tests.support.processes import free_port
 
 
 def serve(*arguments, **env):
     """In a process of its own, where a traceback or a stray log line would show."""
     command = [sys.executable, "-m", "control_plane", "serve", "--port", free_port(), *arguments]
-    done = subprocess.run(
-        list(map(str, command)), env=os.environ | env, capture_output=True, text=True, timeout=60
-    )
-    assert (done.returncode, done.stdout) == (1, "")
-    [message] = done.stderr.splitlines()
+    with NamedTemporaryFile("r") as stdout, NamedTemporaryFile("r") as stderr:
+        process = Forked(command, env=os.environ | env, stdout=stdout, stderr=stderr)
+        assert (process.wait(60), stdout.read()) == (1, "")
+        [message] = stderr.read().splitlines()
     return message
 
 

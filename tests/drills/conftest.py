@@ -1,33 +1,17 @@
 """One gateway for each store goes through all the drills, so each must leave it well."""
 
 import os
-import subprocess
 
 import pytest
 
 from tests.drills.ledger import POLICY
 from tests.drills.load import Load
-from tests.support.api import ADMIN_KEY
 from tests.support.postgres import Postgres
-from tests.support.processes import Served, eventually
+from tests.support.processes import Served
 
 ROUNDS = int(os.environ.get("DRILL_ROUNDS", "1"))
 CLIENTS = 12
-SETTINGS = {"ESCLUSA_ADMIN_KEY": ADMIN_KEY, "ESCLUSA_STORE_SECONDS": "2", "ESCLUSA_MAX_QUEUE": "16"}
-
-
-class Supervised(Served):
-    def __init__(self, database):
-        super().__init__(database, POLICY, env=SETTINGS)
-        self.database = database
-
-    def restart(self):
-        """As a supervisor does: once the process has ended, the same command again."""
-        self.process.wait(60)
-        self.process = subprocess.Popen(
-            self.process.args, env=os.environ | SETTINGS, stdout=self._log, stderr=self._log
-        )
-        eventually(self.is_ready, 60)
+SETTINGS = {"ESCLUSA_STORE_SECONDS": "2", "ESCLUSA_MAX_QUEUE": "16"}
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +23,14 @@ def own_postgres():
 
 @pytest.fixture(scope="module")
 def on_postgresql(own_postgres):
-    with Supervised(own_postgres.new_database()) as served:
+    with Served(own_postgres.new_database(), POLICY, env=SETTINGS) as served:
         yield served
 
 
 @pytest.fixture(scope="module")
 def on_sqlite(tmp_path_factory):
-    with Supervised(f"sqlite:///{tmp_path_factory.mktemp('store')}/esclusa.db") as served:
+    database = f"sqlite:///{tmp_path_factory.mktemp('store')}/esclusa.db"
+    with Served(database, POLICY, env=SETTINGS) as served:
         yield served
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -15,6 +14,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.api import unique
+from tests.support.forked import Forked
 from tests.support.processes import eventually, free_port
 
 ESCLUSA = [sys.executable, "-m", "control_plane"]
@@ -44,7 +44,7 @@ class Listening:
         self.port, self._log = free_port(), folder / unique("log")
         self.url = f"http://127.0.0.1:{self.port}/mcp"
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(
+            self.process = Forked(
                 command(str(self.port)), env=os.environ | env, stdout=log, stderr=log
             )
 

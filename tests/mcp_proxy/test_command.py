@@ -49,4 +49,4 @@ def test_a_missing_key_is_named(failure):
 
 def test_a_missing_extra_is_named(failure, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert "esclusa[mcp]" in failure("--", "shop")
+    assert "pip install '.[mcp]'" in failure("--", "shop")

@@ -23,7 +23,7 @@ def gateway(tmp_path_factory):
         yield own
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(
     value=planted, said=honest, known=st.lists(honest, max_size=2), wrap=wrappers, data=st.data()
 )

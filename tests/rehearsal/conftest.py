@@ -40,8 +40,7 @@ def candidate(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def served(new_database, candidate):
-    with Served(database := new_database(), candidate()) as gateway:
-        gateway.database = database
+    with Served(new_database(), candidate()) as gateway:
         yield gateway
 
 

@@ -10,8 +10,7 @@ from tests.support.processes import Served
 
 @pytest.fixture(scope="module")
 def served(new_database):
-    with Served(database := new_database(), POLICY, workers=2) as gateway:
-        gateway.database = database
+    with Served(new_database(), POLICY, workers=2) as gateway:
         yield gateway
 
 

@@ -2,16 +2,17 @@
 
 import os
 import socket
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 
 import httpx2
 import psutil
 
 from tests.support.api import ADMIN_KEY, Api
+from tests.support.forked import Forked
 
 
 def free_port():
@@ -31,18 +32,16 @@ def eventually(condition, seconds=30):
 class Served:
     """Starts at once and is ready on entry, so that several can start side by side."""
 
-    def __init__(self, database, policies=None, *, workers=1, env=None, options=()):
+    def __init__(self, database, policies=None, *, workers=1, env=None, options=(), start=Forked):
+        self.database = database
         self.url = f"http://127.0.0.1:{(port := free_port())}"
         command = [sys.executable, "-m", "control_plane", "serve", "--database", database]
         command += ["--port", str(port), "--workers", str(workers), *options]
         command += ["--policies", str(policies)] if policies else []
-        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
-        self.process = subprocess.Popen(
-            command,
-            env=os.environ | {"ESCLUSA_ADMIN_KEY": ADMIN_KEY} | (env or {}),
-            stdout=self._log,
-            stderr=self._log,
-        )
+        env = os.environ | {"ESCLUSA_ADMIN_KEY": ADMIN_KEY} | (env or {})
+        self._log = tempfile.NamedTemporaryFile("a+")  # noqa: SIM115
+        self._start = partial(start, command, env=env, stdout=self._log, stderr=self._log)
+        self.process = self._start()
         self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
         self.api = Api(self.http)
 
@@ -58,6 +57,12 @@ class Served:
         self.http.close()
         self.process.terminate()
         self.process.wait(30)
+
+    def restart(self):
+        """As a supervisor does: once the process has ended, the same command again."""
+        self.process.wait(60)
+        self.process = self._start()
+        eventually(self.is_ready, 60)
 
     @property
     def output(self):

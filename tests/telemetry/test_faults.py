@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from control_plane.telemetry.metrics import Metrics
@@ -17,7 +19,8 @@ IMPATIENT = {
 @pytest.mark.parametrize("broken", [silent, dead, refusing])
 def test_a_broken_collector_holds_up_neither_decisions_nor_the_exit(sqlite, broken):
     with broken() as url:
-        with Served(sqlite, POLICY, env=IMPATIENT | {"OTEL_EXPORTER_OTLP_ENDPOINT": url}) as served:
+        env = IMPATIENT | {"OTEL_EXPORTER_OTLP_ENDPOINT": url}
+        with Served(sqlite, POLICY, env=env, start=subprocess.Popen) as served:
             decisions = {served.api.run().call("search_web")["decision"] for _ in range(20)}
         assert decisions == {"allow"}
         assert "Queue full" in served.output

@@ -1,0 +1,41 @@
+"""Real processes that start at once: each is a fork of one that has done the slow imports."""
+
+import multiprocessing
+import os
+import runpy
+import sys
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(
+    ["control_plane.cli.main", "control_plane.cli.server", "mcp", "mcp.server", __name__]
+)
+
+
+class Forked(_CONTEXT.Process):
+    """In place of `subprocess.Popen`, for `python -m MODULE …` and `python FILE …`.
+
+    It runs no `atexit` handler and shares memory with its template, so use `Popen` to look at
+    either of those.
+    """
+
+    def __init__(self, args, *, env, stdout, stderr):
+        self.args = list(map(str, args))
+        super().__init__(target=_run, args=(self.args[1:], dict(env), stdout.name, stderr.name))
+        self.start()
+
+    def poll(self):
+        return self.exitcode
+
+    def wait(self, timeout):
+        self.join(timeout)
+        assert self.exitcode is not None, f"{self.args} is still running"
+        return self.exitcode
+
+
+def _run(words, env, *outputs):
+    os.environ.clear()
+    os.environ.update(env)
+    for number, path in enumerate(outputs, start=1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), number)
+    run, sys.argv = (runpy.run_module, words[1:]) if words[0] == "-m" else (runpy.run_path, words)
+    run(sys.argv[0], run_name="__main__")
