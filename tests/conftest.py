@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -14,6 +15,11 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("ESCLUSA_", "OTEL_")) and name != "ESCLUSA_OPA_BINARY":
         del os.environ[name]
+
+
+def pytest_collection_finish():
+    """The agent frameworks are millions of objects, which each full collection would walk."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

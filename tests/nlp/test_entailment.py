@@ -27,5 +27,5 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(Unavailable, match=r"esclusa\[entailment\]"):
+    with pytest.raises(Unavailable, match=r"\.\[entailment\]"):
         Entailment("any")

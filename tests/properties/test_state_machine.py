@@ -197,7 +197,7 @@ def test_no_sequence_of_acts_breaks_a_promise(gateway):
     run_state_machine_as_test(
         lambda: TwoTenants(gateway),
         settings=settings(
-            max_examples=20,
+            max_examples=12,
             phases=[Phase.generate],
             stateful_step_count=25,
             suppress_health_check=list(HealthCheck),

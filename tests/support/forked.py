@@ -35,6 +35,8 @@ class Forked(_CONTEXT.Process):
 def _run(words, env, *outputs):
     os.environ.clear()
     os.environ.update(env)
+    os.dup2(sys.stdin.fileno(), 0)  # where uvicorn's workers look for it
+    sys.stdin = os.fdopen(0)
     for number, path in enumerate(outputs, start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), number)
     run, sys.argv = (runpy.run_module, words[1:]) if words[0] == "-m" else (runpy.run_path, words)
