@@ -70,7 +70,7 @@ def _key_of(table: Table) -> tuple[str, ...]:
 
 @cache
 def _lookup(dialect: Dialect, table: Table, by: tuple[str, ...]) -> Executable:
-    return text(dialect.lookup(table, by))
+    return text(dialect.lookup(table, by)).columns(*table.columns)
 
 
 @cache

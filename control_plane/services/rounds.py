@@ -1,4 +1,4 @@
-"""Drives several steps at once, so that each round of their questions is one query to OPA."""
+"""Drives several steps at once, so that their questions share queries to OPA."""
 
 import asyncio
 import time
@@ -19,6 +19,7 @@ _STEP_SHARE = 0.5
 # Nor does a slow query say whose rule was slow. Past this average, nobody is charged for it, and
 # the steps go on apart, each on its own account.
 _USUAL_SECONDS = 0.002
+_WORTH_HALVING = 8
 
 
 @dataclass
@@ -50,16 +51,26 @@ async def run_together(
     engine: Engine, steps: Sequence[Asking[T]], seconds_each: float, on_a_thread: bool = False
 ) -> list[T | Refusal]:
     """No step may return `None`. Steps that will read much text are best run `on_a_thread`."""
-    waiting = askers = [_Asker(step, seconds_each) for step in steps]
-    verdicts: Sequence[Verdict | None] = [None] * len(askers)
+    askers = [_Asker(step, seconds_each) for step in steps]
+    if on_a_thread or len(askers) < _WORTH_HALVING:
+        await _drive(engine, askers, on_a_thread)
+    else:
+        # OPA answers one half while the other is being asked about or recorded.
+        halves = (_drive(engine, askers[start::2], on_a_thread) for start in (0, 1))
+        for error in filter(None, await asyncio.gather(*halves, return_exceptions=True)):
+            raise error
+    return [asker.outcome for asker in askers if asker.outcome is not None]
+
+
+async def _drive(engine: Engine, waiting: list[_Asker[T]], on_a_thread: bool) -> None:
+    verdicts: Sequence[Verdict | None] = [None] * len(waiting)
     while waiting:
         if on_a_thread:
             await asyncio.to_thread(_advance, waiting, verdicts)
         else:
             _advance(waiting, verdicts)
-        if waiting := [asker for asker in askers if asker.outcome is None]:
+        if waiting := [asker for asker in waiting if asker.outcome is None]:
             verdicts = await _ask(engine, waiting)
-    return [asker.outcome for asker in askers if asker.outcome is not None]
 
 
 def _advance(askers: list[_Asker[T]], verdicts: Sequence[Verdict | None]) -> None:
