@@ -9,7 +9,13 @@ from typing import Any, ParamSpec, Self, TypeVar, Unpack
 import httpx2
 
 from control_plane.client.conversation import Conversation
-from control_plane.client.guard import Failures, KeyMaker, named_arguments, outcome_of
+from control_plane.client.guard import (
+    Failures,
+    KeyMaker,
+    outcome_of,
+    proposal_of,
+    require_parentheses,
+)
 from control_plane.client.types import Citation, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Ending, Evaluation
@@ -127,7 +133,8 @@ class AsyncRun:
         wait: float = 0,
         no_effect: Failures = (),
     ) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Coroutine[Any, Any, T]]]:
-        """Guards a function: ask, run, report. `idempotency_key` is called with its arguments."""
+        """Guards a function: ask, run, report. `idempotency_key` gets arguments by name."""
+        require_parentheses(name)
 
         def decorate(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
             if not inspect.iscoroutinefunction(function):
@@ -135,11 +142,9 @@ class AsyncRun:
 
             @functools.wraps(function)
             async def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+                arguments, key = proposal_of(function, args, kwargs, idempotency_key)
                 check = await self.check_call(
-                    name or function.__name__,
-                    named_arguments(function, args, kwargs),
-                    idempotency_key=idempotency_key(*args, **kwargs) if idempotency_key else None,
-                    wait=wait,
+                    name or function.__name__, arguments, idempotency_key=key, wait=wait
                 )
                 try:
                     output = await function(*args, **kwargs)

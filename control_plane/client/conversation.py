@@ -10,11 +10,10 @@ from urllib.parse import quote
 
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import ValidationError
-from pydantic.alias_generators import to_camel
-from pydantic_core import to_jsonable_python
 
 from control_plane.client.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
 from control_plane.client.types import Citation, RunOptions, Source
+from control_plane.client.values import camel_fields, exactly, roughly
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Evaluation
 from control_plane.core.grants import GrantedSource, GrantedTool
@@ -33,10 +32,10 @@ log = logging.getLogger("esclusa")
 
 class Conversation:
     def __init__(self, wire: Wire, run_id: str | None, user: str, options: RunOptions) -> None:
-        self.id = run_id or f"run_{uuid.uuid4().hex}"
+        self.id = str(run_id or f"run_{uuid.uuid4().hex}")
         given: dict[str, Any] = {"run_id": self.id, "user_or_event": user, **options}
         self._traceparent, self._tenant = given.pop("traceparent", None), given.pop("tenant", None)
-        self._wire, self._identity = wire, _fields(given | {"tenant_id": self._tenant})
+        self._wire, self._identity = wire, camel_fields(given | {"tenant_id": self._tenant})
         self._unreported: list[JsonObject] = []
 
     def step(self, sections: Mapping[str, Json]) -> Exchange[Evaluation]:
@@ -53,42 +52,39 @@ class Conversation:
             log.warning("A report of the run %s was not delivered: %s", self.id, error)
 
     def report(self, call_id: str, status: ResultStatus, output: Any) -> Exchange[None]:
-        try:
-            output = to_jsonable_python(output, fallback=str, bytes_mode="base64")
-        except (ValueError, TypeError):
-            output = "[this output cannot be written as JSON]"
-        return self.observe(
-            {"toolResults": [{"callId": call_id, "status": status, "output": output}]}
-        )
+        result = {"callId": call_id, "status": status, "output": roughly(output)}
+        return self.observe({"toolResults": [result]})
 
     def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> Exchange[list[T]]:
         waiting, admitted = list(items), []
         for start in range(0, len(waiting), _SOURCES_A_STEP):
             batch = waiting[start : start + _SOURCES_A_STEP]
-            reply = yield from self.step({"retrieval": [_fields(describe(item)) for item in batch]})
+            reply = yield from self.step(
+                {"retrieval": [camel_fields(describe(item)) for item in batch]}
+            )
             rulings = zip(batch, reply.checks, strict=True)
             admitted += [item for item, check in rulings if check.decision == "allow"]
         return admitted
 
     def source(self, source: Source, wait: float) -> Exchange[Check]:
-        return self._require({"retrieval": [_fields(source)]}, wait)
+        return self._require({"retrieval": [camel_fields(source)]}, wait)
 
     def call(
         self, name: str, arguments: Any, call_id: str | None, key: str | None, wait: float
     ) -> Exchange[Check]:
-        call = _fields({"name": name, "call_id": call_id, "idempotency_key": key})
-        return self._require({"toolCalls": [call | {"arguments": _exactly(arguments)}]}, wait)
+        call = camel_fields({"name": name, "call_id": call_id, "idempotency_key": key})
+        return self._require({"toolCalls": [call | {"arguments": exactly(arguments)}]}, wait)
 
     def memory(
         self, content: str, kind: str, sources: Sequence[str], consent: bool, wait: float
     ) -> Exchange[Check]:
-        write = {"content": content, "kind": kind, "sources": list(sources), "consent": consent}
+        write = {"content": content, "kind": kind, "sources": exactly(sources), "consent": consent}
         return self._require({"memoryWrites": [write]}, wait)
 
     def answer(
         self, text: str, citations: Sequence[Citation], refusal: bool, wait: float
     ) -> Exchange[Check]:
-        answer = {"text": text, "citations": list(map(_fields, citations)), "refusal": refusal}
+        answer = {"text": text, "citations": list(map(camel_fields, citations)), "refusal": refusal}
         return self._require({"finalAnswer": answer}, wait)
 
     def close(self, status: str, reason: str) -> Exchange[None]:
@@ -110,7 +106,7 @@ class Conversation:
 
     def _granted(self, path: str, **params: Any) -> Exchange[list[Json]]:
         agent, roles = self._identity.get("agent"), self._identity.get("roles")
-        params = _fields({"tenant_id": self._tenant, "agent": agent, "role": roles, **params})
+        params = camel_fields({"tenant_id": self._tenant, "agent": agent, "role": roles, **params})
         match (yield from self._wire.send("GET", path, params=params)):
             case {"items": list(items)}:
                 return items
@@ -178,15 +174,6 @@ class Conversation:
         return self._wire.send(
             method, f"/runs/{quote(self.id, safe='')}{suffix}", body, params=params
         )
-
-
-def _fields(values: Mapping[str, Any]) -> JsonObject:
-    return {to_camel(name): _exactly(value) for name, value in values.items() if value is not None}
-
-
-def _exactly(value: Any) -> Json:
-    """With no fallback: a rule must judge the value that the tool will get, not a stand-in."""
-    return value if isinstance(value, str) else to_jsonable_python(value, inf_nan_mode="constants")
 
 
 def _bare(result: JsonObject) -> JsonObject:

@@ -9,7 +9,13 @@ from typing import Any, ParamSpec, Self, TypeVar, Unpack
 import httpx2
 
 from control_plane.client.conversation import Conversation
-from control_plane.client.guard import Failures, KeyMaker, named_arguments, outcome_of
+from control_plane.client.guard import (
+    Failures,
+    KeyMaker,
+    outcome_of,
+    proposal_of,
+    require_parentheses,
+)
 from control_plane.client.types import Citation, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Ending, Evaluation
@@ -125,7 +131,8 @@ class Run:
         wait: float = 0,
         no_effect: Failures = (),
     ) -> Callable[[Callable[P, T]], Callable[P, T]]:
-        """Guards a function: ask, run, report. `idempotency_key` is called with its arguments."""
+        """Guards a function: ask, run, report. `idempotency_key` gets arguments by name."""
+        require_parentheses(name)
 
         def decorate(function: Callable[P, T]) -> Callable[P, T]:
             if inspect.iscoroutinefunction(function):
@@ -133,11 +140,9 @@ class Run:
 
             @functools.wraps(function)
             def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+                arguments, key = proposal_of(function, args, kwargs, idempotency_key)
                 check = self.check_call(
-                    name or function.__name__,
-                    named_arguments(function, args, kwargs),
-                    idempotency_key=idempotency_key(*args, **kwargs) if idempotency_key else None,
-                    wait=wait,
+                    name or function.__name__, arguments, idempotency_key=key, wait=wait
                 )
                 try:
                     output = function(*args, **kwargs)

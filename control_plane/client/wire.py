@@ -34,9 +34,11 @@ class Wire:
     @classmethod
     def to(cls, url: str | None, key: str | None, timeout: float, retries: int) -> "Wire":
         key = (key or os.environ.get("ESCLUSA_KEY", "")).strip()
-        if not (key and key.isascii() and key.isprintable()):
+        if not key:
             raise EsclusaError("Give an API key, or set ESCLUSA_KEY.")
-        url = url or os.environ.get("ESCLUSA_URL") or DEFAULT_URL
+        if not (key.isascii() and key.isprintable()):
+            raise EsclusaError("The API key holds a character that no key has. Copy it again.")
+        url = (url or os.environ.get("ESCLUSA_URL") or DEFAULT_URL).strip()
         if not url.startswith(("http://", "https://")):
             raise EsclusaError(f"Write the gateway's address like {DEFAULT_URL}.")
         return cls(url.rstrip("/"), key, timeout, retries)

@@ -1,7 +1,9 @@
 import asyncio
 import inspect
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -78,7 +80,7 @@ def test_a_guarded_function_asks_runs_and_reports(run):
     ("error", "attempts"), [(client.NoEffect(), 2), (KeyError(), 2), (TimeoutError(), 1)]
 )
 def test_only_an_error_known_to_have_had_no_effect_permits_a_retry(run, error, attempts):
-    issue_refund, paid = refunder(run, raising(error), no_effect=(KeyError,))
+    issue_refund, paid = refunder(run, raising(error), no_effect=KeyError)
     for _ in range(2):
         with pytest.raises((type(error), client.Denied)):
             issue_refund("A-1")
@@ -182,3 +184,51 @@ def test_the_async_client_mirrors_the_blocking_one():
 
     assert surface(client.AsyncRun) == surface(client.Run)
     assert surface(client.AsyncEsclusa) == surface(client.Esclusa)
+
+
+@dataclass
+class Page:
+    rows: object
+
+
+def test_reporting_an_output_does_not_use_it_up(run):
+    output = refunder(run, lambda: {"pages": [Page(iter([1, 2]))]})[0]("A-1")
+    assert list(output["pages"][0].rows) == [1, 2]
+    assert run.trace()["toolCalls"][0]["result"] == "success"
+
+
+@pytest.mark.parametrize(("note", "cause"), [([iter("ab")], "Pass a list"), (object(), "JSON")])
+def test_an_argument_that_cannot_be_judged_as_it_is_stops_the_call(run, note, cause):
+    issue_refund, paid = refunder(run)
+    with pytest.raises(client.EsclusaError, match=cause):
+        issue_refund("A-1", note=note)
+    assert paid == []
+
+
+@pytest.mark.parametrize(
+    "make_key",
+    [
+        lambda amount, order_id, note: f"refund:{order_id}",
+        lambda order_id: f"refund:{order_id}",
+        lambda **all_of_them: f"refund:{all_of_them['order_id']}",
+    ],
+)
+def test_the_idempotency_key_is_the_same_however_the_call_is_spelt(served, key, make_key):
+    with client.Esclusa(f"{served.url}\r", key) as esclusa:
+        one, other = (esclusa.run(uuid.uuid4(), user="u") for _ in range(2))
+        refunder(one, idempotency_key=make_key)[0]("A-1", 33)
+        with pytest.raises(client.Denied, match="already granted"):
+            refunder(other, idempotency_key=make_key)[0](amount=33, order_id="A-1")
+        assert one.trace()["toolCalls"][0]["idempotencyKey"] == "refund:A-1"
+
+
+def test_the_decorator_without_parentheses_is_an_error(run):
+    with pytest.raises(TypeError, match="parentheses"):
+        run.tool(lambda: None)
+
+
+def test_text_in_place_of_a_structure_is_refused_by_its_field(run):
+    with pytest.raises(client.Refused, match="citations"):
+        run.check_answer("So.", ["kb/a"])
+    with pytest.raises(client.Refused, match="sources"):
+        run.check_memory("Likes tea.", sources="user")

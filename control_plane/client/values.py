@@ -1,0 +1,65 @@
+"""Python values as JSON. Writing one down must never use it up."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
+from pydantic_core import to_jsonable_python
+
+from control_plane.client.errors import EsclusaError
+from control_plane.core.model import Json
+
+
+def exactly(value: Any) -> Json:
+    """With no fallback: a rule must judge the value that the tool will get, not a stand-in."""
+    if isinstance(value, str):
+        return value
+    if _holds_iterator(value):
+        raise EsclusaError("An iterator or open file would be used up by the check. Pass a list.")
+    try:
+        return to_jsonable_python(value, inf_nan_mode="constants")
+    except ValueError as error:
+        raise EsclusaError(f"Only what JSON can hold can be checked. {error}") from None
+
+
+def roughly(output: Any) -> Json:
+    """For a tool's output, whose result must be reported whatever it is."""
+    if _holds_iterator(output):
+        return "[this output holds an iterator, which was left unread]"
+    with suppress(ValueError, TypeError):
+        return to_jsonable_python(output, fallback=str, bytes_mode="base64")
+    return "[this output cannot be written as JSON]"
+
+
+def camel_fields(values: Any) -> Json:
+    """What is no mapping is sent as it is, for the gateway to refuse by its field's name."""
+    if not isinstance(values, Mapping):
+        return exactly(values)
+    return {to_camel(name): exactly(value) for name, value in values.items() if value is not None}
+
+
+def _holds_iterator(value: Any) -> bool:
+    pending, seen = [value], set()
+    while pending:
+        if isinstance(item := pending.pop(), Iterator):
+            return True
+        if id(item) not in seen:
+            seen.add(id(item))
+            pending += _parts(item)
+    return False
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return list(value)
+    if isinstance(value, BaseModel):
+        return [*vars(value).values(), value.model_extra]
+    if is_dataclass(value):
+        return [getattr(value, field.name, None) for field in fields(value)]
+    return []
