@@ -1,5 +1,6 @@
 """Which files make up a policy version, wherever they came from."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
@@ -7,20 +8,25 @@ from control_plane.core.errors import BadPolicy, Mistake
 from control_plane.core.policy import MANIFEST_FILE
 
 DATA_FILES = ("data.yaml", "data.json")
-SCENARIO_ENDINGS = (".scenario.yaml", ".scenario.yml")
 MAX_BYTES = 16 * 2**20
 
 _DATA_LOOKALIKES = (*DATA_FILES, "data.yml")
+_REGO_LOOKALIKES = (".rego", ".rgo", ".reg", ".reog")
+_SCENARIO = re.compile(r"(^|[/._-])scenarios?\.ya?ml$", re.IGNORECASE)
 
 
 def is_policy_file(name: str) -> bool:
     """Also true of a misnamed one, which must be refused and not skipped."""
     path = PurePosixPath(name.lower())
-    return path.suffix == ".rego" or path.name in _DATA_LOOKALIKES or _is_like_manifest(name)
+    if path.suffix == ".txt":  # as Notepad adds it
+        return is_policy_file(name[:-4]) or is_scenario_file(name[:-4])
+    return (
+        path.suffix in _REGO_LOOKALIKES or path.name in _DATA_LOOKALIKES or _is_like_manifest(name)
+    )
 
 
 def is_scenario_file(name: str) -> bool:
-    return name.lower().endswith(SCENARIO_ENDINGS)
+    return bool(_SCENARIO.search(name))
 
 
 def check_layout(names: Collection[str], size: int) -> None:
@@ -46,6 +52,8 @@ def _is_like_manifest(name: str) -> bool:
 
 
 def _where_it_belongs(name: str) -> str:
+    if name.lower().endswith(".txt"):
+        return "Take .txt off its name."
     if _is_like_manifest(name):
         return f"The manifest must be named {MANIFEST_FILE}."
     if PurePosixPath(name.lower()).name in _DATA_LOOKALIKES:

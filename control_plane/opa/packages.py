@@ -113,7 +113,19 @@ def _head_problem(rule: str, head: JsonObject, *, after_the_call: bool) -> str |
     elif not is_set:
         example = f'{rule} contains {{"code": ..., "message": ...}} if {{ ... }}'
         return f"{rule} must be a set. Write `{example}`."
+    elif missing := _missing_fields(rule, head["key"]):
+        return f"Each {rule} must be an object with {' and '.join(missing)}."
     return None
+
+
+def _missing_fields(rule: str, finding: JsonObject) -> list[str]:
+    """Of one that is written out. A computed one is checked when it fires."""
+    needed = ["code", "message", *(["role"] if rule == "escalate" else [])]
+    if finding["type"] == "string":
+        return needed
+    if finding["type"] == "object" and all(key["type"] == "string" for key, _ in finding["value"]):
+        return [name for name in needed if all(key["value"] != name for key, _ in finding["value"])]
+    return []
 
 
 def _mentions(module: Module) -> Iterator[str]:

@@ -29,8 +29,8 @@ deny contains {"code": "big", "message": "Too big."} if {
 	input.run.goal == "error"
 	to_number(input.run.goal) > 5
 }
-deny contains "just a string" if input.run.goal == "malformed"
-escalate contains {"code": "c", "message": "For whom?"} if input.run.goal == "roleless"
+deny contains lower("Just a string") if input.run.goal == "malformed"
+escalate contains {lower("CODE"): "c", "message": "For whom?"} if input.run.goal == "roleless"
 deny contains {"code": "never", "message": "Never."} if {
 	input.run.goal == "runaway"
 	some a in numbers.range(1, 30000)

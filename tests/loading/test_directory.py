@@ -71,6 +71,9 @@ def test_a_manifest_under_a_near_name_is_pointed_out(tmp_path):
     [
         ({"data.yml": b""}, "data.yml: This file would not be read"),
         ({"limits/data.json": b""}, "limits/data.json: This file would not be read"),
+        ({"a.rego.txt": RULE}, "a.rego.txt: This file would not be read. Take .txt off"),
+        ({"a.scenario.yaml.txt": b""}, "a.scenario.yaml.txt: This file would not be read"),
+        ({"a.rgo": RULE}, "a.rgo: This file would not be read"),
         ({"a.REGO": RULE}, "a.REGO: This file would not be read"),
         ({"data.yaml": b"", "data.json": b""}, "Keep one"),
         ({"a.rego": b"package a\n# caf\xe9\n"}, "a.rego:2: This is not UTF-8"),
