@@ -58,6 +58,10 @@ def named(tx: Tx, reach: Reach, run_id: str) -> list[Run]:
     return [Run.model_validate_json(row.state) for row in tx.all(query.limit(10))]
 
 
+def has_any(tx: Tx, tenant_id: str) -> bool:
+    return bool(tx.all(select(runs.c.run_id).filter_by(tenant_id=tenant_id).limit(1)))
+
+
 def by_key(tx: Tx, keys: Collection[RunKey]) -> list[Run]:
     return [Run.model_validate_json(row.state) for row in tx.lookup(runs, keys)]
 

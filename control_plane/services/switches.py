@@ -1,6 +1,5 @@
 """Setting, lifting and listing kill switches."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
 from control_plane.checkpoints.context import Policy
@@ -8,13 +7,13 @@ from control_plane.core.errors import Forbidden, Invalid, NotFound, Refusal
 from control_plane.core.events import SwitchLifted, SwitchSet
 from control_plane.core.globs import matches
 from control_plane.core.keys import Key
-from control_plane.core.manifest import ROUTES
 from control_plane.core.model import Written
 from control_plane.core.switches import EVERY_TENANT, Kind, Mode, Switch, SwitchInForce, SwitchKey
-from control_plane.core.text import Name, Why, near_misses, some_of, suggest
+from control_plane.core.text import Name, Why, some_of
 from control_plane.core.times import Instant
 from control_plane.services.active_policy import ActivePolicy
 from control_plane.services.backend import Backend
+from control_plane.services.switch_effect import effect_of, names_covered, scope_of
 from control_plane.services.switch_preview import Preview, count_affected
 from trace_store import log, switches
 from trace_store.tx import Tx
@@ -36,26 +35,29 @@ class Switches:
         self._backend, self._policy = backend, policy
 
     async def set(self, caller: Key, kind: Kind, name: str, wanted: NewSwitch) -> SwitchInForce:
-        switch, covered = await self._draft(caller, kind, name, wanted)
+        switch, policy = await self._draft(caller, kind, name, wanted)
         act = self._backend.act_by(caller, wanted.reason)
 
-        def write(tx: Tx) -> None:
+        def write(tx: Tx) -> str:
             switches.put(tx, switch)
             log.append_acts(tx, switch.tenant_id, switch.set_at, SwitchSet(**act, switch=switch))
+            return effect_of(tx, policy, switch)
 
-        await self._backend.store.write(write)
-        return SwitchInForce(**dict(switch), effect=_effect(switch, covered))
+        return SwitchInForce(**dict(switch), effect=await self._backend.store.write(write))
 
     async def preview(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch, period: timedelta
     ) -> Preview:
         """Refuses whatever `set` would, and changes nothing."""
-        switch, covered = await self._draft(caller, kind, name, wanted)
+        switch, policy = await self._draft(caller, kind, name, wanted)
         reach, since = caller.reach(switch.tenant_id), switch.set_at - period
-        affected, allowed = await self._backend.store.read(
-            lambda tx: count_affected(tx, reach, since, switch, covered), _PREVIEW_SECONDS
-        )
-        return Preview(effect=_effect(switch, covered), affected=affected, allowed=allowed)
+
+        def read(tx: Tx) -> Preview:
+            covered = names_covered(policy, switch)
+            affected, allowed = count_affected(tx, reach, since, switch, covered)
+            return Preview(effect=effect_of(tx, policy, switch), affected=affected, allowed=allowed)
+
+        return await self._backend.store.read(read, _PREVIEW_SECONDS)
 
     def may_change(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> bool:
         """Whether the key can set and lift this very switch."""
@@ -78,7 +80,7 @@ class Switches:
         if not await self._backend.store.write(write):
             others = [_describe(s) for s in await self.list(caller) if s.kind == kind]
             raise NotFound(
-                f"No switch is set on the {kind} {name} for {_scope(key.tenant_id)}. "
+                f"No switch is set on the {kind} {name} for {scope_of(key.tenant_id)}. "
                 f"Those of this kind that are set: {some_of(others)}."
             )
 
@@ -92,8 +94,7 @@ class Switches:
 
     async def _draft(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch
-    ) -> tuple[Switch, Sequence[str]]:
-        """The switch, and the names that it covers."""
+    ) -> tuple[Switch, Policy]:
         key = self._key(caller, kind, name, wanted.tenant_id)
         now = self._backend.now()
         if kind == "policy" and wanted.mode is None:
@@ -115,7 +116,8 @@ class Switches:
             set_at=now,
             expires_at=wanted.expires_at,
         )
-        return switch, _covered(policy, kind, key.name)
+        names_covered(policy, switch)  # raises before any lock is taken
+        return switch, policy
 
     def _key(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> SwitchKey:
         caller.require()
@@ -132,37 +134,5 @@ class Switches:
         return SwitchKey(mask(tenant_id or EVERY_TENANT), kind, mask(name))
 
 
-def _covered(policy: Policy, kind: Kind, name: str) -> list[str]:
-    """In an incident, a typo must not look like success."""
-    declared: dict[Kind, Sequence[str]] = {
-        "tool": policy.manifest.tool_names,
-        "agent": list(policy.manifest.agents),
-        "policy": [name for names in policy.names.values() for name in names],
-        "route": ROUTES,
-    }
-    known = declared.get(kind, [name])
-    if covered := [each for each in known if matches(name, each)]:
-        return covered
-    hint = suggest(name, known) or f" There are: {some_of(known)}."
-    message = f"No {kind} matches {name}, so nothing was switched off.{hint}"
-    raise NotFound(message, nearMisses=near_misses(name, known))
-
-
-def _effect(switch: Switch, covered: Sequence[str]) -> str:
-    names, scope = some_of(covered), _scope(switch.tenant_id)
-    if switch.mode == "bypass":
-        return f"{names} is no longer evaluated for {scope}. What it would deny can now be allowed."
-    if switch.mode == "block":
-        boundaries = some_of(sorted({name.partition(".")[0] for name in covered}))
-        what = f"Every new proposal at the {boundaries} boundary is"
-    else:
-        what = f"New proposals that involve the {switch.kind} {names} are"
-    return f"{what} denied for {scope}. Work that was already allowed may still be running."
-
-
-def _scope(tenant_id: str | None) -> str:
-    return f"the tenant {tenant_id}" if tenant_id else "every tenant"
-
-
 def _describe(switch: Switch) -> str:
-    return f"{switch.name} for {_scope(switch.tenant_id)}"
+    return f"{switch.name} for {scope_of(switch.tenant_id)}"

@@ -117,3 +117,14 @@ def test_a_tenants_admin_can_neither_lift_the_gateways_switch_nor_see_other_tena
         assert codes(local.run().call("shell")) == ["kill_switch"]
         assert local.switch("tool", "*", tenantId=None)["tenantId"] == root.tenant
         assert Api(gateway.http).run().call("search_web")["decision"] == "allow"
+
+
+def test_a_switch_on_something_never_seen_is_set_with_a_warning(api):
+    def warns(kind, name):
+        return "Check the spelling" in api.switch(kind, name)["effect"]
+
+    assert warns("tool", "shell"), "this tenant has no runs"
+    api.run(runId="real").call("search_web")
+    assert (warns("run", "rael"), warns("source", "kbb/*")) == (True, True)
+    assert not any(warns("source", name) for name in ("kb/a", "kb/*", "k*"))
+    assert not any(warns("run", name) for name in ("real", "other-*"))
