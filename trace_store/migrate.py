@@ -6,9 +6,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import inspect
 
 from control_plane.core.errors import Unavailable
 from trace_store.dialect import Lock
+from trace_store.tables import metadata
 from trace_store.tx import Tx
 
 VERSION_TABLE = "esclusa_schema"
@@ -17,7 +19,8 @@ VERSION_TABLE = "esclusa_schema"
 def migrate(tx: Tx) -> None:
     """Both databases can change a schema inside a transaction, so it is all or nothing."""
     tx.lock(Lock.GATEWAY, [["schema"]])
-    known_schema_version(tx)
+    if known_schema_version(tx) is None:
+        _require_free_names(tx)
     command.upgrade(_config(tx), "head")
 
 
@@ -30,6 +33,14 @@ def known_schema_version(tx: Tx) -> str | None:
             f"This database has schema {current}, from a newer Esclusa. Upgrade Esclusa to open it."
         )
     return current
+
+
+def _require_free_names(tx: Tx) -> None:
+    if taken := sorted(metadata.tables.keys() & inspect(tx.connection).get_table_names()):
+        raise Unavailable(
+            f"This database is not Esclusa's, and has its own table {taken[0]}. "
+            "Give Esclusa a database to itself."
+        )
 
 
 def _config(tx: Tx) -> Config:

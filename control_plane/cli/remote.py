@@ -167,8 +167,10 @@ def _url(text: str) -> httpx2.URL:
 
 def _key() -> str:
     key = os.environ.get("ESCLUSA_KEY", "").strip()
-    if not (key and key.isascii() and key.isprintable()):
+    if not key:
         raise Invalid("ESCLUSA_KEY", "set it to an API key; `esclusa serve` prints the first one")
+    if not (key.isascii() and key.isprintable()):
+        raise Invalid("ESCLUSA_KEY", "it holds a character that no key has; copy it again")
     return key
 
 

@@ -51,7 +51,7 @@ def test_a_mistake_in_a_policy_is_placed(sqlite, tmp_path):
     ("env", "advice"),
     [
         ({"ESCLUSA_KEY": ""}, "ESCLUSA_KEY: set it"),
-        ({"ESCLUSA_KEY": "esk_…"}, "ESCLUSA_KEY: set it"),
+        ({"ESCLUSA_KEY": "esk_…"}, "ESCLUSA_KEY: it holds a character"),
         ({"ESCLUSA_URL": "127.0.0.1"}, "ESCLUSA_URL: write it like"),
         ({"ESCLUSA_URL": "http://127.0.0.1:port"}, "ESCLUSA_URL: write it like"),
     ],

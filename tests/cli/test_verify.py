@@ -96,9 +96,11 @@ def test_removed_seals_are_admitted_and_an_exported_copy_catches_them(local, sql
 def test_a_seals_file_may_have_been_through_windows(local, copy):
     copy.write_bytes(BOM_UTF8 + copy.read_bytes().replace(b"\n", b"\r\n\r\n"))
     local("verify", "--seals", copy)
+    copy.write_text(copy.read_text("utf-8-sig"), "utf-16")
+    assert "not UTF-8" in cannot_verify(local, "--seals", copy)
 
 
-@pytest.mark.parametrize("line", [b"{", b"\xff", b'{"statement": "", "signature": ""}'])
+@pytest.mark.parametrize("line", [b"{", b'{"statement": "", "signature": ""}'])
 def test_a_bad_line_of_a_seals_file_is_named(local, copy, line):
     copy.write_bytes(copy.read_bytes().replace(b"\n", b"\n\n" + line + b"\n", 1))
     assert f"{copy}:3" in cannot_verify(local, "--seals", copy)

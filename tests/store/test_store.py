@@ -36,6 +36,12 @@ def test_every_key_starts_with_the_tenant():
     assert {next(iter(table.primary_key)).name for table in metadata.sorted_tables} == {"tenant_id"}
 
 
+def test_another_programs_database_is_refused_by_the_table_in_the_way(database):
+    sql(database, "CREATE TABLE events (title TEXT)")
+    with closing(Store(database)) as store, pytest.raises(Unavailable, match="own table events"):
+        asyncio.run(store.write(migrate))
+
+
 def test_a_database_from_a_newer_release_is_left_alone(store, database):
     sql(database, f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
     with pytest.raises(Unavailable, match="newer Esclusa"):

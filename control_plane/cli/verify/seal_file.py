@@ -1,6 +1,5 @@
 """Reading back what `esclusa seals export` wrote, a line at a time."""
 
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -18,7 +17,7 @@ _FIX = "Give an unchanged file from `esclusa seals export`."
 def open_seals(path: Path) -> Iterator[Iterator[Seal]]:
     """The first is read at once, so that a wrong file is refused before the long part begins."""
     try:
-        file = path.open("rb")
+        file = path.open(encoding="utf-8-sig")
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}. Check --seals.") from None
     with file:
@@ -28,13 +27,16 @@ def open_seals(path: Path) -> Iterator[Iterator[Seal]]:
         yield chain([first], seals)
 
 
-def _seals(lines: Iterable[bytes], path: Path) -> Iterator[Seal]:
-    for number, line in enumerate(lines, start=1):
-        if text := line.removeprefix(BOM_UTF8).strip():
-            yield _seal(text, f"{path}:{number}")
+def _seals(lines: Iterable[str], path: Path) -> Iterator[Seal]:
+    try:
+        for number, line in enumerate(lines, start=1):
+            if text := line.strip():
+                yield _seal(text, f"{path}:{number}")
+    except UnicodeDecodeError:
+        raise Malformed(f"{path} is not UTF-8. Save the file as UTF-8.") from None
 
 
-def _seal(text: bytes, place: str) -> Seal:
+def _seal(text: str, place: str) -> Seal:
     with suppress(ValidationError):
         if (seal := Seal.model_validate_json(text)).is_signed():
             return seal
