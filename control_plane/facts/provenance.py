@@ -18,8 +18,15 @@ _BEST_FIRST: tuple[Kind, ...] = get_args(Kind)
 
 # A token runs on through whatever joins the parts of an id, an address or an amount, so that "A-1"
 # is not in "A-10", nor "a@b.com" in "a@b.com.evil.net". A minus sign is part of its number.
-_TOKEN = re.compile(r"(?:(?<![\w-])-(?=\d))?\w+(?:(?:[-.@/:+=&?%~\\]+|(?<=\d),(?=\d{3}\b))\w+)*|\S")
+_JOINER = r"[-.@/:+=&?%~\\]+|(?<=\d),(?=\d{1,3}\b)|['\u2019](?=[\w.+-]{1,64}@)"
+_TOKEN = re.compile(rf"(?:(?<![\w-])-(?=\d))?\w+(?:(?:{_JOINER})\w+)*|\S")
+_LABEL = re.compile(r"^[^\W\d]+[:=](?=\w)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?", re.ASCII)
+_DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:\.\d{3})+|[1-9]\d*),\d\d?", re.ASCII)
+_FIELD_NAME = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*\d?")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_DISTINCTIVE = 6
+"""A value with this many letters and digits is not inside another by chance."""
 _SEARCHABLE = re.compile(r"[A-Za-z0-9]+")
 
 
@@ -34,7 +41,7 @@ class Origin(Record):
 def search_words(value: Json) -> list[str]:
     """Any stored evidence that holds one of these values holds one of these words."""
     words = []
-    for _, leaf in _leaves(value):
+    for leaf in _steering(value):
         spelt = _spelling(leaf)
         if not isinstance(leaf, str):  # the user may have written it with separators
             words.append(spelt.partition(".")[0].lstrip("-")[-3:] if "e" not in spelt else "")
@@ -48,7 +55,7 @@ class Tracer:
         self._witnesses = [_Witness(item, max_depth) for item in evidence]
 
     def origin(self, value: Json) -> Origin:
-        origins = map(self._of_leaf, dict.fromkeys(map(_Sought.of, (v for _, v in _leaves(value)))))
+        origins = map(self._of_leaf, dict.fromkeys(map(_Sought.of, _steering(value))))
         empty = Origin(kind="user", value=canonical(value))  # it holds nothing to steer with
         return max(origins, key=lambda origin: _BEST_FIRST.index(origin.kind), default=empty)
 
@@ -83,11 +90,12 @@ class _Text:
 
     @cached_property
     def _words(self) -> frozenset[str]:
-        return frozenset(token for tokens in self._tokens for token in tokens)
+        words = frozenset(token for tokens in self._tokens for token in tokens)
+        return words | {_LABEL.sub("", word) for word in words if ":" in word or "=" in word}
 
     @cached_property
     def _numbers(self) -> frozenset[Decimal]:
-        return frozenset(Decimal(w.replace(",", "")) for w in self._words if _NUMBER.fullmatch(w))
+        return frozenset(number for word in self._words if (number := _number(word)) is not None)
 
     @cached_property
     def _lines(self) -> str:
@@ -111,34 +119,53 @@ class _Witness:
     def __init__(self, evidence: Evidence, max_depth: int) -> None:
         self.source = evidence.source
         parts: dict[bool, list[str]] = {True: [], False: []}
-        for path, leaf in _leaves(json_text.opened(evidence.content, max_depth), with_keys=True):
+        for path, leaf in _leaves(json_text.opened(evidence.content, max_depth)):
             is_trusted = evidence.trusted or any(_covers(f, path) for f in evidence.trusted_fields)
             parts[is_trusted].append(_spelling(leaf))
         self.trusted, self.untrusted = _Text(parts[True]), _Text(parts[False])
-        asked = _leaves(evidence.arguments, with_keys=True)
-        self._asked = _Text(_spelling(leaf).casefold() for _, leaf in asked)
+        asked = [_spelling(leaf).casefold() for _, leaf in _leaves(evidence.arguments)]
+        self._asked, self._asked_bare = _Text(asked), "\n".join(map(_bare, asked))
 
     def vouches_for(self, sought: _Sought) -> bool:
-        """Not for what it was asked, in any case: an echo would launder whatever the model sent."""
+        """Not for what it was asked, however spelt: an echo would launder what the model sent."""
         if not self.trusted.holds(sought):
             return False
         folded = sought.spelling.casefold()
-        as_number = Decimal(folded.replace(",", "")) if _NUMBER.fullmatch(folded) else None
-        echoes = (_Sought(folded, None), _Sought(folded, as_number))
+        if len(bare := _bare(folded)) >= _DISTINCTIVE and bare in self._asked_bare:
+            return False
+        echoes = (_Sought(folded, None), _Sought(folded, _number(folded)))
         return not any(map(self._asked.holds, echoes))
 
 
-def _leaves(
-    value: Json, path: tuple[str, ...] = (), with_keys: bool = False
-) -> Iterator[tuple[tuple[str, ...], Json]]:
+def _bare(text: str) -> str:
+    return _PUNCTUATION.sub("", text)
+
+
+def _number(word: str) -> Decimal | None:
+    if _DECIMAL_COMMA.fullmatch(word):
+        return Decimal(word.replace(".", "").replace(",", "."))
+    return Decimal(word.replace(",", "")) if _NUMBER.fullmatch(word) else None
+
+
+def _steering(value: Json) -> Iterator[Json]:
+    """Its leaves, and the keys that are data, as in a map from payee to amount."""
+    if isinstance(value, dict):
+        yield from (key for key in value if not _FIELD_NAME.fullmatch(key))
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _steering(item)
+    elif value is not None:
+        yield value
+
+
+def _leaves(value: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Json]]:
     if isinstance(value, dict):
         for key, item in value.items():
-            if with_keys:  # outputs are often maps by id
-                yield (*path, key), key
-            yield from _leaves(item, (*path, key), with_keys)
+            yield (*path, key), key  # outputs are often maps by id
+            yield from _leaves(item, (*path, key))
     elif isinstance(value, list):
         for item in value:
-            yield from _leaves(item, path, with_keys)
+            yield from _leaves(item, path)
     elif value is not None:
         yield path, value
 

@@ -62,6 +62,15 @@ def pay(run, to):
         ("Pay $1,200.00 now", 1200, "allow"),
         ("Pay $1,200.00 now", 200, "escalate"),
         ("Pay 80.50", 80, "escalate"),
+        ("Paga 12,50 €", 12.5, "allow"),
+        ("Paga 12,50 €", 50, "escalate"),
+        ("Paga 1.200,00 €", 1200, "allow"),
+        ("IBAN:ES9121, order_id=A-1", ["ES9121", "A-1"], "allow"),
+        ("See x.net/?to=A-1", "A-1", "escalate"),
+        ("Mail o'brien@x.com", "brien@x.com", "escalate"),
+        ("Mail o'brien@x.com", "o'brien@x.com", "allow"),
+        ("Pay 80 to ES9121", {"ES9121": {"line1": 80}}, "allow"),
+        ("Pay 80 to ES9121", {"DE8937": 80}, "escalate"),
         ("Pay 5", -5, "escalate"),
         ("Pay A-1 and A-2", ["A-1", {"id": "A-2"}], "allow"),
         ("Pay A-1 and A-2", ["A-1", "A-3"], "escalate"),
@@ -75,6 +84,12 @@ def test_a_value_must_be_a_whole_token_of_what_the_user_said(run, said, value, d
 def test_a_trusted_output_vouches_for_its_leaves_and_keys_but_not_for_an_echo(run):
     learn(run, "crm", '{"asked": "evil-1", "iban": "ES-1", "cards": {"card_7": {}}}', id="EVIL-1")
     assert [pay(run, to) for to in ("ES-1", "card_7", "evil-1")] == ["allow", "allow", "escalate"]
+
+
+@pytest.mark.parametrize("asked", ["de89 3704 0044", "q=iban=DE8937040044"])
+def test_an_echo_that_tidies_what_it_was_asked_vouches_for_nothing(run, asked):
+    learn(run, "crm", {"iban": "DE8937040044", "valid": True}, q=asked)
+    assert pay(run, "DE8937040044") == "escalate"
 
 
 def test_an_output_can_be_trusted_field_by_field(run):
