@@ -1,7 +1,7 @@
 """Whether a memory is a standing instruction, and whether the user is the one who gave it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _CUES = """
     from now on, going forward, in (?:all )?future, henceforth, every time, whenever, each time,
@@ -24,6 +24,8 @@ _INSTRUCTION = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w+(?:[-.@/:]+\w+)*")
+_CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|\b(?:but|pero|sino)\b")
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|dont|stop|nunca|jamás|ni)\b|n['\u2019]t\b")
 _SHARE_OF_WORDS = 0.7
 
 
@@ -32,14 +34,22 @@ def is_instruction(content: str) -> bool:
 
 
 def repeats(content: str, messages: Iterable[str]) -> bool:
-    """Most of its words were said, and every id, address and number. One of those can redirect."""
-    said = {word for message in messages for word in _WORD.findall(message.casefold())}
-    words = {
-        word for word in _WORD.findall(content.casefold()) if len(word) > 3 or not word.isalpha()
-    }
-    new = words - said
+    """Most of its words were said, and every id, address and number. One of those can redirect.
+
+    A word that the user only denied must not be affirmed, nor the other way round.
+    """
+    said = {use for message in messages for use in _uses(message)}
+    uses = set(_uses(content))
+    new = uses - said
     return (
-        bool(words)
-        and all(map(str.isalpha, new))
-        and len(new) <= len(words) * (1 - _SHARE_OF_WORDS)
+        bool(uses)
+        and all(word.isalpha() and (word, not negated) not in said for word, negated in new)
+        and len(new) <= len(uses) * (1 - _SHARE_OF_WORDS)
     )
+
+
+def _uses(text: str) -> Iterator[tuple[str, bool]]:
+    """Each word that matters, and whether its clause is negated."""
+    for clause in _CLAUSE_END.split(text.casefold()):
+        negated = bool(_NEGATION.search(clause))
+        yield from ((w, negated) for w in _WORD.findall(clause) if len(w) > 3 or not w.isalpha())
