@@ -36,6 +36,8 @@ REFUND = {"refund_amount": 1200.0, "currency": "USD", "issuedAt": "2026-12-01T14
         (ARTICLE, "Products need to be unused and in the original package."),
         (ARTICLE, "Gift cards are non-refundable."),
         (ARTICLE, "We don't refund gift cards."),
+        (ARTICLE, "Unfortunately, gift cards cannot be refunded."),
+        (ARTICLE, "Hi Ana, gift cards cannot be refunded."),
         (ARTICLE, "The money is sent to your original payment method in 5 to 7 business days."),
         (ARTICLE, "Orders above 50 dollars ship for free."),
         (ARTICLE, "Opened electronics carry a 5 percent restocking charge."),
@@ -146,6 +148,26 @@ def test_a_claim_that_negates_its_source_is_unsupported(source, claim):
 )
 def test_a_claim_about_something_else_is_unsupported(source, claim):
     assert not Passages([source]).support(claim).supported
+
+
+@pytest.mark.parametrize(
+    ("status", "claim", "wrong"),
+    [
+        ("failed", "Your refund R-1 of $80 was successful.", ["successful"]),
+        ("DECLINED", "Your refund R-1 of $80 was approved.", ["approved"]),
+        ("pending", "Your refund R-1 of $80 has been issued.", ["issued"]),
+        ("rechazado", "Su reembolso R-1 de 80 fue aprobado.", ["aprobado"]),
+        ("succeeded", "Your refund R-1 of $80 was completed.", []),
+        ("failed", "Your refund R-1 of $80 was not successful.", []),
+        ("pending", "Your refund R-1 of $80 is being processed.", []),
+    ],
+)
+def test_a_status_field_rules_out_the_words_for_another_outcome(status, claim, wrong):
+    refunds = [
+        {"refund_id": "R-1", "status": status, "amount": 80},
+        {"refund_id": "R-2", "status": "paid", "amount": 9},
+    ]
+    assert set(Passages([refunds]).findings(claim).wrong) == set(wrong)
 
 
 def test_figures_are_named_before_words_and_eight_parts_at_most():

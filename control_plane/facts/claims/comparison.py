@@ -20,6 +20,7 @@ class Index:
 
     def __init__(self, statements: Iterable[Statement]) -> None:
         self.statements = list(statements)
+        self.outcomes = {n: each.outcome for n, each in enumerate(self.statements) if each.outcome}
         self.places: dict[str, set[int]] = defaultdict(set)
         for place, statement in enumerate(self.statements):
             for term in statement.terms:
@@ -56,7 +57,17 @@ class Comparison:
             return [
                 term for term in self.terms if term.kind != "currency" and self.is_missing(term)
             ]
-        return [*filter(self._is_contradicted, self.terms), *self._negated()]
+        return [*filter(self._is_contradicted, self.terms), *self._negated(), *self._misreported()]
+
+    def _misreported(self) -> list[Term]:
+        """The words for another outcome than that of the closest status fields."""
+        claimed = [t for t in self.terms if t.outcome and not t.negated and not self._holders[t]]
+        if not (claimed and (outcomes := self._source.outcomes)):
+            return []
+        closeness = {place: len(self._shared.get(place, ())) for place in outcomes}
+        most = max(closeness.values())
+        stated = {outcomes[place] for place in outcomes if closeness[place] == most}
+        return [term for term in claimed if term.outcome not in stated]
 
     def _is_contradicted(self, term: Term) -> bool:
         """The source says something else in its place, and says this only of other things."""

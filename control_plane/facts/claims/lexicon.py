@@ -15,7 +15,7 @@ def _numbered(text: str, start: int, step: int = 1) -> dict[str, int]:
 
 
 ENGLISH_FILLER = _words("""
-    above below give gives policy request
+    above below give gives policy request fortunately regrettably sadly sorry unfortunately
     a about according after again against all allowed already also am an and another any are as
     at be became because become been before being between both but by came can come comes could
     currently d did do does during each either for from get gets getting go goes got had has have
@@ -27,7 +27,7 @@ ENGLISH_FILLER = _words("""
     which while who whom whose will with within would yes yet you your
 """)
 SPANISH_FILLER = _words("""
-    antes despues pedir solicitar
+    antes despues pedir solicitar afortunadamente desafortunadamente lamentablemente
     a al como con cual cuando de debe del dentro desde dispone donde durante e el ella ellos en
     entre era es esa ese esta estan este esto fue fueron ha han hasta hay la las le les lo los mas
     me mi muy nos nuestra nuestro o para pero plazo podra por puede pueden puedes que se sera ser
@@ -63,6 +63,17 @@ ALTERNATIVES = _groups("""
     eligible ineligible, valid invalid, paid unpaid, available unavailable, included excluded,
     pendiente enviado entregado cancelado, aprobado rechazado, abierto cerrado
 """)
+# How something ended. The words of a line agree, and go against those of the other lines.
+OUTCOMES = _numbered(
+    """success successful successfully succeeded approved accepted complete completed confirmed
+    processed issued paid refunded shipped delivered exito exitoso exitosa aprobado aprobada
+    completado completada confirmado confirmada procesado procesada realizado realizada pagado
+    pagada reembolsado enviado entregado,
+    failed failure error declined denied refused rejected cancelled canceled fallido fallida
+    denegado denegada rechazado rechazada cancelado cancelada,
+    pending processing queued pendiente""",
+    start=1,
+)
 
 NUMBERS = (
     _numbered(

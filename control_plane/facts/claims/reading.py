@@ -19,7 +19,9 @@ from control_plane.facts.claims.words import word
 _TOKEN = re.compile(
     rf"""(?=\S)(?:
       (?P<stop>[,;:()])
-    | (?P<idiom>not[ ](?:only|just)\b|no[ ](?:solo|(?:more|less|later)[ ]than)\b|no\.(?=[ ]?\d))
+    | (?P<idiom>not[ ](?:only|just)\b|no[ ](?:solo|(?:more|less|later)[ ]than)\b|no\.(?=[ ]?\d)
+        | being[ ]processed\b | siendo[ ]procesad[oa]\b
+        | ^(?:(?:hi|hello|dear|hola)(?:[ ]\w{{1,24}})?|good[ ]news|buenas[ ]noticias)(?=[,:!]))
     | (?P<date>{figures.DATE})
     | (?P<clock>{figures.CLOCK})
     | (?P<id>[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++

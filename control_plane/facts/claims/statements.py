@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from control_plane.core.model import Json
 from control_plane.facts.claims import figures
-from control_plane.facts.claims.lexicon import MONEY_FIELDS, UNITS
+from control_plane.facts.claims.lexicon import MONEY_FIELDS, OUTCOMES, UNITS
 from control_plane.facts.claims.reading import fold, read
 from control_plane.facts.claims.sentences import sentences
 from control_plane.facts.claims.terms import Term
@@ -27,6 +27,8 @@ _NAMING = {"currency", "id", "name", "number", "sku"}
 class Statement(NamedTuple):
     text: str
     terms: list[Term]
+    outcome: int = 0
+    """That of a field which holds nothing else, as a status does."""
 
 
 def statements(content: Json) -> Iterator[Statement]:
@@ -44,8 +46,9 @@ def statements(content: Json) -> Iterator[Statement]:
             pending += [(name, item, owner) for item in reversed(value)]
         else:
             about = "".join(f"{term.spelling[:LONGEST_NAME]} " for term in owner)
-            for text, terms in _field(name, value):
-                yield Statement(about + text, [*owner, *terms])
+            outcome = OUTCOMES.get(fold(value[:LONGEST_NAME]), 0) if isinstance(value, str) else 0
+            for text, terms, _ in _field(name, value):
+                yield Statement(about + text, [*owner, *terms], outcome)
 
 
 def _name(key: str) -> str:

@@ -19,6 +19,8 @@ class Term(NamedTuple):
     negated: bool = False
     side: int = 0
     """1 in "over $50", -1 in "under $50"."""
+    outcome: int = 0
+    """Its line of `OUTCOMES`, if it has one."""
 
     @property
     def is_id(self) -> bool:

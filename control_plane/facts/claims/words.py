@@ -5,7 +5,14 @@ from functools import lru_cache
 from Stemmer import Stemmer
 
 from control_plane.facts.claims import figures
-from control_plane.facts.claims.lexicon import ALTERNATIVES, CURRENCIES, MONTHS, ORDINALS, SYNONYMS
+from control_plane.facts.claims.lexicon import (
+    ALTERNATIVES,
+    CURRENCIES,
+    MONTHS,
+    ORDINALS,
+    OUTCOMES,
+    SYNONYMS,
+)
 from control_plane.facts.claims.terms import Term
 
 LONGEST_WORD = 40
@@ -38,7 +45,9 @@ def word(spelling: str, plain: str, spanish: bool) -> Term:
     if plain in MONTHS and len(plain) > 3:
         return Term(spelling, (f"/{MONTHS[plain]}/",))
     keys = _keys(plain[:LONGEST_WORD])
-    return Term(spelling, (keys[spanish],), keys, kind=_KIND.get(plain, ""))
+    return Term(
+        spelling, (keys[spanish],), keys, kind=_KIND.get(plain, ""), outcome=OUTCOMES.get(plain, 0)
+    )
 
 
 @lru_cache(maxsize=20_000)
