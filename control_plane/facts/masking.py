@@ -193,12 +193,18 @@ def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             if not _is_plainly_clean(key := str(key)):
                 yield from _credentials_in_text(key, "", _JSON_LEVELS)
-            yield from _credentials(item, key)
+            yield from _credentials(item, _label_in(value) if key == "value" else key)
     elif isinstance(value, (list, tuple)):
         for item in value:
             yield from _credentials(item, name)
     elif len(digits := _digits(value)) >= SHORTEST and (type_ := secret_type(name, digits)):
         yield type_, digits
+
+
+def _label_in(pair: dict[str, Any]) -> str:
+    """Headers and variables are often listed as `{"name": …, "value": …}`."""
+    label = pair.get("name") or pair.get("key")
+    return label if isinstance(label, str) else ""
 
 
 def _credentials_in_text(text: str, name: str, levels: int) -> Iterator[tuple[str, str]]:

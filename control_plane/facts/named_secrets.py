@@ -8,21 +8,23 @@ from control_plane.facts.spans import Span, blank_masks
 # Every name of a secret ends in one of these words.
 NAME_ENDINGS = (
     *("password", "passwd", "pwd", "passphrase", "passcode", "contraseña", "contrasena", "clave"),
-    *("secret", "token", "key", "authorization", "cookie"),
+    *("clave de acceso", "secret", "token", "key", "authorization", "cookie"),
 )
 
 _NAME = re.compile(
-    r"""(?: (?P<password> pass(?:word|wd|phrase|code) | pwd | contrase[nñ]a | (?:mi|tu|su)clave )
+    r"""(?: (?P<password> pass(?:word|wd|phrase|code) | pwd | contrase[nñ]a
+              | (?:mi|tu|su)clave | clavedeacceso )
           | (?P<private_key> privatekey )
           | (?P<api_key> secret
               | (?:api|secret|access|account|admin|master|signing|encryption|subscription)key )
-          | (?P<bearer_token> (?<!prior)(?<!pre)authorization
-              | (?:access|refresh|auth|api|session|bearer|bot|security|private)token )
+          | (?P<if_no_code> (?<!prior)(?<!pre)authorization )
+          | (?P<bearer_token> (?:access|refresh|auth|api|session|bearer|bot|security|private)token )
           | (?P<cursor> (?:page|paging|pagination|next|continuation|cursor|sync|idempotency)token )
           | (?P<if_opaque> token | cookie )
         )$""",
     re.VERBOSE,
 )
+_ANOTHER_PASSWORD = re.compile(r"(?<=password)[-_]?(?:s|\d|confirm|confirmation)$")
 _LONGEST_NAME = 24
 _NAME_PUNCTUATION = re.compile(r"[-_. ]")
 
@@ -39,19 +41,20 @@ _CODE = re.compile(
       | (?:[A-Za-z_]+\.[\w.]*)? (?i:password|pwd|key|token)""",
     re.VERBOSE,
 )
+_LINK_OR_LENGTH = re.compile(r"https?://|\d\d?(?:-\d{1,3}|\+)? (?:characters|digits|caracteres)")
 _VARIABLE = re.compile(r"[A-Za-z]*(?:[._][A-Za-z]*)+")
 
 # What people say about a password, as opposed to what they say that it is.
 _REMARK = re.compile(
-    r"""\w+(?:ed|ing|ly|ble|ive|less|ory|ary|ent|ad[ao]|id[ao]|ect[ao]|ari[ao]|ori[ao]|nte)
+    r"""\w+(?:ed|ing|ly|ble|ive|less|ory|ary|ent|ad[ao]|id[ao]|ect[ao]|ari[ao]|ori[ao]|nte|ial|ral)
       | \w+[-'\u2019/].* | (?:in|un)?(?:correct|valid|secure|safe|known|set|necessary)
       | wrong | weak | strong | short | long | empty | blank | optional | secret | private | fine
       | good | okay | here | there | below | above | lost | gone | stolen | given | forgotten
       | hidden | broken | reset | same | simple | easy | hard | complex | unique | random | ready
       | that | this | what | mine | yours | case | must | should | please | your | enter
       | important | string | text | number | integer | bytes | varchar | type | description
-      | débil | fuerte | segura | corta | larga | nueva | vieja | opcional | secreta | errónea
-      | fácil | difícil | esta | esa | otra | igual | mala | buena | debe | personal""",
+      | débil | fuerte | (?:in)?segura | corta | larga | nueva | vieja | opcional | secreta
+      | errónea | fácil | difícil | esta | esa | otra | igual | mala | buena | debe | personal""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -61,7 +64,7 @@ _LINK = r"""(?: (?:\\{0,15}["'])? \]? \*{0,2} [ \t]{0,8} (?P<sign> => | := | =(?
                 \ (?: is(?:\ now)? | was | es | era ) (?: : | (?=\ ) )
               | (?<=--password)(?=\ [^-])
             ) [ \t]{0,8}"""
-_LEADS = {word: re.compile(word + _LINK, re.VERBOSE) for word in NAME_ENDINGS}
+_LEADS = {word: re.compile(re.escape(word) + _LINK, re.VERBOSE) for word in NAME_ENDINGS}
 
 # The closing quote is optional: text gets truncated, and a match that cannot fail cannot rescan.
 _VALUE = re.compile(
@@ -110,7 +113,7 @@ def _is_words(value: str) -> bool:
 
 
 def _kind_of(name: str) -> str | None:
-    name = name[-2 * _LONGEST_NAME :].lower()
+    name = _ANOTHER_PASSWORD.sub("", name[-2 * _LONGEST_NAME :].lower())
     if not name.endswith(NAME_ENDINGS):
         return None
     match = _NAME.search(_NAME_PUNCTUATION.sub("", name))
@@ -120,6 +123,8 @@ def _kind_of(name: str) -> str | None:
 def _type_of(kind: str, value: str) -> str | None:
     if is_placeholder(value):
         return None
+    if kind == "if_no_code":  # a payment's authorization is a word or a short code
+        return "bearer_token" if len(value) >= 16 or " " in value else None
     if kind == "if_opaque":  # a token may be a word or a coin, and a cookie a biscuit
         opaque = len(value) >= 16 and is_opaque(value) and (" " not in value or "=" in value)
         return "bearer_token" if opaque else None
@@ -128,7 +133,7 @@ def _type_of(kind: str, value: str) -> str | None:
 
 def _is_bare_secret(kind: str, secret: str, lead: re.Match[str], value: re.Match[str]) -> bool:
     """Without quotes, what follows a name is as often prose or code as it is a secret."""
-    if _CODE.fullmatch(secret):
+    if _CODE.fullmatch(secret) or _LINK_OR_LENGTH.match(value.string, value.start()):
         return False
     if kind != "password":
         random = len(secret) >= 24 or any(map(str.isdigit, secret))

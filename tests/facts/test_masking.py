@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from urllib.parse import quote
 
 import pytest
@@ -44,11 +45,18 @@ def test_credentials_are_masked_in_values_and_in_keys():
 
 
 @pytest.mark.parametrize(
-    "name", ["password", "DB_PASSWORD", "apiKey", "Authorization", "client_secret", "access_token"]
+    "name",
+    ["password", "DB_PASSWORD", "password_confirmation", "apiKey", "client_secret", "access_token"],
 )
 def test_a_value_is_a_secret_if_its_key_says_so(name):
     for value in ({name: "plain"}, {name: ["plain"]}, json.dumps({name: ["plain"]})):
         assert "plain" not in json.dumps(masked(value))
+
+
+def test_a_header_is_a_secret_in_either_layout_and_a_payments_authorization_is_not():
+    headers = [{"Authorization": "Token plain"}, {"name": "X-Api-Key", "value": "other"}]
+    assert not re.search("plain|other", json.dumps(masked(headers)))
+    assert masked({"authorization": "A1B2C3"}) == {"authorization": "A1B2C3"}
 
 
 @pytest.mark.parametrize("name", ["idempotencyKey", "page_token", "nextPageToken", "tokens", "key"])
