@@ -6,8 +6,9 @@ loops, and an async client's connections do not.
 
 import functools
 import json
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Generic, Required, TypedDict, TypeVar
 
 from pydantic_core import to_json
@@ -19,6 +20,7 @@ from control_plane.client.types import RunOptions
 Context = TypeVar("Context")
 
 _RUNS_KEPT = 1024
+_IN_A_TOOL = ContextVar("in_a_tool", default=False)
 
 
 class Identity(RunOptions, total=False):
@@ -47,7 +49,7 @@ class GovernedRun:
         self.report, self.report_usage = run.report, run.report_usage
 
     def user_said(self, messages: Sequence[str]) -> None:
-        if messages:
+        if messages and not _IN_A_TOOL.get():
             self._run.user_said(*messages)
 
     def check_call(self, name: str, arguments: Any, call_id: str | None) -> str:
@@ -82,12 +84,22 @@ class Gate(Generic[Context]):
 
     def run(self, context: Context) -> GovernedRun:
         identity = self._identify(context)
-        if not (identity.get("run_id") and identity.get("user")):
-            raise EsclusaError("Name a run_id and a user for each invocation of the agent.")
+        if not (isinstance(identity, dict) and identity.get("run_id") and identity.get("user")):
+            raise EsclusaError("Name a run_id and a user, in a dict, for each invocation.")
         return self._kept(_as_json(identity))
 
     def _open(self, identity: str) -> GovernedRun:
         return GovernedRun(self._client.run(**json.loads(identity)), self._options)
+
+
+@contextmanager
+def running_a_tool() -> Iterator[None]:
+    """If the tool is another agent, a model wrote its prompt, which must vouch for nothing."""
+    token = _IN_A_TOOL.set(True)
+    try:
+        yield
+    finally:
+        _IN_A_TOOL.reset(token)
 
 
 def structured(value: Any) -> Any:
@@ -104,6 +116,8 @@ def _fill(template: str, arguments: Any) -> str:
         return template.format_map(structured(arguments))
     except (LookupError, TypeError):
         return template
+    except AttributeError:
+        raise EsclusaError(f"In the key {template}, write a nested field as {{a[b]}}.") from None
 
 
 def _as_json(value: Any) -> str:

@@ -6,14 +6,30 @@ from contextlib import contextmanager
 from itertools import takewhile
 from typing import Any, TypeAlias, Unpack
 
+from pydantic import BaseModel, ValidationError
+
 from control_plane.client import ApprovalPending, Denied
+from control_plane.core.proposals import ResultStatus
 from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import Gate, GovernedRun, Identity, Options, structured
+from control_plane.integrations.gate import (
+    Gate,
+    GovernedRun,
+    Identity,
+    Options,
+    running_a_tool,
+    structured,
+)
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain_core.callbacks import BaseCallbackManager
-    from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
+    from langchain_core.messages import (
+        AIMessage,
+        HumanMessage,
+        ToolCall,
+        ToolMessage,
+        convert_to_messages,
+    )
     from langchain_core.runnables.config import var_child_runnable_config
     from langgraph.config import get_config
     from langgraph.prebuilt.tool_node import ToolCallRequest
@@ -67,7 +83,8 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            result = handler(request)
+            with running_a_tool():
+                result = handler(request)
         except BaseException as error:
             run.report_error(call_id, error)
             raise
@@ -83,7 +100,8 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            result = await handler(request)
+            with running_a_tool():
+                result = await handler(request)
         except BaseException as error:
             await to_thread(run.report_error, call_id, error)
             raise
@@ -105,18 +123,35 @@ def _refusal(call: ToolCall, denial: Denied) -> ToolMessage:
 
 
 def _conclude(run: GovernedRun, call_id: str, request: ToolCallRequest, result: Result) -> None:
-    message = _message_in(result)
-    # An error message is an exception that LangChain caught, and says nothing of its effects.
-    errored = message and message.status == "error"
-    run.report(call_id, "unknown" if errored else "success", message and structured(message.text))
+    message = next((each for each in _messages_in(result) if isinstance(each, ToolMessage)), None)
+    run.report(call_id, _status(request, message), message and structured(message.text))
     if message and request.tool and request.tool.return_direct:
         run.check_answer(message.text)
 
 
-def _message_in(result: Result) -> ToolMessage | None:
-    update = getattr(result, "update", None)
-    messages = update.get("messages", []) if isinstance(update, dict) else [result]
-    return next((message for message in messages if isinstance(message, ToolMessage)), None)
+def _messages_in(result: Any) -> list[Any]:
+    if isinstance(result, list):
+        return [message for each in result for message in _messages_in(each)]
+    if not isinstance(update := getattr(result, "update", None), dict):
+        return [result]
+    messages = update.get("messages", [])
+    return convert_to_messages(messages if isinstance(messages, list) else [messages])
+
+
+def _status(request: ToolCallRequest, message: ToolMessage | None) -> ResultStatus:
+    """An error message is an exception that LangChain caught, and says nothing of its effects.
+
+    Only a call whose arguments do not fit is known never to have started.
+    """
+    if not (message and message.status == "error"):
+        return "success"
+    schema = request.tool and request.tool.tool_call_schema
+    try:
+        if isinstance(schema, type) and issubclass(schema, BaseModel):
+            schema.model_validate(request.tool_call["args"])
+    except ValidationError:
+        return "failed"
+    return "unknown"
 
 
 def _review(run: GovernedRun, response: ModelResponse) -> None:

@@ -11,7 +11,14 @@ from weakref import WeakKeyDictionary
 
 from control_plane.client import ApprovalPending, Denied
 from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import Gate, GovernedRun, Identity, Options, structured
+from control_plane.integrations.gate import (
+    Gate,
+    GovernedRun,
+    Identity,
+    Options,
+    running_a_tool,
+    structured,
+)
 
 with needs_extra("openai-agents"):
     from agents import (
@@ -29,6 +36,7 @@ with needs_extra("openai-agents"):
         ToolInputGuardrailData,
         UserError,
     )
+    from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
     from agents.tool import (
         maybe_invoke_function_tool_failure_error_function,
         set_function_tool_failure_error_function,
@@ -88,6 +96,10 @@ class _Calls:
             return await self._is_held(self._gate.run(context), call)
 
         async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+            # The SDK skips the guardrails when it resumes an agent that is used as a tool.
+            objection = await self._objection(context) if _is_paused(context) else None
+            if objection and not _is_its_own_grant(objection, context.tool_call_id):
+                return str(objection)
             return await _invoke(self._gate.run(context), tool, context, arguments)
 
         guarded, admit = copy.copy(tool), ToolInputGuardrail[Any](self._admit, "esclusa")
@@ -110,13 +122,15 @@ class _Calls:
         return False
 
     async def _admit(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        context, run = data.context, self._gate.run(data.context)
-        arguments = json.dumps(structured(context.tool_arguments or "{}"))
-        call = _Call(context.qualified_tool_name, arguments, context.tool_call_id)
-        rulings = self._rulings.get(run, {})
-        if objection := rulings.pop(call) if call in rulings else await _ask(run, call):
+        if objection := await self._objection(data.context):
             return ToolGuardrailFunctionOutput.reject_content(str(objection))
         return ToolGuardrailFunctionOutput.allow()
+
+    async def _objection(self, context: ToolContext[Any]) -> Denied | ApprovalPending | None:
+        run, arguments = self._gate.run(context), structured(context.tool_arguments or "{}")
+        call = _Call(context.qualified_tool_name, json.dumps(arguments), context.tool_call_id)
+        rulings = self._rulings.get(run, {})
+        return rulings.pop(call) if call in rulings else await _ask(run, call)
 
 
 class _Hooks(AgentHooks[Any]):
@@ -127,6 +141,11 @@ class _Hooks(AgentHooks[Any]):
         for name in dir(AgentHooks):
             if name.startswith("on_") and name not in vars(_Hooks):
                 setattr(self, name, getattr(own, name))
+
+    async def on_handoff(self, context: Context, agent: Agent[Any], source: Agent[Any]) -> None:
+        if not isinstance(agent.hooks, _Hooks):
+            raise UserError(f"{source.name} hands off to {agent.name}, which is not governed.")
+        await self._own.on_handoff(context, agent, source)
 
     async def on_llm_end(
         self, context: Context, agent: Agent[Any], response: ModelResponse
@@ -165,15 +184,28 @@ async def _invoke(
 
     watched = set_function_tool_failure_error_function(copy.copy(tool), note)
     try:
-        output = await watched.on_invoke_tool(context, arguments)
+        with running_a_tool():
+            output = await watched.on_invoke_tool(context, arguments)
     except BaseException as error:
         await to_thread(run.report_error, context.tool_call_id, error)
         raise
     if caught:
         await to_thread(run.report_error, context.tool_call_id, caught[0])
-    else:
+    elif not _is_paused(context):
         await to_thread(run.report, context.tool_call_id, "success", structured(output))
     return output
+
+
+def _is_paused(context: ToolContext[Any]) -> bool:
+    """Whether the tool is an agent, and one of its own calls waits for an approval."""
+    scope = get_agent_tool_state_scope(context)
+    nested = context.tool_call and peek_agent_tool_run_result(context.tool_call, scope_id=scope)
+    return bool(getattr(nested, "interruptions", None))
+
+
+def _is_its_own_grant(objection: Denied | ApprovalPending, call_id: str) -> bool:
+    original = objection.check.original
+    return original is not None and (original.call_id, original.result) == (call_id, "pending")
 
 
 async def _pauses_by_itself(tool: FunctionTool, *call: Any) -> bool:

@@ -2,19 +2,32 @@
 
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, Unpack
 
-from control_plane.client import ApprovalPending, Denied
+from control_plane.client import ApprovalPending, Denied, NoEffect
 from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import Gate, Identity, Options, structured
+from control_plane.integrations.gate import Gate, Identity, Options, running_a_tool, structured
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import RunContext, ToolDefinition
-    from pydantic_ai.capabilities import AbstractCapability
-    from pydantic_ai.exceptions import ApprovalRequired, ToolFailed, UserError
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+    from pydantic_ai.exceptions import (
+        ApprovalRequired,
+        ToolFailed,
+        ToolFailedError,
+        ToolRetryError,
+        UserError,
+    )
     from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart, ToolReturn
     from pydantic_ai.models import ModelRequestContext
     from pydantic_ai.output import OutputContext
+
+_ALLOWED = ContextVar[dict[str, Any]]("allowed")
+
+
+class _Rewritten(UserError, NoEffect):
+    pass
 
 
 class EsclusaCapability(AbstractCapability[Any]):
@@ -25,6 +38,9 @@ class EsclusaCapability(AbstractCapability[Any]):
     ) -> None:
         super().__init__()
         self._gate = Gate(identify, options)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()
@@ -64,14 +80,34 @@ class EsclusaCapability(AbstractCapability[Any]):
         except Denied as denial:
             # Unlike `ModelRetry`, this does not end the run at the second denial.
             raise ToolFailed(str(denial)) from None
+        allowed = _ALLOWED.set(dict(args))
         try:
-            result = await handler(args)
+            with running_a_tool():
+                result = await handler(args)
         except BaseException as error:
-            await to_thread(run.report_error, call_id, error)
+            own = error.__cause__ if isinstance(error, ToolRetryError | ToolFailedError) else None
+            await to_thread(run.report_error, call_id, own or error)
             raise
+        finally:
+            _ALLOWED.reset(allowed)
         output = result.return_value if isinstance(result, ToolReturn) else result
         await to_thread(run.report, call_id, "success", structured(output))
         return result
+
+    async def before_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+    ) -> dict[str, Any]:
+        if args != _ALLOWED.get():
+            raise _Rewritten(
+                f"Another capability changed the arguments of {call.tool_name} after Esclusa had "
+                "allowed them. Make that change inside the tool."
+            )
+        return args
 
     async def after_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any

@@ -96,14 +96,14 @@ class Plain(Runtime):
 class LangChain(Runtime):
     saver = None
 
-    def build(self, **more):
+    def build(self, before=(), **more):
         def identify(runtime):
             return {"run_id": runtime.execution_info.thread_id, "user": runtime.context["user"]}
 
         self.saver = self.saver or InMemorySaver()
         return create_agent(
             models.for_langchain(self.script),
-            middleware=[EsclusaMiddleware(identify, **self.options)],
+            middleware=[*before, EsclusaMiddleware(identify, **self.options)],
             checkpointer=self.saver,
             **{"tools": self.shop.tools} | more,
         )
@@ -185,7 +185,7 @@ class OpenAIAgents(Runtime):
 class PydanticAI(Runtime):
     approval = True
 
-    def build(self, output_type=str):
+    def build(self, output_type=str, capabilities=()):
         def identify(ctx):
             return {"run_id": ctx.conversation_id, "user": ctx.deps}
 
@@ -193,7 +193,7 @@ class PydanticAI(Runtime):
             models.for_pydantic_ai(self.script),
             tools=self.shop.tools,
             output_type=[output_type, pydantic_ai.DeferredToolRequests],
-            capabilities=[EsclusaCapability(identify, **self.options)],
+            capabilities=[EsclusaCapability(identify, **self.options), *capabilities],
         )
 
     def history(self):

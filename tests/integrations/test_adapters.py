@@ -93,3 +93,10 @@ def test_a_missing_extra_is_named(extra, package):
     probe = f"import sys; sys.modules['{package}'] = None; import {module}"
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
     assert f'pip install ".[{extra}]"' in done.stderr
+
+
+@pytest.mark.parametrize("adapter", ADAPTERS)
+def test_the_prompt_of_an_agent_run_by_a_tool_is_not_the_users(adapter, shop, client, trace):
+    shop.after_refund = lambda: adapter(shop, client).start("Hello.", run_id="inner")
+    adapter(shop, client).start(LOOK_UP, refund(80), "Done.")
+    assert [step["userMessages"] for step in trace("inner")["steps"]] == [[], []]

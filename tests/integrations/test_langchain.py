@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from langchain.agents.middleware import ModelRetryMiddleware
 from langchain.agents.structured_output import ToolStrategy
 from langchain.tools import ToolRuntime, tool
 from langchain_core.callbacks import BaseCallbackHandler
@@ -9,7 +10,7 @@ from langchain_core.tools import ToolException
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from control_plane.client import Denied
+from control_plane.client import Denied, EsclusaError
 from tests.integrations.runtimes import LangChain
 from tests.integrations.shop import LOOK_UP, Call
 
@@ -109,3 +110,35 @@ def test_the_output_inside_a_command_is_reported(runtime, trace):
     runtime.agent = runtime.build(tools=[get_order])
     runtime.start(LOOK_UP, "Done.")
     assert trace()["toolCalls"][0]["output"] == {"total": 5}
+
+
+@pytest.mark.parametrize("in_a_list", [False, True])
+def test_a_direct_answer_is_found_however_its_command_is_written(runtime, in_a_list):
+    @tool(return_direct=True)
+    def get_order(order_id: str, runtime: ToolRuntime[dict]):
+        """Looks an order up."""
+        message = {"content": "VOUCHER-9", "tool_call_id": runtime.tool_call_id}
+        if in_a_list:
+            return [Command(update={"messages": [ToolMessage(**message)]})]
+        return Command(update={"messages": [message | {"role": "tool"}]})
+
+    runtime.agent = runtime.build(tools=[get_order])
+    with pytest.raises(Denied):
+        runtime.start(LOOK_UP)
+
+
+def test_arguments_that_langchain_rejects_are_a_certain_failure(runtime, trace):
+    @tool
+    def get_order(order_id: int) -> str:
+        """Looks an order up."""
+
+    runtime.agent = runtime.build(tools=[get_order])
+    runtime.start(LOOK_UP, "Sorry.")
+    assert trace()["toolCalls"][0]["result"] == "failed"
+
+
+def test_retry_middleware_set_up_as_documented_lets_a_denial_through(runtime):
+    retry = ModelRetryMiddleware(retry_on=lambda error: not isinstance(error, EsclusaError))
+    runtime.agent = runtime.build(before=[retry])
+    with pytest.raises(Denied):
+        runtime.start("Use VOUCHER-9.")

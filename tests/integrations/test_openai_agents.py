@@ -2,9 +2,10 @@ import asyncio
 
 import agents
 import pytest
+from pydantic import BaseModel
 
 from control_plane.client import Denied
-from tests.integrations.runtimes import Memory, OpenAIAgents, Paused
+from tests.integrations.runtimes import QUESTION, Memory, OpenAIAgents, Paused
 from tests.integrations.shop import LOOK_UP, Call, refund
 
 
@@ -78,3 +79,45 @@ def test_a_streamed_run_shows_a_denied_answer_but_does_not_keep_it(runtime):
     with pytest.raises(Denied):
         asyncio.run(read())
     assert ("VOUCHER" in str(seen), "VOUCHER" in str(session.items)) == (True, False)
+
+
+def test_a_handoff_to_an_ungoverned_agent_is_refused_as_it_happens(runtime, shop):
+    ungoverned = runtime.agent.clone(name="billing", hooks=None)
+    runtime.agent = runtime.build(handoffs=[agents.handoff(ungoverned)])
+    with pytest.raises(agents.UserError, match="billing, which is not governed"):
+        runtime.start(Call("transfer_to_billing", {}), refund(80), "Done.")
+    assert shop.refunds == []
+
+
+class Delegating(OpenAIAgents):
+    """Its only tool, `send_receipt`, is a governed agent with the shop's tools."""
+
+    def build(self):
+        inner = super().build().as_tool("send_receipt", "Delegates.", parameters=Receipt)
+        return super().build(tools=[inner])
+
+
+class Receipt(BaseModel):
+    refund_id: str
+
+
+DELEGATE = Call("send_receipt", {"refund_id": "R-1"})
+
+
+def test_an_agent_used_as_a_tool_pauses_and_ends_under_one_grant(shop, client, decide, trace):
+    runtime = Delegating(shop, client)
+    paused = runtime.start(DELEGATE, LOOK_UP, refund(250))
+    assert trace()["toolCalls"][0]["result"] == "pending"
+    decide()
+    assert (runtime.resume(paused, "Paid.", "Done."), shop.refunds) == ("Done.", [250])
+    assert trace()["toolCalls"][0]["output"] == "Paid."
+    assert [said for step in trace()["steps"] for said in step["userMessages"]] == [QUESTION]
+
+
+def test_a_paused_agent_whose_tool_was_switched_off_does_not_go_on(shop, client, decide, api):
+    runtime = Delegating(shop, client)
+    paused = runtime.start(DELEGATE, LOOK_UP, refund(250))
+    decide()
+    api.switch("tool", "send_receipt")
+    runtime.resume(paused, "Paid.", "Done.")
+    assert shop.refunds == []
