@@ -1,5 +1,6 @@
 """The `esclusa` command."""
 
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -68,6 +69,7 @@ def _about(
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 20)  # by default, collecting is a sixth of the time to start
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal speaks UTF-8
     app()
