@@ -50,4 +50,4 @@ class Dialect(Hashable, Protocol):
         """All the rows, as cheaply as the driver can take them. `tail` ends the statement."""
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
-        """SQL for the rows that match `:keys`, a JSON array of arrays, by one index probe each."""
+        """From `FROM` on: the rows `t` that match the JSON arrays in `:keys`, one probe each."""

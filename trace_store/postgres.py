@@ -77,7 +77,6 @@ class Postgres:
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
         equal = " AND ".join(f"{name} = k ->> {n}" for n, name in enumerate(columns))
         return (
-            f"SELECT t.{', t.'.join(table.columns.keys())} "
             "FROM json_array_elements(CAST(:keys AS json)) k, "
             f"LATERAL (SELECT * FROM {table.name} WHERE {equal} OFFSET 0) t"
         )

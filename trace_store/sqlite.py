@@ -83,10 +83,7 @@ class Sqlite:
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
         equal = (f"t.{name} = json_extract(k.value, '$[{n}]')" for n, name in enumerate(columns))
-        return (
-            f"SELECT t.{', t.'.join(table.columns.keys())} "
-            f"FROM json_each(:keys) k CROSS JOIN {table.name} t WHERE {' AND '.join(equal)}"
-        )
+        return f"FROM json_each(:keys) k CROSS JOIN {table.name} t WHERE {' AND '.join(equal)}"
 
 
 @cache

@@ -70,7 +70,8 @@ def _key_of(table: Table) -> tuple[str, ...]:
 
 @cache
 def _lookup(dialect: Dialect, table: Table, by: tuple[str, ...]) -> Executable:
-    return text(dialect.lookup(table, by)).columns(*table.columns)
+    names = ", ".join(f"t.{column.name}" for column in table.columns)
+    return text(f"SELECT {names} {dialect.lookup(table, by)}").columns(*table.columns)
 
 
 @cache

@@ -1,6 +1,5 @@
 """The `esclusa` command."""
 
-import gc
 import io
 import sys
 from importlib.metadata import version
@@ -13,6 +12,7 @@ from control_plane.cli import approvals, erase, keys, memory, runs, seals, switc
 from control_plane.cli.audit import audit
 from control_plane.cli.budgets import budgets
 from control_plane.cli.demo.command import demo
+from control_plane.cli.garbage import collect_less_often
 from control_plane.cli.init import init
 from control_plane.cli.mcp_proxy import mcp_proxy
 from control_plane.cli.policy import commands as policy
@@ -69,7 +69,7 @@ def _about(
 
 
 def main() -> None:
-    gc.set_threshold(20_000, 20, 20)  # by default, collecting is a sixth of the time to start
+    collect_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal speaks UTF-8
     app()

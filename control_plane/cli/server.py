@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from control_plane.app import create_app
+from control_plane.cli.garbage import collect_less_often
 from control_plane.core.errors import Unavailable
 from control_plane.logs import log_config
 
@@ -18,10 +19,8 @@ from control_plane.logs import log_config
 def worker() -> FastAPI:
     """The app of a process that does nothing else, and so may tune the interpreter."""
     app = create_app()
-    # A decision makes thousands of short-lived objects. Left alone, the collector would keep
-    # walking the modules that were loaded at the start.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    gc.freeze()  # or the collector would keep walking the modules that were loaded at the start
+    collect_less_often()
     return app
 
 

@@ -101,6 +101,10 @@ class _Text:
     def _lines(self) -> str:
         return "\n".join(f" {' '.join(tokens)} " for tokens in self._tokens)
 
+    @cached_property
+    def bare(self) -> str:
+        return "\n".join(map(_bare, self._leaves))
+
     def holds(self, sought: _Sought) -> bool:
         if sought.spelling in self._leaves:
             return True
@@ -123,15 +127,14 @@ class _Witness:
             is_trusted = evidence.trusted or any(_covers(f, path) for f in evidence.trusted_fields)
             parts[is_trusted].append(_spelling(leaf))
         self.trusted, self.untrusted = _Text(parts[True]), _Text(parts[False])
-        asked = [_spelling(leaf).casefold() for _, leaf in _leaves(evidence.arguments)]
-        self._asked, self._asked_bare = _Text(asked), "\n".join(map(_bare, asked))
+        self._asked = _Text(_spelling(leaf).casefold() for _, leaf in _leaves(evidence.arguments))
 
     def vouches_for(self, sought: _Sought) -> bool:
         """Not for what it was asked, however spelt: an echo would launder what the model sent."""
         if not self.trusted.holds(sought):
             return False
         folded = sought.spelling.casefold()
-        if len(bare := _bare(folded)) >= _DISTINCTIVE and bare in self._asked_bare:
+        if len(bare := _bare(folded)) >= _DISTINCTIVE and bare in self._asked.bare:
             return False
         echoes = (_Sought(folded, None), _Sought(folded, _number(folded)))
         return not any(map(self._asked.holds, echoes))

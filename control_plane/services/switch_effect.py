@@ -30,10 +30,10 @@ def names_covered(policy: Policy, switch: Switch) -> list[str]:
     raise NotFound(message, nearMisses=near_misses(name, known))
 
 
-def effect_of(tx: Tx, policy: Policy, switch: Switch) -> str:
+def effect_of(tx: Tx, policy: Policy, switch: Switch, covered: Sequence[str]) -> str:
     doubt = next(_doubts(tx, policy, switch), None)
     warning = f"Check the spelling: {doubt}. " if doubt else ""
-    return warning + _effect(switch, names_covered(policy, switch))
+    return warning + _effect(switch, covered)
 
 
 def scope_of(tenant_id: str | None) -> str:

@@ -36,12 +36,13 @@ class Switches:
 
     async def set(self, caller: Key, kind: Kind, name: str, wanted: NewSwitch) -> SwitchInForce:
         switch, policy = await self._draft(caller, kind, name, wanted)
+        covered = names_covered(policy, switch)
         act = self._backend.act_by(caller, wanted.reason)
 
         def write(tx: Tx) -> str:
             switches.put(tx, switch)
             log.append_acts(tx, switch.tenant_id, switch.set_at, SwitchSet(**act, switch=switch))
-            return effect_of(tx, policy, switch)
+            return effect_of(tx, policy, switch, covered)
 
         return SwitchInForce(**dict(switch), effect=await self._backend.store.write(write))
 
@@ -50,12 +51,13 @@ class Switches:
     ) -> Preview:
         """Refuses whatever `set` would, and changes nothing."""
         switch, policy = await self._draft(caller, kind, name, wanted)
+        covered = names_covered(policy, switch)
         reach, since = caller.reach(switch.tenant_id), switch.set_at - period
 
         def read(tx: Tx) -> Preview:
-            covered = names_covered(policy, switch)
             affected, allowed = count_affected(tx, reach, since, switch, covered)
-            return Preview(effect=effect_of(tx, policy, switch), affected=affected, allowed=allowed)
+            effect = effect_of(tx, policy, switch, covered)
+            return Preview(effect=effect, affected=affected, allowed=allowed)
 
         return await self._backend.store.read(read, _PREVIEW_SECONDS)
 
@@ -116,7 +118,6 @@ class Switches:
             set_at=now,
             expires_at=wanted.expires_at,
         )
-        names_covered(policy, switch)  # raises before any lock is taken
         return switch, policy
 
     def _key(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> SwitchKey:
