@@ -18,7 +18,7 @@ for name in list(os.environ):
 
 
 def pytest_collection_finish():
-    """The agent frameworks are millions of objects, which each full collection would walk."""
+    """The agent frameworks load many objects, which each full collection would walk."""
     gc.freeze()
 
 

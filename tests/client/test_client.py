@@ -79,8 +79,9 @@ def test_a_guarded_function_asks_runs_and_reports(run):
 @pytest.mark.parametrize(
     ("error", "attempts"), [(client.NoEffect(), 2), (KeyError(), 2), (TimeoutError(), 1)]
 )
-def test_only_an_error_known_to_have_had_no_effect_permits_a_retry(run, error, attempts):
-    issue_refund, paid = refunder(run, raising(error), no_effect=KeyError)
+@pytest.mark.parametrize("listed", [(KeyError,), KeyError])
+def test_only_an_error_known_to_have_had_no_effect_permits_a_retry(run, error, attempts, listed):
+    issue_refund, paid = refunder(run, raising(error), no_effect=listed)
     for _ in range(2):
         with pytest.raises((type(error), client.Denied)):
             issue_refund("A-1")

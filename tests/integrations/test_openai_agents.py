@@ -119,5 +119,5 @@ def test_a_paused_agent_whose_tool_was_switched_off_does_not_go_on(shop, client,
     paused = runtime.start(DELEGATE, LOOK_UP, refund(250))
     decide()
     api.switch("tool", "send_receipt")
-    runtime.resume(paused, "Paid.", "Done.")
+    assert isinstance(runtime.resume(paused, "Paid.", "Done."), Paused)
     assert shop.refunds == []
