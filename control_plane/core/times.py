@@ -5,10 +5,19 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import AfterValidator, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+)
 
 _UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _DURATION = re.compile(r"([1-9][0-9]{0,8}) ?([wdhms])")
+_PRINTED = re.compile(
+    r"(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+) ?(?:UTC|GMT|(?P<offset>[+-][\d:]+)(?: [A-Z]+)?)?"
+)
 _LONGEST = timedelta(days=36_500)
 
 
@@ -45,7 +54,14 @@ def to_second(instant: datetime) -> str:
     return instant.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-Instant = Annotated[datetime, AfterValidator(in_utc)]
+def _as_printed(value: object) -> object:
+    """Databases and shells print times that are ISO 8601, or nearly, but not RFC 3339."""
+    if isinstance(value, str) and (found := _PRINTED.fullmatch(value.strip())):
+        return datetime.fromisoformat(found["time"] + (found["offset"] or ""))
+    return value
+
+
+Instant = Annotated[datetime, BeforeValidator(_as_printed), AfterValidator(in_utc)]
 Duration = Annotated[
     timedelta,
     PlainValidator(lambda value: value if isinstance(value, timedelta) else parse_duration(value)),
