@@ -9,8 +9,10 @@ from pathlib import Path
 import jsonschema
 
 from benchmarks import retail
-from benchmarks.harness import data_directory, gateway_with
-from tests.support.api import codes
+from benchmarks.harness import data_directory, gateway_with, scratch
+from benchmarks.retail_rules import with_real_schemas
+from tests.support.api import Api, codes
+from tests.support.processes import Served
 
 TRACE_SCHEMA = Path(__file__).parents[1] / "schemas/trace.schema.json"
 
@@ -30,6 +32,26 @@ def retail_runs(data: Path) -> bool:
     return valid == len(recorded_runs) and not any("invalid_arguments" in key for key in outcomes)
 
 
+def one_call_id(data: Path) -> bool:
+    """Under the example's rules, so that some calls are denied and some are held."""
+
+    def outcomes(recorded: dict, call_id: str | None) -> list[tuple]:
+        run = retail.start(Api(served.http), recorded)
+        ruled = [(check["decision"], codes(check)) for check in retail.play(run, recorded, call_id)]
+        made = [(call["result"], call.get("output")) for call in run.trace()["toolCalls"]]
+        return [*ruled, made]
+
+    with (
+        scratch() as folder,
+        Served(f"sqlite:///{folder}/db", with_real_schemas(folder, data)) as served,
+    ):
+        same = [outcomes(r, None) == outcomes(r, "call_0") for r in retail.read_runs(data)]
+    print(
+        f"Retail, every id call_0: the same decisions and results in {sum(same)} of {len(same)} runs"
+    )
+    return all(same)
+
+
 def large_manifest(data: Path, size: int = 2000) -> bool:
     with (data / "mcp_tools.jsonl").open(encoding="utf-8") as lines:
         schemas = [json.loads(line)["tool"]["inputSchema"] for line in lines]
@@ -47,4 +69,4 @@ def large_manifest(data: Path, size: int = 2000) -> bool:
 
 if __name__ == "__main__":
     folder = data_directory(__doc__)
-    sys.exit(0 if all([retail_runs(folder), large_manifest(folder)]) else 1)
+    sys.exit(0 if all([retail_runs(folder), one_call_id(folder), large_manifest(folder)]) else 1)

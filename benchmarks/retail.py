@@ -29,7 +29,7 @@ def start(api, recorded: dict):
     return api.run(runId=recorded["id"], agent="retail", userOrEvent=f"task:{recorded['task_id']}")
 
 
-def play(run, recorded: dict) -> Iterator[dict]:
+def play(run, recorded: dict, call_id: str | None = None) -> Iterator[dict]:
     """Sends each call as a step, then its result if it was allowed. Yields each call's check."""
     said = []
     for position, message in enumerate(recorded["messages"]):
@@ -38,7 +38,8 @@ def play(run, recorded: dict) -> Iterator[dict]:
         for index, call in enumerate(message.get("calls") or []):
             proposal = {"name": call["name"], "arguments": call["arguments"]}
             check = run.check(
-                userMessages=said, toolCalls=[proposal | {"callId": f"{position}.{index}"}]
+                userMessages=said,
+                toolCalls=[proposal | {"callId": call_id or f"{position}.{index}"}],
             )
             said = []
             if check["decision"] == "allow":

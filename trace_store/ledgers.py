@@ -12,7 +12,7 @@ from sqlalchemy import or_, select
 from control_plane.core.approvals import Approval
 from control_plane.core.budgets import Bucket
 from control_plane.core.ledger import Ledger, Needs
-from control_plane.core.state import Call, Evidence, Run, RunKey
+from control_plane.core.state import Call, Claim, Evidence, Run, RunKey
 from control_plane.core.switches import SwitchKey
 from trace_store import log, rows, search_index, switches
 from trace_store import tables as t
@@ -33,8 +33,10 @@ def lock_runs(
     ledger = Ledger()
     for row in tx.lookup(t.runs, keys):
         ledger.runs[RunKey(row.tenant_id, row.run_id)] = Run.model_validate_json(row.state)
-    for row in tx.lookup(t.calls, [call for call in calls if call[:2] in ledger.runs]):
-        ledger.calls[row.tenant_id, row.run_id, row.call_id] = Call.model_validate_json(row.state)
+    named = [(*call[:2], rows.call_key(call[2])) for call in calls if call[:2] in ledger.runs]
+    for row in tx.lookup(t.calls, named):
+        call = Call.model_validate_json(row.state)
+        ledger.calls[call.tenant_id, call.run_id, call.call_id] = call
     return ledger
 
 
@@ -44,8 +46,8 @@ def lock_shared(tx: Tx, ledger: Ledger, needs: Needs, now: datetime) -> None:
     tx.lock(Lock.COUNTER, ([*rows.bucket_key(bucket).values()] for bucket in needs.counters))
     switches.lock(tx, needs.tripwires)
 
-    for row in tx.lookup(t.calls, needs.claims, by=("tenant_id", "claim")):
-        ledger.claims[row.tenant_id, row.claim] = Call.model_validate_json(row.state)
+    for row in tx.lookup(t.claims, needs.claims):
+        ledger.claims[row.tenant_id, row.claim] = Claim(**row._asdict())
     for row in tx.lookup(t.strikes, needs.tripwires):
         key = SwitchKey(row.tenant_id, row.kind, row.name, row.tripwire)
         ledger.strikes[key] = tuple(map(datetime.fromisoformat, json.loads(row.state)))
@@ -90,6 +92,9 @@ def save(tx: Tx, loaded: Ledger, ledger: Ledger) -> None:
     """`loaded` is a fork of `ledger` from before anything was recorded."""
     tx.upsert(t.runs, [rows.run_row(run) for _, run in _changed(loaded.runs, ledger.runs)])
     tx.upsert(t.calls, [rows.call_row(call) for _, call in _changed(loaded.calls, ledger.calls)])
+    claims = _changed(loaded.claims, ledger.claims)
+    tx.upsert(t.claims, [rows.claim_row(key, claim) for key, claim in claims if claim])
+    tx.delete(t.claims, [key for key, claim in claims if claim is None])
     evidence = _changed(loaded.evidence, ledger.evidence)
     tx.insert(t.evidence, [rows.evidence_row(item) for _, item in evidence])
     approvals = _changed(loaded.approvals, ledger.approvals)
@@ -107,4 +112,4 @@ def save(tx: Tx, loaded: Ledger, ledger: Ledger) -> None:
 
 
 def _changed(before: Mapping[K, V], after: Mapping[K, V]) -> list[tuple[K, V]]:
-    return [(key, value) for key, value in after.items() if before.get(key) is not value]
+    return [(key, value) for key, value in after.items() if before.get(key, ...) is not value]

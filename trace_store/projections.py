@@ -18,6 +18,7 @@ def project(ledger: Ledger, events: Sequence[Event]) -> Projection:
     return {
         t.runs: [rows.run_row(run) for run in ledger.runs.values()],
         t.calls: [rows.call_row(call) for call in ledger.calls.values()],
+        t.claims: [rows.claim_row(key, claim) for key, claim in ledger.claims.items() if claim],
         t.evidence: [rows.evidence_row(item) for item in ledger.evidence.values()],
         t.approvals: [rows.approval_row(approval) for approval in ledger.approvals.values()],
         **search_index.index_rows(ledger, events),

@@ -7,12 +7,13 @@ from decimal import Decimal
 
 from control_plane.core.approvals import Approval
 from control_plane.core.budgets import Bucket
-from control_plane.core.state import Call, Evidence, Run
+from control_plane.core.state import Call, Claim, Evidence, Run
 from control_plane.core.switches import Switch, SwitchKey
 from control_plane.core.times import stamp
 from trace_store.tx import Values
 
 _LARGEST = 2**63 - 1
+_LONGEST_KEY = 200
 
 
 def short_digest(text: str) -> str:
@@ -43,10 +44,19 @@ def call_row(call: Call) -> Values:
     return {
         "tenant_id": call.tenant_id,
         "run_id": call.run_id,
-        "call_id": call.call_id,
-        "claim": call.claim,
+        "call_id": call_key(call.call_id),
         "state": call.model_dump_json(),
     }
+
+
+def call_key(call_id: str) -> str:
+    """PostgreSQL indexes no long text. What stands for a long id is longer than any short one."""
+    is_short = len(call_id) <= _LONGEST_KEY
+    return call_id if is_short else call_id[:_LONGEST_KEY] + short_digest(call_id)
+
+
+def claim_row(key: tuple[str, str], claim: Claim) -> Values:
+    return {"tenant_id": key[0], "claim": key[1], **vars(claim)}
 
 
 def evidence_row(evidence: Evidence) -> Values:

@@ -90,11 +90,20 @@ class RunRow(_Row, table=True):
 
 class CallRow(_Row, table=True):
     __tablename__ = "calls"
-    __table_args__ = (_where_set("calls_by_claim", "tenant_id", "claim"),)
     run_id: str = _key()
     call_id: str = _key()
-    claim: str | None = _text()
     state: str = _text()
+
+
+class ClaimRow(_Row, table=True):
+    __tablename__ = "claims"
+    __table_args__ = (Index("claims_by_run", "tenant_id", "run_id"),)
+
+    claim: str = _key()
+    run_id: str = _text()
+    call_id: str = _text()
+    action: str = _text()
+    result: str = _text()
 
 
 class EvidenceRow(_Row, table=True):
@@ -275,6 +284,7 @@ events = _table(EventRow)
 log_head = _table(LogHeadRow)
 runs = _table(RunRow)
 calls = _table(CallRow)
+claims = _table(ClaimRow)
 evidence = _table(EvidenceRow)
 approvals = _table(ApprovalRow)
 counters = _table(CounterRow)

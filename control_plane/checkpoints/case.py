@@ -78,9 +78,6 @@ class Case(ABC):
     def masker(self, decision: Decision) -> Masker:
         return self.context.masker
 
-    def names_call(self, journal: Journal, decision: Decision) -> bool:
-        return False
-
     def derived(self, journal: Journal) -> Derived:
         return Derived()
 

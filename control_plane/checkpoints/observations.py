@@ -20,6 +20,7 @@ from control_plane.core.journal import Journal
 from control_plane.core.model import Json
 from control_plane.core.proposals import ResultStatus, ToolResult, Usage
 from control_plane.core.state import Call
+from control_plane.core.text import clip
 from control_plane.facts import inputs, json_text
 
 
@@ -31,14 +32,15 @@ class Reported:
     status: ResultStatus
     output: Json
     sensitive: bool
+    failure: str | None
 
     @classmethod
     def of(cls, result: ToolResult, context: Context) -> Self:
         output = context.masker.known_value(result.output)
         text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
-        return cls(
-            context.mask_name(result.call_id), result.status, output, context.holds_sensitive(text)
-        )
+        call_id, sensitive = context.mask_name(result.call_id), context.holds_sensitive(text)
+        failure = context.digest("failure", output)[:16] if result.status == "failed" else None
+        return cls(call_id, result.status, output, sensitive, failure)
 
 
 def received(messages: Sequence[str], context: Context) -> MessagesReceived | None:
@@ -52,8 +54,8 @@ def require_allowed_calls(journal: Journal, results: Sequence[Reported]) -> None
         call = journal.call(result.call_id)
         if call is None or call.allowed_at is None:
             raise Conflict(
-                f"toolResults[{index}].callId: no call {result.call_id} was allowed in this run, "
-                "so it can have no result. Nothing in this request was recorded."
+                f"toolResults[{index}].callId: no call {clip(result.call_id)} was allowed in this "
+                "run, so it can have no result. Nothing in this request was recorded."
             )
 
 
@@ -68,11 +70,16 @@ def record_result(
 ) -> verdicts.Asking[list[Reason]]:
     """The result is recorded whatever its rules say. What they say is returned."""
     call = journal.ledger.calls[(*journal.key, result.call_id)]
-    found, is_taken = verdicts.Findings(), call.takes(result.status)
+    found, is_taken = verdicts.Findings(), not call.is_settled
     if not is_taken:
-        found.reasons.append(_ignored(call))
+        found.reasons.append(_ignored(call, "already has a final result, which stands"))
     elif context.policy.names["result"]:
         found = yield from _remember(journal, context, call, result)
+    if is_doubted := is_taken and call.doubts(result.failure):
+        doubt = (
+            "failed just as the call before it did, so it is not yet taken to have had no effect"
+        )
+        found.reasons.append(_ignored(call, doubt))
     journal.record(
         ResultReported(
             call_id=call.call_id,
@@ -83,6 +90,8 @@ def record_result(
             sensitive=result.sensitive,
             remembered=found.remembered,
             ignored=not is_taken,
+            failure=result.failure,
+            doubted=is_doubted or None,
         )
     )
     if is_taken:
@@ -90,8 +99,8 @@ def record_result(
     return [storable_reason(reason, context.masker) for reason in found.reasons]
 
 
-def _ignored(call: Call) -> Reason:
-    message = f"{call.call_id} already has a final result, which stands. Retry under a new callId."
+def _ignored(call: Call, why: str) -> Reason:
+    message = f"{clip(call.call_id)} {why}. Give each call a callId of its own."
     return Reason(policy="core.results", code="result_ignored", effect="flag", message=message)
 
 

@@ -98,7 +98,7 @@ def record(journal: Journal, case: Case, ruling: Ruling, hold_back: bool = False
         check,
         charges=_charges(journal, case, check),
         overruns=ruling.overruns,
-        names_call=case.names_call(journal, decision),
+        names_call=case.call_id is not None and decision == "allow",
     )
     for ended in settlement.used:
         journal.record(ApprovalEnded(approval_id=ended.id, status="used"))

@@ -91,12 +91,16 @@ class ToolCase(Case):
         if self.use is None:
             return Bar([self._unknown(self.context.manifest.agents[journal.run.agent])])
         earlier = journal.call(self.call_id)
-        if reason := duplicates.id_conflict(earlier, self.action, self.idempotency_key):
-            return Bar([reason])
+        content = (self.action, self.idempotency_key)
+        resent = (
+            earlier if earlier and (earlier.action, earlier.idempotency_key) == content else None
+        )
+        if earlier and earlier.is_open and not resent:
+            return Bar([duplicates.id_conflict(earlier)])
         if self.unreadable:
             return Bar([self.unreadable])
-        holder = journal.ledger.claims.get((journal.key.tenant_id, self.claim or ""))
-        if self.use.rules.has_effects and (original := duplicates.original(earlier, holder)):
+        holder = self.claim and journal.ledger.claims.get((journal.key.tenant_id, self.claim))
+        if self.use.rules.has_effects and (original := duplicates.original(resent, holder or None)):
             return Bar([duplicates.repeat_of(original, self.action)], original.as_original)
         return Bar()
 
@@ -152,10 +156,6 @@ class ToolCase(Case):
         keyed = {"idempotencyKey": self.idempotency_key} if self.idempotency_key else {}
         call = {"callId": self.call_id, "name": self.subject, "arguments": self.stored_arguments}
         return call | keyed
-
-    def names_call(self, journal: Journal, decision: Decision) -> bool:
-        """A denied repeat must not disturb the call that already has the id."""
-        return decision == "allow" or journal.call(self.call_id) is None
 
     def derived(self, journal: Journal) -> Derived:
         if self.use is None:

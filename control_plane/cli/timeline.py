@@ -74,7 +74,7 @@ class _Timeline:
         self._steps = trace.steps
         self._erased = trace.erased_at is not None
         self._approvals = {approval.id: approval for approval in trace.approvals}
-        self._granted = {c.call_id: c for c in trace.tool_calls if c.decision == "allow"}
+        self._granted = {(c.step, c.call_id): c for c in trace.tool_calls if c.decision == "allow"}
         self._citations = {answer.step: answer.citations for answer in trace.answers}
         self._verdicts: list[PolicyCheck] = []
         self._checks: dict[int, list[tuple[PolicyCheck, str]]] = defaultdict(list)
@@ -114,7 +114,9 @@ class _Timeline:
     def _details(self, check: PolicyCheck) -> Iterable[str]:
         if approval := self._approvals.get(check.approval_id or ""):
             yield f"approval {approval.id}, asked of {approval.role}, is now {approval.status}"
-        if check.decision == "allow" and (call := self._granted.get(check.call_id or "")):
+        if check.decision == "allow" and (
+            call := self._granted.get((check.step, check.call_id or ""))
+        ):
             output = "" if call.output is None else f" {clip(compact(call.output), _OUTPUT_SHOWN)}"
             yield f"result of {call.call_id}: {call.result}{output}"
             if call.authority in ("write", "execute") and not self._erased:

@@ -59,6 +59,14 @@ class ResultReported(Payload):
     remembered: JsonObject = {}
     ignored: bool = False
     """The call already had its final result, which stands."""
+    failure: Maybe[str] = None
+    """For `failed`, a keyed digest of the output."""
+    doubted: Maybe[bool] = None
+    """It could be an earlier call's `failed` sent again, so it gives nothing back."""
+
+    @property
+    def gives_back(self) -> bool:
+        return self.status == "failed" and not (self.ignored or self.doubted)
 
 
 class UsageReported(Payload):
@@ -96,7 +104,7 @@ class ProposalChecked(Payload):
     overruns: Maybe[list[Overrun]] = None
     """As Rego was told them. Absent if the core ruled without asking Rego."""
     names_call: bool = False
-    """Its `callId` now stands for this content. An intruder or a repeat claims no id."""
+    """Its `callId` now stands for this call."""
 
 
 class StepDecided(Payload):

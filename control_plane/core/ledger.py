@@ -18,7 +18,7 @@ from control_plane.core.chain import Event
 from control_plane.core.decisions import Outcome
 from control_plane.core.model import Json
 from control_plane.core.proposals import OUTPUT_PREFIX, USER_SOURCE
-from control_plane.core.state import Call, Evidence, Run, RunKey, Seen, Wait
+from control_plane.core.state import Call, Claim, Evidence, Run, RunKey, Seen, Wait
 from control_plane.core.switches import Switch, SwitchKey
 from control_plane.core.text import clip
 
@@ -49,8 +49,8 @@ class Ledger:
 
     runs: dict[RunKey, Run] = field(default_factory=dict)
     calls: dict[tuple[str, str, str], Call] = field(default_factory=dict)
-    claims: dict[tuple[str, str], Call] = field(default_factory=dict)
-    """The calls that hold a claim, by tenant and claim."""
+    claims: dict[tuple[str, str], Claim | None] = field(default_factory=dict)
+    """By tenant and digest. `None` is one that was given up."""
     evidence: dict[tuple[str, str, int], Evidence] = field(default_factory=dict)
     approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)
     counters: dict[Bucket, Decimal] = field(default_factory=dict)
@@ -149,6 +149,7 @@ class _Fold:
         allowed = body.check.decision == "allow"
         earlier = self.ledger.calls.get((*self.run.key, body.proposal["callId"]))
         is_write = body.derived.authority in ("write", "execute")
+        failed = earlier if earlier and earlier.has_failed else None
         return Call(
             tenant_id=self.run.tenant_id,
             run_id=self.run.run_id,
@@ -160,7 +161,8 @@ class _Fold:
             idempotency_key=body.proposal.get("idempotencyKey"),
             claim=body.derived.claim if allowed else None,
             allowed_at=self.event.at if allowed else None,
-            follows_failure=is_write and earlier is not None and earlier.result == "failed",
+            follows_failure=is_write and failed is not None,
+            failure=failed.failure if failed and is_write else None,
             trusted=bool(body.derived.trusted),
             trusted_fields=body.derived.trusted_fields or [],
             charges=body.charges if allowed else [],
@@ -168,10 +170,14 @@ class _Fold:
 
     def _result(self, body: e.ResultReported) -> None:
         call = self.ledger.calls[(*self.run.key, body.call_id)]
-        if body.status == "failed":
+        changes: dict[str, Any] = {"result": body.status}
+        if body.doubted:
+            changes.update(result="unknown", doubted=True, failure=body.failure)
+        elif body.status == "failed":
             self._spend(call.charges, give_back=True)
-            self.ledger.claims.pop((call.tenant_id, call.claim or ""), None)
-            call = call.model_copy(update={"claim": None, "charges": []})
+            if call.claim:
+                self.ledger.claims[call.tenant_id, call.claim] = None
+            changes.update(claim=None, charges=[], failure=body.failure)
         if body.status == "success":
             origin = call.model_dump(
                 include={"trusted", "trusted_fields", "arguments"}, by_alias=False
@@ -179,14 +185,14 @@ class _Fold:
             self._admit(OUTPUT_PREFIX + call.call_id, body.output, **origin)
         # The model reads an error as it reads any output.
         self._see(untrusted=not call.trusted, sensitive=body.sensitive)
-        self._store_call(call.model_copy(update={"result": body.status}))
+        self._store_call(call.model_copy(update=changes))
         if body.remembered:
             self.changes["facts"] = {**self.run.facts, **body.remembered}
 
     def _store_call(self, call: Call) -> None:
         self.ledger.calls[call.tenant_id, call.run_id, call.call_id] = call
         if call.claim:
-            self.ledger.claims[call.tenant_id, call.claim] = call
+            self.ledger.claims[call.tenant_id, call.claim] = call.as_claim
 
     def _spend(self, charges: Iterable[Charge], give_back: bool = False) -> None:
         add = EXACT.subtract if give_back else EXACT.add

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StrictBool, StrictInt
 from control_plane.core.manifest import Route
 from control_plane.core.memory_policy import Privacy
 from control_plane.core.model import Json, Maybe, Written
-from control_plane.core.text import Name, Text
+from control_plane.core.text import CallId, Name, Text
 from control_plane.core.times import Instant
 
 ResultStatus = Literal["success", "failed", "unknown"]
@@ -24,7 +24,7 @@ def _addressable(run_id: str) -> str:
 
 
 class ToolResult(Written):
-    call_id: Name
+    call_id: Annotated[CallId, Field(min_length=1)]
     status: ResultStatus
     """`failed` means certainly no effect. A time-out is `unknown`."""
     output: Json = None
@@ -47,8 +47,8 @@ class Retrieval(Written):
 
 
 class ToolCall(Written):
-    call_id: Maybe[Name] = None
-    """Names one call in the run. Generated if absent."""
+    call_id: Maybe[CallId] = None
+    """Names the call until its result is in. Generated if absent or empty."""
     name: Text
     arguments: Json = Field(default_factory=dict)
     """An object, or the JSON string that model APIs return."""

@@ -12,7 +12,6 @@ from control_plane.core.budgets import ORIGIN, Bucket, Charge, window_seconds
 from control_plane.core.decisions import RUNNING, Original, Outcome
 from control_plane.core.manifest import Route
 from control_plane.core.model import Json, JsonObject, Maybe, Record
-from control_plane.core.proposals import ResultStatus
 from control_plane.core.times import format_duration, to_second
 
 
@@ -114,8 +113,18 @@ def bucket_of(run: RunKey, agent: str, user_digest: str, charge: Charge) -> Buck
     )
 
 
+class Claim(Original):
+    """A granted write. While it stands, the same write is a duplicate; a failure gives it up."""
+
+    action: str
+
+    @property
+    def as_original(self) -> Original:
+        return Original(run_id=self.run_id, call_id=self.call_id, result=self.result)
+
+
 class Call(Record):
-    """A `callId`, the content that it names, and how far that call has got."""
+    """The latest call that was granted under a `callId`, and how far it has got."""
 
     tenant_id: str
     run_id: str
@@ -126,27 +135,44 @@ class Call(Record):
     action: str
     idempotency_key: Maybe[str] = None
     claim: Maybe[str] = None
-    """What makes a later write a duplicate of this one. A failure gives it up."""
     allowed_at: Maybe[datetime] = None
     result: Literal["pending", "unknown", "success", "failed"] = "pending"
     follows_failure: bool = False
-    """It is a write, granted under the id of one that failed."""
+    """It is a write, granted under the id of a call that failed."""
+    failure: Maybe[str] = None
+    """A digest of the output with which a call last failed under this id."""
+    doubted: Maybe[bool] = None
     trusted: bool = False
     trusted_fields: list[str] = []
     charges: list[Charge] = []
 
-    def takes(self, status: ResultStatus) -> bool:
-        """The first final result stands.
-
-        After a retry under the same id, `failed` may be the first attempt's report sent again. To
-        believe it could grant the write a third time while the second is running.
-        """
-        is_settled = self.result in ("success", "failed")
-        return not is_settled and not (self.follows_failure and status == "failed")
+    @property
+    def is_settled(self) -> bool:
+        """The first final result stands."""
+        return self.result in ("success", "failed")
 
     @property
-    def as_original(self) -> Original:
-        return Original(run_id=self.run_id, call_id=self.call_id, result=self.result)
+    def has_failed(self) -> bool:
+        """As far as was reported, believed or not."""
+        return self.result == "failed" or (self.result == "unknown" and bool(self.doubted))
+
+    @property
+    def is_open(self) -> bool:
+        """It may still be running, so a result under its id must be its own."""
+        return self.allowed_at is not None and not (self.is_settled or self.has_failed)
+
+    def doubts(self, failure: str | None) -> bool:
+        """Whether this `failed` could be the report of the call before, sent again.
+
+        To believe it could grant the write a second time while the first is running.
+        """
+        return bool(failure) and self.follows_failure and self.failure in (None, failure)
+
+    @property
+    def as_claim(self) -> Claim:
+        return Claim(
+            run_id=self.run_id, call_id=self.call_id, result=self.result, action=self.action
+        )
 
 
 class Evidence(Record):

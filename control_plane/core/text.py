@@ -19,6 +19,9 @@ _Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, s
 
 Text = Annotated[str, _Storable]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200), _Storable]
+CallId = Annotated[str, StringConstraints(max_length=8192), _Storable]
+"""Some providers put a signature in it."""
+
 Why = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000), _Storable
 ]

@@ -12,6 +12,8 @@ class BadArguments(ValueError):
 
 
 def read_arguments(sent: Json, max_depth: int) -> JsonObject:
+    if sent is None or (isinstance(sent, str) and not sent.strip()):
+        return {}  # how providers write a call that has no arguments
     try:
         arguments = json_text.parse(sent, max_depth) if isinstance(sent, str) else sent
     except ValueError as error:

@@ -27,7 +27,7 @@ from control_plane.core.journal import Journal
 from control_plane.core.ledger import Ledger
 from control_plane.core.proposals import Step
 from control_plane.core.replay_report import Change
-from control_plane.core.state import Call, RunKey, bucket_of
+from control_plane.core.state import Claim, RunKey, bucket_of
 from control_plane.rehearsal.recorded import Gatherer, RecordedStep, Timed, why_not_whole
 from control_plane.rehearsal.sandbox import Preparer
 from control_plane.services.backend import new_id
@@ -39,7 +39,7 @@ class Shared:
 
     prepare: Preparer
     counters: dict[Bucket, Decimal] = field(default_factory=dict)
-    new_claims: dict[tuple[str, str], Call] = field(default_factory=dict)
+    new_claims: dict[tuple[str, str], Claim] = field(default_factory=dict)
     """Writes that only the candidate grants."""
     replayed: int = 0
     changed: list[Change] = field(default_factory=list)
@@ -104,9 +104,8 @@ class Rerun:
         if is_others or why_not_whole(recorded[case]):
             return Ruling(before.reasons, before.original)
         _put_back_switches(journal, before.reasons)
-        claim = (self.key.tenant_id, case.claim or "")
-        if holder := self._shared.new_claims.get(claim):
-            journal.ledger.claims.setdefault(claim, holder)
+        if case.claim and (holder := self._shared.new_claims.get((self.key.tenant_id, case.claim))):
+            journal.ledger.claims[self.key.tenant_id, case.claim] = holder
         return (yield from rule(journal, case))
 
     def _compare(self, case: Case, checked: e.ProposalChecked, after: Check, at: datetime) -> None:
@@ -126,7 +125,8 @@ class Rerun:
             self._spent[case.call_id] = call.charges
             if before.decision != "allow":
                 self._lost = "after a call that never ran"
-                self._shared.new_claims[self.key.tenant_id, call.claim or ""] = call
+                if call.claim:
+                    self._shared.new_claims[self.key.tenant_id, call.claim] = call.as_claim
 
     def _ran_anyway(self, case: Case, checked: e.ProposalChecked, at: datetime) -> None:
         """It takes its result and blocks its duplicates, but spends nothing."""
@@ -156,9 +156,7 @@ class Rerun:
                 self._charge(charges, sign=1)
                 if isinstance(body, e.ProposalChecked) and body.check.decision == "allow":
                     self._spent[body.check.call_id] = charges
-            elif (
-                isinstance(body, e.ResultReported) and body.status == "failed" and not body.ignored
-            ):
+            elif isinstance(body, e.ResultReported) and body.gives_back:
                 self._charge(self._spent.pop(body.call_id, []), sign=-1)
 
     def _charge(self, charges: list[Charge], sign: int) -> None:

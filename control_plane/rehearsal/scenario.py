@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from control_plane.core.decisions import Decision, Status
 from control_plane.core.model import Written
 from control_plane.core.proposals import Step
-from control_plane.core.text import Name
+from control_plane.core.text import CallId, Name
 from control_plane.core.times import Duration, Instant
 
 
@@ -41,7 +41,7 @@ class Move(Written):
     approve: Name | None = None
     """The role that approves the latest approval which is waiting for it."""
     reject: Name | None = None
-    call_id: Name | None = None
+    call_id: CallId | None = None
     """With `approve` or `reject`: the call that it must be about."""
     wait: Duration | None = None
 

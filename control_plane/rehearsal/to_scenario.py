@@ -67,6 +67,7 @@ class _Writer:
         request = step.request(kept)
         results = [r for r in request.pop("toolResults", ()) if r["callId"] in self._allowed]
         request = ({"toolResults": results} if results else {}) | request
+        self._allowed -= {c.check.call_id for c in step.checks if c.check.decision == "allow"}
         for checked in kept:
             self._note(checked.check)
         if not kept:

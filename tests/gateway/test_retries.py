@@ -42,7 +42,7 @@ def test_a_duplicate_is_seen_within_one_step(run):
     assert [codes(c) for c in run.step(toolCalls=REFUND * 2)["checks"]] == [[], ["duplicate_call"]]
 
 
-def test_a_call_id_names_one_content(run):
+def test_a_call_id_names_one_open_call(run):
     first = run.call("get_order", "c1", order_id="A-1")
     assert codes(run.call("get_order", "c1", order_id="A-2")) == ["call_id_conflict"]
     run.report(first)

@@ -60,8 +60,6 @@ class Run:
     outcome: str = "running"
     touched_at: int = 0
     closed: bool = False
-    named: dict = field(default_factory=dict)
-    """The content that each `callId` stands for."""
 
 
 @dataclass
@@ -94,12 +92,14 @@ class Tenant:
 
     def report(self, run_id, call_id, result):
         """Whether the result is taken."""
-        named = [g for g in self.grants if (g.run_id, g.call.call_id) == (run_id, call_id)]
-        if named:
+        if named := self._named(run_id, call_id):
             self.runs[run_id].touched_at = self.now
-            may_be_stale = result == "failed" and len(named) > 1 and named[-1].call.is_write
-            if named[-1].result in ("pending", "unknown") and not may_be_stale:
-                named[-1].result = result
+            *_, before, last = None, *named
+            if last.call.is_write and before and before.result in ("failed", "doubted"):
+                result = "doubted" if result == "failed" else result
+            is_news = (last.result, result) != ("doubted", "unknown")
+            if is_news and last.result not in ("success", "failed"):
+                last.result = result
         return bool(named)
 
     def decide(self, approval, status):
@@ -144,7 +144,6 @@ class Tenant:
 
     def _propose(self, run_id, call):
         objection = self._objection(run_id, call)
-        self.runs[run_id].named.setdefault(call.call_id, call)
         if objection:
             return objection
         if call.needs_approval:
@@ -164,7 +163,8 @@ class Tenant:
     def _objection(self, run_id, call):
         if self._is_off("tool", call.tool):
             return "kill_switch"
-        if self.runs[run_id].named.get(call.call_id, call) != call:
+        last = self._named(run_id, call.call_id)[-1:]
+        if any(grant.call != call and grant.result in ("pending", "unknown") for grant in last):
             return "call_id_conflict"
         if original := self._original(run_id, call):
             return "duplicate_call" if original.action == call.action else "idempotency_conflict"
@@ -178,12 +178,16 @@ class Tenant:
     def _original(self, run_id, call):
         writes = [g for g in self._standing() if g.call.is_write and call.is_write]
         in_run = [grant.call for grant in writes if grant.run_id == run_id]
-        same = [earlier for earlier in in_run if earlier.call_id == call.call_id]
+        same = [g.call for g in self._named(run_id, call.call_id)[-1:] if g in writes]
+        same = [earlier for earlier in same if earlier == call]
         if call.key:
             same += [grant.call for grant in writes if grant.call.key == call.key]
         elif call.tool != "shell":
             same += [each for each in in_run if each.action == call.action and not each.key]
         return same[0] if same else None
+
+    def _named(self, run_id, call_id):
+        return [g for g in self.grants if (g.run_id, g.call.call_id) == (run_id, call_id)]
 
     def _standing(self):
         return [grant for grant in self.grants if grant.result != "failed"]

@@ -87,6 +87,16 @@ def test_what_follows_a_call_that_never_ran_is_not_replayable(api, replay, candi
     assert report["notReplayableBecause"] == {"after a call that never ran": 1}
 
 
+@pytest.mark.parametrize("later", [call("search_web"), call("shell"), call("send_email", to="b")])
+def test_a_newly_allowed_read_stands_in_no_other_runs_way(api, replay, candidate, later):
+    api.run(runId="r").call("manage_ticket", "c1", action="close")
+    api.run(runId="s").call("export", "c1", account="other")
+    for _ in range(2):
+        api.run().step(toolCalls=[later])
+    report = replay(candidate("    tenantArgument: account\n", ""))
+    assert changes(report) == [("s", "c1", "deny", "allow", "tenant_mismatch")]
+
+
 def test_facts_are_recomputed(api, replay, candidate):
     run = api.run(runId="r")
     run.report(run.call("get_order", order_id="A-1"), output={"total": 80, "refundable": 10})

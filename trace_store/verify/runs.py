@@ -18,7 +18,17 @@ from trace_store.tx import Row, Tx, Values
 from trace_store.verify.chains import broken_links, unrecorded_erasures
 from trace_store.verify.findings import Damage, in_run
 
-_BY_RUN = (t.runs, t.calls, t.evidence, t.approvals, t.checks, t.results, t.memories, t.acts)
+_BY_RUN = (
+    t.runs,
+    t.calls,
+    t.claims,
+    t.evidence,
+    t.approvals,
+    t.checks,
+    t.results,
+    t.memories,
+    t.acts,
+)
 _RUNS_AT_ONCE = 50
 
 
