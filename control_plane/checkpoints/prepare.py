@@ -1,7 +1,7 @@
 """All that can be done for a step before any lock is taken: masking, parsing and detection."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -21,12 +21,13 @@ from control_plane.core.digests import Digester
 from control_plane.core.errors import Invalid, TooLarge
 from control_plane.core.events import MessagesReceived
 from control_plane.core.keys import Key
-from control_plane.core.ledger import Ledger, Needs
+from control_plane.core.ledger import MOST_SECRET_MARKS, Ledger, Needs
 from control_plane.core.limits import Limits
 from control_plane.core.manifest import AFTER_THE_FACT
 from control_plane.core.proposals import Step
-from control_plane.core.state import RunKey, Setting
+from control_plane.core.state import RunKey, SecretMark, Setting
 from control_plane.facts.masking import AlreadyMasked, Masker
+from control_plane.facts.secret_marks import marks_of, recognised
 from control_plane.facts.sensitive import holds_sensitive
 
 _SETTING = tuple(Setting.model_fields)
@@ -41,6 +42,9 @@ class Prepared:
     results: list[Reported]
     cases: list[Case]
     trace_id: str | None
+    known_marks: Sequence[SecretMark]
+    """Those of the run's earlier secrets, which were masked in this step too."""
+    new_marks: list[SecretMark]
 
     @property
     def run(self) -> RunKey:
@@ -94,6 +98,7 @@ def prepare(
     seconds: float | None = None,
     from_record: bool = False,
     find_entities: FindEntities | None = None,
+    marks: Sequence[SecretMark] = (),
 ) -> Prepared:
     """`seconds` is the time for schemas and patterns, if it is less than the limit.
 
@@ -101,10 +106,12 @@ def prepare(
     """
     _require_within(step, limits)
     masker: Masker = AlreadyMasked()
-    mask_name = masker.text
+    mask_name, new_marks = masker.text, []
     if not from_record:
         mask_name = Masker(digest.fingerprint).text
         masker = Masker.of(step.content, fingerprint=digest.fingerprint)
+        new_marks = [mark for mark in marks_of(masker.labels, digest) if mark not in marks]
+        masker = masker.with_secrets(recognised(marks, step.content, digest))
     identity = _identity(step, caller, digest, masker, mask_name)
     tenant_id = caller.tenant_id or identity.tenant_id
     if tenant_id is None:
@@ -133,7 +140,17 @@ def prepare(
     ]
     results = [Reported.of(result, context) for result in step.tool_results]
     messages = received(step.user_messages, context)
-    return Prepared(step, context, identity, messages, results, cases, trace_id)
+    return Prepared(
+        step,
+        context,
+        identity,
+        messages,
+        results,
+        cases,
+        trace_id,
+        marks,
+        new_marks[-MOST_SECRET_MARKS:],
+    )
 
 
 def _require_within(step: Step, limits: Limits) -> None:

@@ -143,6 +143,7 @@ def _conclude(
                 checks, reasons, bool(step.final_answer and step.final_answer.refusal)
             ),
             trace_id=prepared.trace_id,
+            secret_marks=prepared.new_marks or None,
         )
     )
     run = journal.run

@@ -1,5 +1,6 @@
 """Canonical JSON, and the keyed digests that bind approvals and duplicates to exact content."""
 
+import hashlib
 import hmac
 import json
 from dataclasses import dataclass, field
@@ -35,6 +36,11 @@ class Digester:
 
     def __call__(self, purpose: str, *parts: Json) -> str:
         return hmac.digest(self.key, canonical([purpose, *parts]).encode(), "sha256").hex()
+
+    def brief(self, text: str) -> str:
+        """Quick enough to take of every word of a text."""
+        data = text.encode(errors="replace")
+        return hashlib.blake2s(data, key=self.key, person=b"brief", digest_size=8).hexdigest()
 
     def fingerprint(self, secret: str) -> str:
         """Just enough to tell two masked values apart."""

@@ -72,7 +72,7 @@ def _stand_in(body: e.Payload) -> e.Payload:
             return _with(body, check=check, proposal=_proposal(check, body.proposal))
         case e.StepDecided():
             outcome = body.outcome and _with(body.outcome, reason=ERASED)
-            return _with(body, reasons=_reasons(body.reasons), outcome=outcome)
+            return _with(body, reasons=_reasons(body.reasons), outcome=outcome, secret_marks=None)
         case e.ApprovalRequested(approval=approval):
             reasons = _reasons(approval.reasons)
             bare = _with(approval, user_or_event=ERASED, goal=ERASED, proposal={}, reasons=reasons)

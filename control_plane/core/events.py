@@ -11,7 +11,7 @@ from control_plane.core.keys import Key
 from control_plane.core.manifest import Authority
 from control_plane.core.model import Json, JsonObject, Maybe, Record
 from control_plane.core.proposals import ResultStatus
-from control_plane.core.state import Run, RunKey, Setting
+from control_plane.core.state import Run, RunKey, SecretMark, Setting
 from control_plane.core.switches import Switch
 
 PAYLOADS: dict[str, type["Payload"]] = {}
@@ -121,6 +121,8 @@ class StepDecided(Payload):
     """It repeats a transmission that something now stops."""
     outcome: Maybe[Outcome] = None
     trace_id: Maybe[str] = None
+    secret_marks: Maybe[list[SecretMark]] = None
+    """Of the secrets that this step was the first to hold."""
 
 
 class ApprovalRequested(Payload):

@@ -22,6 +22,7 @@ from control_plane.core.state import Call, Claim, Evidence, Run, RunKey, Seen, W
 from control_plane.core.switches import Switch, SwitchKey
 from control_plane.core.text import clip
 
+MOST_SECRET_MARKS = 64
 _RECENT_EVIDENCE = 8
 _NUMBERED_SOURCES = 50
 _LONGEST_NUMBERED = 500
@@ -98,6 +99,9 @@ class _Fold:
             case e.StepDecided():
                 self.changes.update(steps=body.step, updated_at=self.event.at)
                 self._move_to(body.outcome)
+                if body.secret_marks:
+                    marks = [*(self.run.secret_marks or ()), *body.secret_marks]
+                    self.changes["secret_marks"] = marks[-MOST_SECRET_MARKS:]
             case e.RunChanged():
                 self.changes["setting"] = body.setting
             case e.MessagesReceived():

@@ -39,6 +39,15 @@ class Seen(Record):
     """A card, an IBAN, a national id or a credential."""
 
 
+class SecretMark(Record):
+    """Enough to know a masked secret when it comes again, and not enough to read it."""
+
+    length: int
+    spaced: bool
+    digest: str
+    label: str
+
+
 class Wait(Record):
     role: str
     subject: str
@@ -76,6 +85,7 @@ class Run(Record):
     numbered_sources: list[str] = []
     """What the latest step to admit any admitted, in order: the meaning of `[1]` in an answer."""
     numbered_in_step: int = 0
+    secret_marks: Maybe[list[SecretMark]] = None
 
     @property
     def key(self) -> RunKey:

@@ -58,7 +58,8 @@ class _Stage:
         self.run = RunKey(step.tenant_id or self.run.tenant_id, step.run_id or self.run.run_id)
         unsaid = {} if self.run in self.ledger.runs else {"user_or_event": "user"}
         said = {name: value for name, value in step if value is not None}
-        prepared = self.box.prepare(step.model_copy(update=unsaid | said | self.run._asdict()))
+        step = step.model_copy(update=unsaid | said | self.run._asdict())
+        prepared = self.box.prepare(step, self.ledger.runs.get(self.run))
         self.run = prepared.run
         [reply] = await self.box.run([judge(self._journal(), prepared)])
         if isinstance(reply, Refusal):

@@ -17,6 +17,7 @@ from control_plane.core.events import ProposalChecked
 from control_plane.core.keys import Key
 from control_plane.core.limits import Limits
 from control_plane.core.proposals import Step
+from control_plane.core.state import Run
 from control_plane.facts.sensitive import ENTITY_TYPES
 from control_plane.facts.spans import Span
 from control_plane.ports import Engine, EngineDown, Engines
@@ -35,8 +36,8 @@ class Preparer:
     limits: Limits
     digest: Digester = field(default_factory=lambda: Digester(secrets.token_bytes(32)))
 
-    def __call__(self, step: Step) -> Prepared:
-        return self._prepare(step)
+    def __call__(self, step: Step, run: Run | None = None) -> Prepared:
+        return self._prepare(step, marks=(run and run.secret_marks) or ())
 
     def again(self, step: Step, checks: Sequence[ProposalChecked]) -> Prepared:
         """A recorded step. What the language models said of it then stands in for them."""

@@ -1,6 +1,7 @@
 """The one path of every decision: lock, read, ask, append, commit, and only then answer."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from control_plane.checkpoints.verdicts import Asking
 from control_plane.core.decisions import Evaluation
 from control_plane.core.errors import Invalid, Refusal, Unauthenticated
 from control_plane.core.ledger import Ledger, Needs
+from control_plane.core.state import SecretMark
 from control_plane.ports import Superseded
 from control_plane.services.active_policy import Loaded
 from control_plane.services.backend import Backend, new_id
@@ -37,6 +39,7 @@ class Again:
 
     run_id: str | None = None
     """The id that its first transmission was given. Absent if the policy version moved."""
+    marks: Sequence[SecretMark] = ()
 
 
 Result = Evaluation | Refusal | Again
@@ -104,6 +107,9 @@ class _Batch:
             return Invalid("Idempotency-Key", "it was already used for another body; use a new one")
         if first and first.reply.run_id != job.prepared.run.run_id:
             return Again(first.reply.run_id)
+        run = self.ledger.runs.get(job.prepared.run)
+        if run and run.secret_marks and run.secret_marks != job.prepared.known_marks:
+            return Again(job.prepared.step.run_id, run.secret_marks)
         return None
 
     def judge(self, job: Job) -> Asking[Evaluation]:

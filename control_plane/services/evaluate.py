@@ -1,6 +1,7 @@
 """Judging one step, whichever way it came in."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +11,7 @@ from control_plane.core.errors import Refusal
 from control_plane.core.keys import Key
 from control_plane.core.model import Json
 from control_plane.core.proposals import Step
+from control_plane.core.state import SecretMark
 from control_plane.services.active_policy import ActivePolicy, Loaded
 from control_plane.services.backend import Backend, new_id
 from control_plane.services.batch import Again, Job
@@ -58,22 +60,29 @@ class Evaluator:
     async def _decide(
         self, caller: Key, step: Step, envelope: Envelope, trace_id: str | None
     ) -> Decided:
+        marks: Sequence[SecretMark] = ()
         while True:
             async with self._policy.use() as loaded:
-                job = await self._job(caller, step, envelope, loaded, trace_id)
+                job = await self._job(caller, step, envelope, loaded, trace_id, marks)
                 result = await self._queue.decide(job)
             match result:
                 case Refusal():
                     raise result
                 case Again(run_id=None):
                     await self._policy.refresh()
-                case Again(run_id=run_id):
+                case Again(run_id=run_id, marks=marks):
                     step = step.model_copy(update={"run_id": run_id})
                 case _:
                     return Decided(result, job.journal, loaded.policy.manifest)
 
     async def _job(
-        self, caller: Key, step: Step, envelope: Envelope, loaded: Loaded, trace_id: str | None
+        self,
+        caller: Key,
+        step: Step,
+        envelope: Envelope,
+        loaded: Loaded,
+        trace_id: str | None,
+        marks: Sequence[SecretMark],
     ) -> Job:
         digest, models = self._backend.digest, self._backend.models
         work = partial(
@@ -86,6 +95,7 @@ class Evaluator:
             new_id=new_id,
             trace_id=trace_id,
             find_entities=models.find_entities,
+            marks=marks,
         )
         needs_model = bool(models.find_entities and step.memory_writes)
         is_small = envelope.size <= SMALL_BODY and not needs_model
