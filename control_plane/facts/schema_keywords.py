@@ -1,27 +1,25 @@
-"""The JSON Schema keywords whose stock implementation can stall, or rounds.
+"""The JSON Schema keywords whose stock implementation can stall, rounds, or knows only one draft.
 
 `jsonschema` matches patterns with `re`, which has no time limit and no `\\p{...}`; it compares
 array items pairwise; and it divides floats, so that 19.99 is no multiple of 0.01.
 """
 
 import time
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
-import regex
-from jsonschema import ValidationError
+from jsonschema import Draft201909Validator, Draft202012Validator, ValidationError
 from referencing.jsonschema import lookup_recursive_ref
 
+from control_plane.facts.schema_patterns import compile_pattern
+
 Errors = Iterator[ValidationError]
+Keyword = Callable[[Any, Any, Any, Any], Iterable[ValidationError] | None]
 
 # Keywords are called by the library, which has no way to hand them an argument.
 deadline: ContextVar[float] = ContextVar("deadline")
-
-_PATTERN_TOKEN = regex.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", regex.DOTALL)
-_AS_IN_ECMASCRIPT = {"$": r"\Z", r"\d": "[0-9]", r"\D": "[^0-9]"}
 
 
 def seconds_left() -> float:
@@ -31,10 +29,29 @@ def seconds_left() -> float:
     return left
 
 
-@lru_cache(maxsize=4096)
-def compile_pattern(source: str) -> regex.Pattern[str]:
-    """In Python, `^\\d+$` would let through a trailing newline and the digits of any script."""
-    return regex.compile(_PATTERN_TOKEN.sub(lambda m: _AS_IN_ECMASCRIPT.get(m[0], m[0]), source))
+def unless_nullable(keyword: Keyword) -> Keyword:
+    """OpenAPI's `nullable: true` lets null past every keyword beside it, as generators mean it."""
+
+    def check(validator: Any, value: Any, instance: Any, schema: Any) -> Any:
+        if instance is None and schema.get("nullable") is True:
+            return None
+        return keyword(validator, value, instance, schema)
+
+    return check
+
+
+def items(validator: Any, value: Any, instance: Any, schema: Any) -> Any:
+    """Draft 2020-12's keyword, which also takes the list of earlier drafts."""
+    draft = Draft201909Validator if isinstance(value, list) else Draft202012Validator
+    return draft.VALIDATORS["items"](validator, value, instance, schema)
+
+
+def additional_items(validator: Any, subschema: Any, instance: Any, schema: Any) -> Any:
+    if not isinstance(schema.get("items"), list):
+        return None
+    return Draft201909Validator.VALIDATORS["additionalItems"](
+        validator, subschema, instance, schema
+    )
 
 
 def pattern(validator: Any, source: str, instance: Any, _schema: Any) -> Errors:

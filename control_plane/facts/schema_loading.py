@@ -9,26 +9,14 @@ from typing import Any
 import regex
 from referencing.exceptions import Unresolvable
 
+from control_plane.core.schema_shape import BY_NAME, IN_PLACE, WITH_SUBSCHEMAS
 from control_plane.facts.schema_dialects import DIALECTS, LATEST, Dialect, dialect_of
-from control_plane.facts.schema_keywords import compile_pattern
 from control_plane.facts.schema_messages import Path, describe
+from control_plane.facts.schema_patterns import compile_pattern
+from control_plane.facts.schema_spellings import drop_blanks, respell
 
 _MAX_DEPTH = 128
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
-
-# Keywords whose subschemas apply to the same value as the schema that holds them.
-_IN_PLACE = frozenset(
-    {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}
-)
-_BY_NAME = frozenset(
-    {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
-)
-_WITH_SUBSCHEMAS = (
-    _IN_PLACE
-    | _BY_NAME
-    | {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"}
-    | {"additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema"}
-)
 
 
 class BadSchema(ValueError):
@@ -88,15 +76,18 @@ class _Loader:
     def _check_keywords(self, schema: dict[str, Any], inherited: Dialect) -> Dialect:
         path = self._paths[id(schema)]
         self._checked.add(id(schema))
+        drop_blanks(schema)
         dialect = dialect_of(schema, inherited)
         if dialect is None:
-            known = ", ".join(each.uri for each in DIALECTS)
+            known = ", ".join(each.uri for each in DIALECTS.values())
             message = (
                 f"$schema {schema['$schema']!r} is unknown; leave it out or use one of {known}"
             )
             raise BadSchema(message, (*path, "$schema"))
-        for keyword in filter(dialect.keyword_rules.__contains__, schema):
-            for error in dialect.keyword_rules[keyword].iter_errors(schema[keyword]):
+        respell(schema, dialect)
+        rules = dialect.rules_for(schema)
+        for keyword in filter(rules.__contains__, schema):
+            for error in rules[keyword].iter_errors(schema[keyword]):
                 error.path.extendleft(reversed((*path, keyword)))
                 raise BadSchema(next(describe(error)), tuple(error.path))
         if "pattern" in schema:
@@ -112,7 +103,7 @@ class _Loader:
         if anchor := _dynamic_anchor(schema):
             self._leads_to[anchor].append(id(schema))
         for keyword, subschema in _subschemas(schema, dialect):
-            if keyword in _IN_PLACE:
+            if keyword in IN_PLACE:
                 self._leads_to[id(schema)].append(id(subschema))
             if id(subschema) not in self._checked:
                 inner = self._check_keywords(subschema, dialect)
@@ -148,8 +139,8 @@ class _Loader:
 
 def _subschemas(schema: dict[str, Any], dialect: Dialect) -> Iterator[tuple[str, dict[str, Any]]]:
     for keyword, value in schema.items():
-        if keyword in _WITH_SUBSCHEMAS and keyword in dialect.keyword_rules:
-            held = list(value.values()) if keyword in _BY_NAME else value
+        if keyword in WITH_SUBSCHEMAS and keyword in dialect.rules_for(schema):
+            held = list(value.values()) if keyword in BY_NAME else value
             for subschema in held if isinstance(held, list) else [held]:
                 if isinstance(subschema, dict):
                     yield keyword, subschema

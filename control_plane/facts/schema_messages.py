@@ -80,9 +80,9 @@ def _demand(error: Any) -> str:
     if keyword in _FORBIDDEN:
         return "be left out"
     if keyword == "type":
-        return "be " + " or ".join(
-            _TYPES[name] for name in ([rule] if isinstance(rule, str) else rule)
-        )
+        names = [rule] if isinstance(rule, str) else rule
+        nullable = ["null"] if schema.get("nullable") is True else []
+        return "be " + " or ".join(_TYPES[name] for name in dict.fromkeys(names + nullable))
     if keyword == "enum":
         return f"be one of {_listed(rule)}"
     if keyword == "pattern":

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from referencing import Registry
 from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
 
 from control_plane.core.manifest import Manifest, Operation, Tool
 from control_plane.core.model import Json, JsonObject
+from control_plane.facts.schema_dialects import LATEST
 from control_plane.loading.yaml_file import Place
 
 
@@ -28,7 +28,7 @@ def declared_arguments(tool: Tool) -> set[str]:
         schema = pending.pop()
         if isinstance(schema, dict) and id(schema) not in seen:
             seen.add(id(schema))
-            names.update(schema.get("properties", ()))
+            names.update(schema.get("properties") or ())
             pending += _applied_in_place(schema, tool.input_schema)
     return names
 
@@ -66,8 +66,9 @@ def _applied_in_place(schema: JsonObject, root: Json) -> Iterator[Json]:
 
 
 def _target(reference: str, root: Json) -> Json:
-    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
+    resolver = Registry().resolver_with_root(LATEST.specification.create_resource(root))
     try:
         return resolver.lookup(reference).contents
-    except Unresolvable:  # sound, as the schema has compiled, but relative to an inner `$id`
+    # Sound, as the schema has compiled, but found by an `$id` or anchor that only loading knows.
+    except (Unresolvable, AttributeError, TypeError):
         return None
