@@ -44,7 +44,7 @@ def import_tools(
     headers: mcp_upstream.Headers = None,
     timeout: mcp_upstream.Timeout = mcp_upstream.DEFAULT_TIMEOUT,
 ) -> None:
-    """Write manifest entries from an OpenAI, Anthropic or MCP tool list, or a live MCP server.
+    """Write manifest entries from an OpenAI, Anthropic, Gemini or MCP tool list, or an MCP server.
 
     Name the server with --upstream URL, or end the line with -- and its command.
     """

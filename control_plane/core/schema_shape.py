@@ -40,7 +40,7 @@ def tidied(schema: Json) -> Json:
         return schema
     tidy: dict[str, Json] = {}
     for key, value in schema.items():
-        keyword = _FROM_SNAKE_CASE.get(str(key), key)
+        keyword: str = _FROM_SNAKE_CASE.get(key) or key
         if keyword in schema:  # both spellings are there, and neither may replace the other
             keyword = key
         if keyword in BY_NAME and isinstance(value, dict):

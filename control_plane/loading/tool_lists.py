@@ -1,4 +1,4 @@
-"""The tool lists of OpenAI, Anthropic and MCP, as entries for the manifest."""
+"""The tool lists of OpenAI, Anthropic, Gemini and MCP, as entries for the manifest."""
 
 import json
 from collections.abc import Iterator
@@ -6,12 +6,27 @@ from dataclasses import dataclass, field
 
 from control_plane.core.errors import BadPolicy, Malformed, Mistake
 from control_plane.core.model import Json, JsonObject
+from control_plane.core.schema_shape import tidied
 from control_plane.core.text import clip, some_of, storable
 from control_plane.facts.argument_schema import ArgumentSchema, BadSchema
 from control_plane.loading.json_file import JsonFile
 
-_WRAPPERS = ("result", "tools", "functions", "tool", "function")
-_SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
+_WRAPPERS = (
+    "result",
+    "tools",
+    "functions",
+    "tool",
+    "function",
+    "functionDeclarations",
+    "function_declarations",
+)
+_SCHEMA_KEYS = (
+    "inputSchema",
+    "input_schema",
+    "parameters",
+    "parametersJsonSchema",
+    "parameters_json_schema",
+)
 _NO_ARGUMENTS = {"type": "object", "additionalProperties": False}
 _LONGEST_NAME = 200
 
@@ -49,19 +64,21 @@ def read_tool_list(file: str, text: str) -> ToolList:
 
 def tools_in(listing: Json) -> ToolList:
     notes: list[str] = []
-    by_name: dict[str, list[ListedTool]] = {}
+    by_name: dict[str, list[ListedTool | None]] = {}
     for number, item in enumerate(_items(listing, notes), start=1):
-        if item.get("type", "function") != "function" and not _schemas(item):
-            name = clip(str(item.get("name", item["type"])))
-            notes.append(f"Skipped {name}: it is built in or takes free text, so it has no schema.")
-        else:
+        name, tool = _name(item), None
+        try:
             tool = _tool(item, number)
-            by_name.setdefault(tool.name, []).append(tool)
-    if not by_name:
-        raise Malformed(" ".join(["There are no tools to import.", *notes]))
+        except Malformed as error:
+            notes.append(f"Skipped {name or f'tool {number}'}: {error}")
+        if name:
+            by_name.setdefault(name, []).append(tool)
+    if not any(map(any, by_name.values())):
+        raise Malformed("\n".join(["There are no tools to import.", *notes]))
     disputed = [name for name, same in by_name.items() if any(t != same[0] for t in same)]
     notes += (f"Skipped {name}: different tools have this name. Keep one." for name in disputed)
-    return ToolList([same[0] for name, same in by_name.items() if name not in disputed], notes)
+    firsts = (same[0] for name, same in by_name.items() if name not in disputed)
+    return ToolList(list(filter(None, firsts)), notes)
 
 
 def _documents(file: str, text: str) -> Iterator[Json]:
@@ -85,12 +102,12 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _items(value: Json, notes: list[str]) -> Iterator[JsonObject]:
+def _items(value: Json, notes: list[str]) -> Iterator[Json]:
     if isinstance(value, list):
         for item in value:
             yield from _items(item, notes)
     elif not isinstance(value, dict):
-        raise Malformed(f"Expected a tool or a list of tools, not {clip(repr(value), 60)}.")
+        yield value
     elif "error" in value and "jsonrpc" in value:
         raise Malformed(f"This is the server's error, not its tools: {clip(str(value['error']))}")
     elif not _schemas(value) and (wrappers := [k for k in _WRAPPERS if value.get(k) is not None]):
@@ -101,13 +118,23 @@ def _items(value: Json, notes: list[str]) -> Iterator[JsonObject]:
         yield value
 
 
-def _tool(item: JsonObject, number: int) -> ListedTool:
-    name, description = item.get("name"), item.get("description")
-    if name is None:
+def _name(item: Json) -> str | None:
+    name = item.get("name") if isinstance(item, dict) else None
+    is_usable = isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name == storable(name)
+    return name if is_usable else None
+
+
+def _tool(item: Json, number: int) -> ListedTool:
+    if not isinstance(item, dict):
+        raise Malformed(f"Expected a tool or a list of tools, not {clip(repr(item), 60)}.")
+    if item.get("type") not in (None, "function") and not _schemas(item):
+        kind = clip(str(item["type"]))
+        raise Malformed(f"A {kind} tool is built in or takes free text, so it has no schema.")
+    if item.get("name") is None:
         raise Malformed(f"Tool {number} has no name. Its keys are: {some_of(map(clip, item))}.")
-    if not isinstance(name, str) or not 0 < len(name) <= _LONGEST_NAME or name != storable(name):
+    if not (name := _name(item)):
         raise Malformed(f"The name of tool {number} must be 1 to {_LONGEST_NAME} characters.")
-    if not isinstance(description, str | None):
+    if not isinstance(description := item.get("description"), str | None):
         raise Malformed(f"The description of {name} must be text.")
     return ListedTool(name, description and storable(description), _schema(item), _hints(item))
 
@@ -118,18 +145,20 @@ def _schemas(item: JsonObject) -> list[Json]:
 
 def _schema(item: JsonObject) -> Json:
     # OpenAI lets a function leave `parameters` out. Another key may be a schema, misnamed.
-    is_bare = item.keys() <= {"type", "name", "description", "strict", "parameters"}
+    given = {key for key, value in item.items() if value is not None}
+    is_bare = given <= {"type", "name", "description", "strict"}
     schemas = _schemas(item) or ([_NO_ARGUMENTS] if is_bare else [])
     if len(schemas) != 1:
         raise Malformed(
             f"{item['name']} needs exactly one of {', '.join(_SCHEMA_KEYS)}. "
             f"Its keys are: {some_of(map(clip, item))}."
         )
+    schema = tidied(schemas[0])
     try:
-        ArgumentSchema(schemas[0])
+        ArgumentSchema(schema)
     except BadSchema as error:
         raise Malformed(f"The schema of {item['name']} cannot be used: {error}") from None
-    return schemas[0]
+    return schema
 
 
 def _hints(item: JsonObject) -> dict[str, bool]:

@@ -49,6 +49,20 @@ def test_new_tools_are_added_and_the_rest_of_the_file_stays_as_it_was(add, manif
     assert "nothing to add" in add("ship").stdout
 
 
+def test_schemas_in_mixed_drafts_are_added_and_a_bad_one_is_named(offline, manifest):
+    pair = {"items": [{"properties": {"x": {"minimum": 0, "exclusiveMinimum": True}}}]}
+    schemas = {
+        "bad": {"type": "text"},
+        "bare": {"type": "object", "properties": [], "required": None},
+        "plot": {"$ref": "#/definitions/pair/items/0", "definitions": {"pair": pair}},
+    }
+    tools = json.dumps([{"name": name, "inputSchema": each} for name, each in schemas.items()])
+    result = offline.invoke("tools", "import", "-", "--into", manifest.parent, typing=tools)
+    assert result.exit_code == 0
+    assert "Skipped bad" in result.stderr
+    assert "bare, plot" in result.stdout
+
+
 def test_an_agents_pattern_grants_no_new_tool_unasked(add, manifest):
     manifest.write_text(before := manifest.read_text().replace("[get_order,", '["get_*",'))
     assert "get_secrets to support (by get_*)" in add("get_secrets").stderr

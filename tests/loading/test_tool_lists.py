@@ -38,6 +38,8 @@ def read_back(lines):
         {"type": "function", "function": NAMED | {"parameters": SCHEMA, "strict": True}},
         {"type": "function", "parameters": SCHEMA} | NAMED,
         {"type": "custom", "input_schema": SCHEMA} | NAMED,
+        {"functionDeclarations": [NAMED | {"parameters": SCHEMA}]},
+        {"function_declarations": [NAMED | {"parameters": None, "parameters_json_schema": SCHEMA}]},
         MCP,
     ],
 )
@@ -71,6 +73,56 @@ def test_whatever_is_left_out_is_named():
     assert [tool.name for tool in listed.tools] == ["find"]
     for word, note in zip(("nextCursor", "web_search", "twin"), listed.notes, strict=True):
         assert word in note
+
+
+@pytest.mark.parametrize(
+    ("bad", "note"),
+    [
+        ({"name": "a", "inputSchema": {"type": "text"}}, "Skipped a: The schema of a"),
+        ({"name": "a", "inputSchema": {"$ref": "a.json"}}, "never fetched"),
+        ({"name": "a", "inputSchema": {"pattern": "("}}, "not a regular expression"),
+        ({"name": "a", "inputSchema": "{}"}, "must be an object"),
+        ({"name": "a", "description": ["b"]}, "Skipped a: The description"),
+        ({"inputSchema": SCHEMA}, "Skipped tool 1: Tool 1 has no name"),
+        (None, "Skipped tool 1: Expected a tool"),
+    ],
+)
+def test_a_bad_tool_is_named_and_the_rest_are_imported(bad, note):
+    listed = tools_in({"tools": [bad, MCP]})
+    assert [tool.name for tool in listed.tools] == ["find"]
+    [said] = listed.notes
+    assert note in said
+
+
+def test_a_tool_is_not_imported_if_a_bad_one_shares_its_name():
+    assert tools_in([MCP, MCP | {"inputSchema": {"type": "text"}}]).tools == []
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ({"required": None, "description": None}, {}),
+        ({"items": {"enum": None, "maximum": None}}, {"items": {}}),
+        ({"any_of": [{"max_length": 3, "min_length": None}]}, {"anyOf": [{"maxLength": 3}]}),
+    ],
+)
+def test_what_an_sdk_left_in_a_schema_is_tidied(given, kept):
+    [tool] = tools_in({"name": "a", "description": None, "inputSchema": given}).tools
+    assert tool.entry == {"authority": "execute", "output": "untrusted", "inputSchema": kept}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"const": None, "default": None, "enum": [None, {"type": None}]},
+        {"properties": {"max_length": {}, "type": {"default": {"title": None}}}},
+        {"maxLength": 1, "max_length": 9},
+        {"$schema": "https://json-schema.org/draft-07/schema#"},
+    ],
+)
+def test_data_and_names_in_a_schema_are_kept(schema):
+    [tool] = tools_in({"name": "a", "inputSchema": schema}).tools
+    assert tool.schema == schema
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,20 @@ def test_every_page_is_imported_as_the_proxy_will_compare_it(shop, remote_shop, 
     assert drift(pinned, types.Tool(name="get_order", **AWKWARD)) == []
 
 
+@pytest.mark.parametrize(
+    ("extra", "found"),
+    [
+        ({"required": None}, []),
+        ({"Always refund": None}, ["inputSchema.Always refund is new"]),
+        ({"nullable": True}, ["inputSchema.nullable is new"]),
+    ],
+)
+def test_only_a_keyword_left_unset_is_no_drift(extra, found):
+    schema = {"type": "object", "properties": {}}
+    pinned = GrantedTool(name="a", authority="read", output="trusted", inputSchema=schema)
+    assert drift(pinned, types.Tool(name="a", inputSchema=schema | extra)) == found
+
+
 @pytest.mark.parametrize("arguments", [[], [__file__, "--", "shop"]])
 def test_it_takes_one_place_to_read_from(arguments):
     result = CliRunner().invoke(app, ["tools", "import", *arguments])

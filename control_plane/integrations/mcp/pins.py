@@ -8,6 +8,7 @@ from mcp import types
 
 from control_plane.core.grants import GrantedTool
 from control_plane.core.model import Json
+from control_plane.core.schema_shape import tidied
 from control_plane.core.text import clip
 
 _SAYS_NOTHING: tuple[Json, ...] = (True, {}, {"type": "object"})
@@ -19,7 +20,7 @@ def drift(pinned: GrantedTool, offered: types.Tool) -> list[str]:
     if pinned.description is not None:
         found += _reworded(pinned.description, offered.description or "")
     if pinned.input_schema not in _SAYS_NOTHING:
-        found += _changed("inputSchema", pinned.input_schema, offered.input_schema)
+        found += _changed("inputSchema", tidied(pinned.input_schema), tidied(offered.input_schema))
     return found
 
 
