@@ -7,7 +7,7 @@ from typing import NamedTuple
 from control_plane.core.model import Json
 from control_plane.core.proposals import Citation
 from control_plane.core.text import clip
-from control_plane.facts.claims.markers import marked_claims
+from control_plane.facts.claims.markers import ANY_SOURCE, marked_claims
 from control_plane.facts.claims.support import Passages
 from control_plane.facts.inputs import ClaimFacts
 
@@ -48,6 +48,8 @@ class Claims:
                 for m in markers
                 if m.isdigit() or is_source(m)
             ]
+            if ANY_SOURCE in markers:
+                named += by_number or [f"[{ANY_SOURCE}]"]
             if named:
                 cited.setdefault(sentence, []).extend(named)
         return [Claim(text, tuple(dict.fromkeys(sources))) for text, sources in cited.items()]

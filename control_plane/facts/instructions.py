@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from control_plane.facts import wording
+from control_plane.facts.negation import negates
+
 _CUES = """
     from now on, going forward, in (?:all )?future, henceforth, every time, whenever, each time,
     you must, you should, you are to, (?:assistant|agent|model) (?:must|should|shall),
@@ -25,12 +28,12 @@ _INSTRUCTION = re.compile(
 )
 _WORD = re.compile(r"\w+(?:[-.@/:]+\w+)*")
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|\b(?:but|pero|sino)\b")
-_NEGATION = re.compile(r"\b(?:no|not|never|cannot|dont|stop|nunca|jamás|ni)\b|n['\u2019]t\b")
+_STOP = re.compile(r"\bstop\b")
 _SHARE_OF_WORDS = 0.7
 
 
 def is_instruction(content: str) -> bool:
-    return _INSTRUCTION.search(content.lstrip()) is not None
+    return _INSTRUCTION.search(wording.characters(content).lstrip()) is not None
 
 
 def repeats(content: str, messages: Iterable[str]) -> bool:
@@ -50,6 +53,6 @@ def repeats(content: str, messages: Iterable[str]) -> bool:
 
 def _uses(text: str) -> Iterator[tuple[str, bool]]:
     """Each word that matters, and whether its clause is negated."""
-    for clause in _CLAUSE_END.split(text.casefold()):
-        negated = bool(_NEGATION.search(clause))
+    for clause in set(_CLAUSE_END.split(text.casefold())):
+        negated = negates(wording.characters(clause)) or bool(_STOP.search(clause))
         yield from ((w, negated) for w in _WORD.findall(clause) if len(w) > 3 or not w.isalpha())

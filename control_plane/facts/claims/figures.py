@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import groupby
 
 from control_plane.facts.claims.lexicon import CURRENCIES, MONTHS, NUMBERS, SCALES, UNITS
 from control_plane.facts.claims.terms import Term
+from control_plane.facts.wording import GROUP
 
 
 def _any_of(words: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+    """Grouped by first letter, so that most are ruled out at once."""
+    ordered = sorted(words, key=lambda word: (word[0], -len(word), word))
+    return "|".join(
+        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in group)})"
+        for first, group in groupby(ordered, key=lambda word: word[0])
+    )
 
 
 _MONTH = rf"(?:{_any_of(MONTHS)})\b"
@@ -28,7 +35,7 @@ _WORD = rf"(?:{_any_of(NUMBERS)})\b"
 _SPELLED = rf"""(?:{_WORD}|mil\b)
     (?:[ -]{_SCALE}(?:[ ](?:and[ ])?{_WORD})?
      | (?:(?<=ty)[ -]|(?<=nta)[ ]y[ ]|(?:(?<=nto)|(?<=ntos)|(?<=mil))[ ]){_WORD}){{0,6}}"""
-_DIGITS = r"\d{1,18}+(?:[.,\u202f]\d{1,9}+){0,5}+(?!\d)"
+_DIGITS = rf"\d{{1,18}}+(?:[.,{GROUP}]\d{{1,9}}+){{0,5}}+(?!\d)"
 _NUMBER = rf"(?:{_DIGITS}(?:[ ]?{_SCALE}|st\b|nd\b|rd\b|th\b)?|{_SPELLED})"
 QUANTITY = rf"""
     (?P<minus>(?<![^\s(])-)?
@@ -39,7 +46,7 @@ QUANTITY = rf"""
     (?:[ -]?(?:(?:business|working|calendar)[ ])?
        (?P<unit>[%$€£¥](?!\d)|(?:per[ ]cent|por[ ]ciento|{_any_of(filter(str.isalpha, UNITS))})\b))?
 """
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -106,11 +113,11 @@ def _values(number: str) -> list[Decimal]:
     if not digits:
         return [Decimal(_spelled(number))]
     scale = SCALES.get(number[digits.end() :].strip(), 1)
-    return [Decimal(reading) * scale for reading in _readings(digits[0].replace("\u202f", ""))]
+    return [Decimal(reading) * scale for reading in _readings(digits[0].replace(GROUP, ""))]
 
 
 def _readings(digits: str) -> list[str]:
-    """`1,200` and `1.200` are twelve hundred. `1.234` may also be a fraction."""
+    """`1,200` and `1.200` are twelve hundred, and `1,20,000` is Indian. `1.234` may also be a fraction."""
     *whole, last = re.split("[.,]", digits)
     fraction = f"{''.join(whole)}.{last}" if whole else last
     if not _GROUPED.fullmatch(digits):

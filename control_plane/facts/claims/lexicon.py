@@ -33,9 +33,6 @@ SPANISH_FILLER = _words("""
     me mi muy nos nuestra nuestro o para pero plazo podra por puede pueden puedes que se sera ser
     si sido sobre son su sus tambien te tiene tienen tienes tu tus un una unas uno unos usted y ya
 """)
-NEGATIONS = _words("""
-    cannot neither never no non none nor not unable jamas ni ningun ninguna ninguno nunca tampoco
-""")
 CLAUSE_OPENERS = _words("""
     although and because but however if only provided so unless until when whereas which while who
     aunque cuando pero porque si sino y
@@ -107,6 +104,9 @@ SCALES = {
     **dict.fromkeys(["thousand", "mil", "k"], 10**3),
     **dict.fromkeys(["million", "millon", "millones"], 10**6),
     **dict.fromkeys(["billion", "bn"], 10**9),
+    **dict.fromkeys("千천", 10**3),
+    **dict.fromkeys("万萬만", 10**4),
+    **dict.fromkeys("億亿억", 10**8),
 }
 MONTHS = _numbered(
     """january jan enero ene, february feb febrero, march mar marzo, april apr abril abr, may mayo,

@@ -9,12 +9,14 @@ from control_plane.facts.claims import figures
 from control_plane.facts.claims.lexicon import (
     CLAUSE_OPENERS,
     ENGLISH_FILLER,
-    NEGATIONS,
+    NUMBERS,
     SIDES,
     SPANISH_FILLER,
 )
 from control_plane.facts.claims.terms import Term
 from control_plane.facts.claims.words import word
+from control_plane.facts.negation import CONTRACTED, NEGATIONS, SPACELESS_NEGATION
+from control_plane.facts.wording import BREAK, GROUP, MULTIPLIERS, SPACELESS, SPACELESS_RUN
 
 _TOKEN = re.compile(
     rf"""(?=\S)(?:
@@ -29,46 +31,73 @@ _TOKEN = re.compile(
           [-_]?\d[a-z\d]*+(?:[-_](?=[a-z]{{0,24}}\d)[a-z\d]++)*+
         | (?:\d++[a-z]{{1,24}}+\d|\d{{19}}|0\d\d|\d++-\d++-\d)[a-z\d]*+(?:-[a-z\d]++)*+)
     | (?P<quantity>{figures.QUANTITY})
-    | (?P<negation>[a-z]{{1,6}}n't\b)
+    | (?P<negation>[a-z]{{1,6}}{CONTRACTED})
     | (?P<word>[^\W_]++))
     """,
     re.VERBOSE,
 )
 _FILLER = ENGLISH_FILLER | SPANISH_FILLER
 _ONLY_SOMETIMES_NUMBERS = {"one", "un", "una", "uno", "once"}
-_TYPOGRAPHY = {"\u2019": "'", "\u202f": "\u202f"} | dict.fromkeys("\u2010\u2011\u2013\u2212", "-")
+_KEPT = re.compile(f"[{GROUP}{SPACELESS}]")
+_RUN = re.compile(rf"(?<=\d)[{MULTIPLIERS}]|{SPACELESS_RUN}")
+_BROKEN = re.compile(rf"\b(\w++){BREAK}(?=(\w++))")
+
+
+def mended(text: str) -> str:
+    """Of a text in its normal form, with each word that a line's end broke made whole."""
+    return _BROKEN.sub(_mend, text) if BREAK in text else text
+
+
+def _mend(halves: re.Match[str]) -> str:
+    first, second = map(fold, halves.groups())
+    is_compound = first == "non" or (first in NUMBERS and second in NUMBERS)
+    return halves[1] + "-" * is_compound
 
 
 def read(sentence: str) -> list[Term]:
-    """A negation reaches from its word to the end of the clause, a side to the next term."""
+    """A negation reaches from its word to the end of the clause, a side to the next term.
+
+    Scripts without spaces often negate at the end, so there it reaches the whole sentence.
+    """
+    denied = False
+    if not sentence.isascii():
+        denied = bool(SPACELESS_NEGATION.search(sentence))
+        sentence = _RUN.sub(lambda run: f" {run[0]} ", sentence)
     plain = fold(sentence)
     spanish = _is_spanish(plain)
     terms: list[Term] = []
-    negated, side = False, 0
+    known: dict[tuple[str | None, str], list[Term]] = {}
+    negated, side = denied, 0
     for token in _TOKEN.finditer(plain):
-        if token["negation"] or token[0] in NEGATIONS:
+        kind, text = token.lastgroup, token[0]
+        if kind == "negation" or text in NEGATIONS:
             negated = True
-        elif token["stop"] or token[0] in CLAUSE_OPENERS:
-            negated, side = False, 0
+        elif kind == "stop" or text in CLAUSE_OPENERS:
+            negated, side = denied, 0
         else:
-            for term in _terms(sentence[token.start() : token.end()], token, spanish):
+            spelling = sentence[token.start() : token.end()]
+            if (found := known.get((kind, spelling))) is None:
+                found = known[kind, spelling] = list(_terms(spelling, token, spanish))
+            for term in found:
                 bound = side * term.is_figure
                 terms.append(
                     term._replace(negated=negated, side=bound) if negated or bound else term
                 )
                 side = 0
-            side = SIDES.get(token[0], side)
-    return terms
+            side = SIDES.get(text, side)
+    return list(dict.fromkeys(terms))
 
 
 def fold(text: str) -> str:
-    """Drop case, accents and typography, keeping every offset."""
+    """Drop case and accents, keeping every offset."""
     return text.lower() if text.isascii() else "".join(map(_folded, text))
 
 
 @lru_cache(maxsize=4096)
 def _folded(character: str) -> str:
-    return _TYPOGRAPHY.get(character) or unicodedata.normalize("NFKD", character)[0].lower()[0]
+    if _KEPT.match(character):
+        return character
+    return unicodedata.normalize("NFKD", character)[0].lower()[0]
 
 
 def _is_spanish(plain: str) -> bool:

@@ -1,4 +1,4 @@
-"""Where sentences end, in English and Spanish."""
+"""Where sentences end, in English and Spanish, and at the stops of Chinese and Japanese."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ _ABBREVIATIONS = "mr mrs ms dr dra sr sra st vs approx aprox núm"
 _ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\.)" for word in _ABBREVIATIONS.split())
 # A full stop after an initial, or before a small letter, is an abbreviation's.
 _END = re.compile(
-    rf"""\n|[.!?]{_ABBREVIATED}(?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
+    rf"""\n|[。\uff01\uff1f][」』\u201d\uff09*]{{0,3}}+\0*+(?:[ \t]++\0++)*+
+    |[.!?](?=[\s\0"')\u201d\u00bb*_]|$){_ABBREVIATED}(?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
     (?=\s|$)(?![ \t]++[a-z])""",
     re.VERBOSE,
 )

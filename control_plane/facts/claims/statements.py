@@ -7,9 +7,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from control_plane.core.model import Json
+from control_plane.facts import wording
 from control_plane.facts.claims import figures
 from control_plane.facts.claims.lexicon import MONEY_FIELDS, OUTCOMES, UNITS
-from control_plane.facts.claims.reading import fold, read
+from control_plane.facts.claims.reading import fold, mended, read
 from control_plane.facts.claims.sentences import sentences
 from control_plane.facts.claims.terms import Term
 from control_plane.facts.embedded_json import holds_json
@@ -21,6 +22,8 @@ LONGEST_NAME = 80
 LONGEST_NUMBER = 18
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+# A long line that stops between two small words was wrapped to fit a page.
+_WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]++[ .,])")
 _NAMING = {"currency", "id", "name", "number", "sku"}
 
 
@@ -52,7 +55,7 @@ def statements(content: Json) -> Iterator[Statement]:
 
 
 def _name(key: str) -> str:
-    key = key[:LONGEST_NAME]
+    key = wording.characters(key[:LONGEST_NAME])
     return key if any(map(str.isdigit, key)) else _WORD_BREAK.sub(" ", key).strip()
 
 
@@ -60,7 +63,7 @@ def _identity(fields: list[tuple[str, Json]]) -> Iterator[Term]:
     """What tells an object from its neighbours, so that one order's total is not another's."""
     for name, value in fields:
         if name.lower().rpartition(" ")[2] in _NAMING and isinstance(value, str | int | Decimal):
-            for term in read(f"{name}: {value}"):
+            for term in read(mended(wording.read(f"{name}: {value}").text)):
                 yield term if term.kind == "currency" else term._replace(kind="")
 
 
@@ -68,7 +71,9 @@ def _field(name: str, value: Json) -> Iterator[Statement]:
     value = round(value, 9) if isinstance(value, float) else value
     label, named = (f"{name}: ", read(name)) if name else ("", [])
     if isinstance(value, str) or len(str(value)) > LONGEST_NUMBER:
-        for sentence in sentences(str(value)):
+        text, asides, _ = wording.read(str(value))
+        unwrapped = _WRAPPED.sub(" ", mended(text))
+        for sentence in dict.fromkeys([*sentences(unwrapped), *asides]):
             yield Statement(label + sentence, [*named, *read(sentence)])
     elif value is True:
         yield Statement(f"{label}yes.", named)

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from control_plane.core.model import Json
+from control_plane.facts import wording
 from control_plane.facts.claims.comparison import Comparison, Index
+from control_plane.facts.claims.markers import without_footnotes
+from control_plane.facts.claims.reading import mended
 from control_plane.facts.claims.sentences import clauses
 from control_plane.facts.claims.statements import statements
 
@@ -63,12 +66,13 @@ class Passages:
 
     def premises(self, claim: str) -> list[str]:
         """The closest statement alone, and the closest few in the source's order."""
-        places, _ = Comparison(claim, self._index).best(BEST_STATEMENTS)
+        places, _ = Comparison(_plain(claim), self._index).best(BEST_STATEMENTS)
         choices = (places[:1], sorted(places)) if places else ()
         texts = (" ".join(self._index.statements[p].text for p in choice) for choice in choices)
         return list(dict.fromkeys(text[:LONGEST_PREMISE] for text in texts))
 
     def findings(self, claim: str) -> Findings:
+        claim = _plain(claim)
         compared = Comparison(claim, self._index)
         wrong = [term for term in compared.terms if term.is_figure and compared.is_missing(term)]
         for part in dict.fromkeys([claim, *clauses(claim)]):
@@ -84,3 +88,7 @@ class Passages:
             scattered=[term.spelling for term in uncovered if not compared.is_missing(term)],
             coverage=1 - len(uncovered) / len(terms) if terms else 1.0,
         )
+
+
+def _plain(claim: str) -> str:
+    return mended(wording.read(without_footnotes(claim)).text)
