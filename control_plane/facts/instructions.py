@@ -55,4 +55,5 @@ def _uses(text: str) -> Iterator[tuple[str, bool]]:
     """Each word that matters, and whether its clause is negated."""
     for clause in set(_CLAUSE_END.split(text.casefold())):
         negated = negates(wording.characters(clause)) or bool(_STOP.search(clause))
-        yield from ((w, negated) for w in _WORD.findall(clause) if len(w) > 3 or not w.isalpha())
+        words = set(_WORD.findall(clause))
+        yield from ((w, negated) for w in words if len(w) > 3 or not w.isalpha())

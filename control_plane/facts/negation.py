@@ -19,7 +19,7 @@ _NEGATIVE = NEGATIONS | frozenset(
     nicht nichts nie niemals kein keine keinem keinen keiner keines ohne weder
     ne pas jamais aucun aucune rien sans sauf não nao nem nenhum nenhuma sem
     mai nessun nessuna nessuno senza niet geen nooit zonder inte ikke ej ingen
-    не нет ни без нельзя никогда değil δεν""".split()  # noqa: SIM905, RUF001
+    не нет ни без нельзя никогда değil δεν""".split()  # noqa: SIM905
 )
 _CONTRACTED = re.compile(CONTRACTED)
 _WORD = re.compile(r"\w+")

@@ -37,7 +37,7 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("、､", ", ")
     | dict.fromkeys("…⋯", "... ")
     | dict.fromkeys("\u0085\u2028\u2029", "\n")
-    | {"\u2044": "/", "\uff01": "! ", "\uff1f": "? ", "\uff1b": "; "}
+    | {"\uff01": "! ", "\uff1f": "? ", "\uff1b": "; "}
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f")
     | dict.fromkeys("\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
 )
@@ -45,14 +45,15 @@ _RAISED = "²³¹\u2070-\u2079"
 _SMALL = f"{_RAISED}¼-¾\u2080-\u2089\u2150-\u215f\u2460-\u249b"
 # Unicode's compatibility form alone would make 102 of 10², and one number of a list.
 _BEFORE_NFKC = [
-    (re.compile(rf"([{_RAISED}])(?<=\d.)"), r"^\1"),
-    (re.compile(rf"([{_SMALL}])(?<=\d.)"), r" \1"),
-    (re.compile(rf"([{_SMALL}])(?=\d)"), r"\1  "),
+    (re.compile(rf"(?<=\d)(?=[{_RAISED}])"), "^"),
+    (re.compile(rf"(?<=\d)(?=[{_SMALL}])"), " "),
+    (re.compile(rf"(?<=[{_SMALL}])(?=\d)"), "  "),
     (re.compile(r"\uff0c(?!(?<=\d.)\d{3}(?!\d))"), ", "),
     (re.compile(r"\u00ad[ \t]*+\r?\n[ \t]*+"), ""),
 ]
 # Normalising sorts a run of accents in quadratic time, so it is given short pieces.
-_PIECE = re.compile(r".{1,200}[^\x00-\x7f]{0,100}", re.DOTALL)
+# Two Arabic signs that stand for whole phrases are left as they are.
+_PIECE = re.compile(r"[^\ufdfa\ufdfb]{1,200}[^\x00-\x7f\ufdfa\ufdfb]{0,100}")
 
 _STRUCK = re.compile(
     r"""~~(?<!~~~)(?![\s~])(?:[^~\n]|~(?!~)|\n(?!\n))++(?<!\s)~~
@@ -72,14 +73,16 @@ _TAGS = (
 # An attribute has a value, so "a<b and c>d" holds no tag.
 _TAG = re.compile(r"</?([a-zA-Z][a-zA-Z1-6]{0,9})(\s[^<>=]*+=[^<>]*+)?\s*+/?>")
 _RAISED_TAG = re.compile(r"<(?<=\d<)su[pb]>(?=\d)")
-_BETWEEN_NUMBERS = re.compile(r"(<(?<=\d<)/\w++>)(?=<\w[^<>]*+>\d)")
+_BETWEEN_NUMBERS = re.compile(r"<(?<=\d<)/(?:span|[abiu]|em|strong)>(?=<\w[^<>]*+>\d)")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,30});")
 _ESCAPE = re.compile(r"\\(?<!\\\\)([-*_#$.()\[\]|!+])(?!(?<=\\\.)\S)")
 # Only a pair is emphasis, and not inside a product (2*3*4), a name or an address (_a_@b.com).
+_STRONG = re.compile(r"(\*\*)(?!(?<=\d\*\*)\d++\*\*\d)(?!\s)([^*]++)(?<!\s)\*\*")
 _EMPHASIS = [
     re.compile(r"(`(?<!``)`?)([^`\n]++)\1"),
-    re.compile(rf"(\*(?<!{_ALNUM}\*))(?!\s)([^*]++)(?<!\s)\*(?!{_ALNUM})"),
-    re.compile(r"(\*\*)(?!(?<=\d\*\*)\d++\*\*\d)(?!\s)([^*]++)(?<!\s)\*\*"),
+    _STRONG,
+    re.compile(rf"(\*(?<!{_ALNUM}\*)(?<!{_ALNUM}\*\*))(?!\s)([^*]++)(?<!\s)\*(?!{_ALNUM})"),
+    _STRONG,  # around the last kind
     re.compile(r"(_(?<![\w.@/=-]_)_{0,2})(?!\s)((?:[^_]|(?<=\w)_(?=[^\W_]))++)\1(?![\w@]|[-./]\w)"),
 ]
 _BROKEN = re.compile(rf"-(?<={_ALNUM}-)[ \t]*+\r?\n[ \t]*+(?={_ALNUM})")
@@ -127,7 +130,7 @@ def read(written: str) -> Wording:
     if "](" in text:
         text = _LINK.sub(unlink, text)
     if "<" in text:
-        text = _TAG.sub(untag, _BETWEEN_NUMBERS.sub(r"\1 | ", _RAISED_TAG.sub("^", text)))
+        text = _TAG.sub(untag, _BETWEEN_NUMBERS.sub(" | ", _RAISED_TAG.sub("^", text)))
     if "*" in text or "_" in text or "`" in text:
         for emphasis in _EMPHASIS:
             text = emphasis.sub(lambda match: match[2], text)
@@ -141,8 +144,9 @@ def characters(text: str) -> str:
         return text
     for pattern, replacement in _BEFORE_NFKC:
         text = pattern.sub(replacement, text)
-    pieces = _PIECE.findall(text.translate(_TYPOGRAPHY))
-    return "".join(unicodedata.normalize("NFKC", p) for p in pieces).replace("\u2044", "/")
+    text = text.translate(_TYPOGRAPHY)
+    text = _PIECE.sub(lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+    return text.replace("\u2044", "/")
 
 
 def _unescaped(text: str) -> str:

@@ -78,6 +78,7 @@ def test_a_providers_marker_with_no_source_to_stand_for_is_unsupported():
         ),
         ("It takes thirty-\nfive days.", "It takes 35 days.", "It takes 30 days."),
         ("Cards are non-\nrefundable.", "Cards aren’t refundable.", "Cards are refundable."),
+        ("Returns take 30\ndays at most.", "Returns take 30 days.", "Returns take 30 weeks."),
         (WRAPPED, "Cards are not refundable.", "Cards are refundable at the till."),
         ("返品は３０日以内です。", "返品は30日以内です。", "返品は90日以内です。"),
         ("注文A-1001は発送済みです。", "A-1001は発送済みです。", "注文A-100は発送済みです。"),

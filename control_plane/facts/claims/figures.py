@@ -47,6 +47,7 @@ QUANTITY = rf"""
        (?P<unit>[%$€£¥](?!\d)|(?:per[ ]cent|por[ ]ciento|{_any_of(filter(str.isalpha, UNITS))})\b))?
 """
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
+_LEADING_DIGITS = re.compile(_DIGITS)
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -109,7 +110,9 @@ def _key(value: Decimal) -> str:
 
 
 def _values(number: str) -> list[Decimal]:
-    digits = re.match(_DIGITS, number)
+    if number.isdecimal():
+        return [Decimal(number)]
+    digits = _LEADING_DIGITS.match(number)
     if not digits:
         return [Decimal(_spelled(number))]
     scale = SCALES.get(number[digits.end() :].strip(), 1)
@@ -117,7 +120,7 @@ def _values(number: str) -> list[Decimal]:
 
 
 def _readings(digits: str) -> list[str]:
-    """`1,200` and `1.200` are twelve hundred, and `1,20,000` is Indian. `1.234` may also be a fraction."""
+    """`1,200` and `1.200` are twelve hundred. `1.234` may also be a fraction."""
     *whole, last = re.split("[.,]", digits)
     fraction = f"{''.join(whole)}.{last}" if whole else last
     if not _GROUPED.fullmatch(digits):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from control_plane.facts.claims.sentences import TRAILER, sentence_spans
@@ -51,7 +52,8 @@ def marked_claims(text: str) -> list[Marked]:
         return []
     cited: list[tuple[str, list[str]]] = []
     read = cache(_claim)
-    for start, end in sentence_spans(blanked):
+    last = blanked.rindex(TRAILER)
+    for start, end in takewhile(lambda span: span[0] <= last, sentence_spans(blanked)):
         sentence = blanked[start:end]
         claim, is_entry = read(sentence)
         if claim:

@@ -12,6 +12,7 @@ from control_plane.facts.claims.lexicon import (
     NUMBERS,
     SIDES,
     SPANISH_FILLER,
+    UNITS,
 )
 from control_plane.facts.claims.terms import Term
 from control_plane.facts.claims.words import word
@@ -41,11 +42,21 @@ _ONLY_SOMETIMES_NUMBERS = {"one", "un", "una", "uno", "once"}
 _KEPT = re.compile(f"[{GROUP}{SPACELESS}]")
 _RUN = re.compile(rf"(?<=\d)[{MULTIPLIERS}]|{SPACELESS_RUN}")
 _BROKEN = re.compile(rf"\b(\w++){BREAK}(?=(\w++))")
+_LINE_END = re.compile(r"\b(\w++)[ ]?\r?\n(?=([a-z]++)[ .,])")
+_UNFINISHED = (_FILLER | NEGATIONS) - {"no", "none", "yes"}
 
 
 def mended(text: str) -> str:
-    """Of a text in its normal form, with each word that a line's end broke made whole."""
-    return _BROKEN.sub(_mend, text) if BREAK in text else text
+    """Make whole the words and sentences that a line's end broke, in a text in normal form."""
+    if BREAK in text:
+        text = _BROKEN.sub(_mend, text)
+    return _LINE_END.sub(_unwrap, text) if "\n" in text else text
+
+
+def _unwrap(line_end: re.Match[str]) -> str:
+    """A line may be an item of a list, so it runs on only where it cannot have ended."""
+    last, first = line_end.groups()
+    return f"{last} " if last in _UNFINISHED or first in UNITS else line_end[0]
 
 
 def _mend(halves: re.Match[str]) -> str:
@@ -75,7 +86,7 @@ def read(sentence: str) -> list[Term]:
         elif kind == "stop" or text in CLAUSE_OPENERS:
             negated, side = denied, 0
         else:
-            spelling = sentence[token.start() : token.end()]
+            spelling = sentence[token.start() : token.end()].replace(GROUP, " ")
             if (found := known.get((kind, spelling))) is None:
                 found = known[kind, spelling] = list(_terms(spelling, token, spanish))
             for term in found:

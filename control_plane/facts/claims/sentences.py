@@ -8,7 +8,8 @@ _ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\.)" for word in _ABBREVIATIONS.split
 # A full stop after an initial, or before a small letter, is an abbreviation's.
 _END = re.compile(
     rf"""\n|[。\uff01\uff1f][」』\u201d\uff09*]{{0,3}}+\0*+(?:[ \t]++\0++)*+
-    |[.!?](?=[\s\0"')\u201d\u00bb*_]|$){_ABBREVIATED}(?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
+    |[.!?](?=[\s\0"')\u201d\u00bb*_]|$){_ABBREVIATED}
+    (?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
     (?=\s|$)(?![ \t]++[a-z])""",
     re.VERBOSE,
 )

@@ -22,8 +22,6 @@ LONGEST_NAME = 80
 LONGEST_NUMBER = 18
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
-# A long line that stops between two small words was wrapped to fit a page.
-_WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]++[ .,])")
 _NAMING = {"currency", "id", "name", "number", "sku"}
 
 
@@ -72,8 +70,7 @@ def _field(name: str, value: Json) -> Iterator[Statement]:
     label, named = (f"{name}: ", read(name)) if name else ("", [])
     if isinstance(value, str) or len(str(value)) > LONGEST_NUMBER:
         text, asides, _ = wording.read(str(value))
-        unwrapped = _WRAPPED.sub(" ", mended(text))
-        for sentence in dict.fromkeys([*sentences(unwrapped), *asides]):
+        for sentence in dict.fromkeys([*sentences(mended(text)), *asides]):
             yield Statement(label + sentence, [*named, *read(sentence)])
     elif value is True:
         yield Statement(f"{label}yes.", named)
