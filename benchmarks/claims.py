@@ -18,6 +18,7 @@ FOLDS = 5
 SEEDS = range(5)
 RIDGE = 0.1
 REPEATED = ["a", "1", " ", "a-", "1,", "1 ", "$1 ", "A-1 ", "one ", "No. ", "b\n", "[", "[1]", "`"]
+REPEATED += ["[1]. ", "【1】", "**a", "<b>", "a-\n", "111 ", "1²", "注あ"]
 
 
 class Case(NamedTuple):
@@ -111,7 +112,12 @@ def report_speed(ordinary: str, claim: str) -> None:
     for name, work in jobs.items():
         print(f"{name}, CPU time")
         slowest = max(REPEATED, key=lambda unit: milliseconds(work, unit, 20_000))
-        for kind, unit in (("WiCE text", ordinary), (f"slowest repetition, {slowest!r}", slowest)):
+        texts = {
+            "WiCE text": ordinary,
+            f"slowest repetition, {slowest!r}": slowest,
+            "short lines that all differ": "".join(f"a{n} [1].\n" for n in range(10**5)),
+        }
+        for kind, unit in texts.items():
             small, large = (milliseconds(work, unit, size) for size in (10**5, 10**6))
             print(f"  {kind}: {small:.0f} ms for 100 KB, {large:.0f} ms for 1 MB")
 

@@ -23,7 +23,8 @@ _ANYWHERE = "|".join(cue.strip() for cue in _CUES.split(","))
 _OPENING = "|".join(_OPENERS.split())
 # "Always copy x" is an order, and "She always pays late" is not: an order opens its sentence.
 _INSTRUCTION = re.compile(
-    rf"\b(?:{_ANYWHERE})\b|(?:^|[.!?:;\n] {{0,3}})(?:please |por favor,? )?(?:{_OPENING})\b",
+    rf"\b(?=[a-z][a-z ])(?:{_ANYWHERE})\b"
+    rf"|(?:^|[.!?:;\n] {{0,3}})(?=[a-z]{{2}})(?:please |por favor,? )?(?:{_OPENING})\b",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w+(?:[-.@/:]+\w+)*")

@@ -20,14 +20,14 @@ from control_plane.facts.negation import CONTRACTED, NEGATIONS, SPACELESS_NEGATI
 from control_plane.facts.wording import BREAK, GROUP, MULTIPLIERS, SPACELESS, SPACELESS_RUN
 
 _TOKEN = re.compile(
-    rf"""(?=\S)(?:
+    rf"""(?=[\w,;:()$€£¥-])(?:
       (?P<stop>[,;:()])
     | (?P<idiom>not[ ](?:only|just)\b|no[ ](?:solo|(?:more|less|later)[ ]than)\b|no\.(?=[ ]?\d)
         | being[ ]processed\b | siendo[ ]procesad[oa]\b
         | ^(?:(?:hi|hello|dear|hola)(?:[ ]\w{{1,24}})?|good[ ]news|buenas[ ]noticias)(?=[,:!]))
-    | (?P<date>{figures.DATE})
-    | (?P<clock>{figures.CLOCK})
-    | (?P<id>[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
+    | (?=\d\d?+\D|\d{{4}}[-/]|[a-z]{{3}})(?P<date>{figures.DATE})
+    | (?=\d)(?P<clock>{figures.CLOCK})
+    | (?P<id>(?<!\w[.+-])[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
         | (?!(?:mid|top|pre|post|under)-|(?:usd|eur|gbp)\d)[a-z]{{1,24}}+(?:_[a-z]{{1,24}}+){{0,4}}
           [-_]?\d[a-z\d]*+(?:[-_](?=[a-z]{{0,24}}\d)[a-z\d]++)*+
         | (?:\d++[a-z]{{1,24}}+\d|\d{{19}}|0\d\d|\d++-\d++-\d)[a-z\d]*+(?:-[a-z\d]++)*+)
