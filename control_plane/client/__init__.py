@@ -16,24 +16,54 @@ from control_plane.client.errors import (
     Refused,
     Unreachable,
 )
+from control_plane.client.guard import Failures, KeyMaker
 from control_plane.client.synchronous import Esclusa, Run
-from control_plane.client.types import Citation, Source
-from control_plane.core.decisions import Check, Evaluation
+from control_plane.client.types import Citation, Identity, Privacy, RunOptions, Source
+from control_plane.core.decisions import (
+    ApprovalRef,
+    Check,
+    Classification,
+    Ending,
+    Evaluation,
+    Finding,
+    Original,
+    Reason,
+)
+from control_plane.core.grants import GrantedSource, GrantedTool
+from control_plane.core.manifest import Route
+from control_plane.core.model import JsonObject
+from control_plane.core.proposals import ResultStatus
 
 __all__ = [
     "ApprovalPending",
+    "ApprovalRef",
     "AsyncEsclusa",
     "AsyncRun",
     "Check",
     "Citation",
+    "Classification",
     "Denied",
+    "Ending",
     "Esclusa",
     "EsclusaError",
     "Evaluation",
+    "Failures",
+    "Finding",
+    "GrantedSource",
+    "GrantedTool",
+    "Identity",
+    "JsonObject",
+    "KeyMaker",
     "NoEffect",
     "NotAllowed",
+    "Original",
+    "Privacy",
+    "Reason",
     "Refused",
+    "ResultStatus",
+    "Route",
     "Run",
+    "RunOptions",
     "Source",
     "Unreachable",
 ]

@@ -1,19 +1,21 @@
 """All that a run says to the gateway, written once for the sync and the async client."""
 
 import logging
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import ValidationError
 
+from control_plane.client import observations
 from control_plane.client.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
-from control_plane.client.types import Citation, RunOptions, Source
-from control_plane.client.values import camel_fields, exactly, roughly
+from control_plane.client.observations import Observation
+from control_plane.client.types import Citation, Privacy, RunOptions, Source
+from control_plane.client.values import camel_fields, exactly
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Evaluation
 from control_plane.core.grants import GrantedSource, GrantedTool
@@ -36,24 +38,22 @@ class Conversation:
         given: dict[str, Any] = {"run_id": self.id, "user_or_event": user, **options}
         self._traceparent, self._tenant = given.pop("traceparent", None), given.pop("tenant", None)
         self._wire, self._identity = wire, camel_fields(given | {"tenant_id": self._tenant})
-        self._unreported: list[JsonObject] = []
+        self._unreported: list[Observation] = []
+        self._lock = threading.Lock()
 
     def step(self, sections: Mapping[str, Json]) -> Exchange[Evaluation]:
         """Rules must not judge on facts that a lost report would have changed, so it goes first."""
         yield from self._catch_up()
         return (yield from self._evaluate(sections))
 
-    def observe(self, sections: JsonObject) -> Exchange[None]:
-        """Never raises: the work is done. What cannot be delivered now goes with the next step."""
-        self._unreported.append({"sections": sections, "transmission": uuid.uuid4().hex})
-        try:
-            yield from self._catch_up()
-        except EsclusaError as error:
-            log.warning("A report of the run %s was not delivered: %s", self.id, error)
+    def user_said(self, messages: Sequence[str]) -> Exchange[None]:
+        return self._observe(observations.of_messages(messages))
+
+    def usage(self, tokens: object, cost_usd: object) -> Exchange[None]:
+        return self._observe(observations.of_usage(tokens, cost_usd))
 
     def report(self, call_id: str, status: ResultStatus, output: Any) -> Exchange[None]:
-        result = {"callId": call_id, "status": status, "output": roughly(output)}
-        return self.observe({"toolResults": [result]})
+        return self._observe(observations.of_result(call_id, status, output))
 
     def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> Exchange[list[T]]:
         waiting, admitted = list(items), []
@@ -72,14 +72,20 @@ class Conversation:
     def call(
         self, name: str, arguments: Any, call_id: str | None, key: str | None, wait: float
     ) -> Exchange[Check]:
-        call = camel_fields({"name": name, "call_id": call_id, "idempotency_key": key})
+        call = camel_fields({"name": name, "call_id": call_id or None, "idempotency_key": key})
         return self._require({"toolCalls": [call | {"arguments": exactly(arguments)}]}, wait)
 
     def memory(
-        self, content: str, kind: str, sources: Sequence[str], consent: bool, wait: float
+        self,
+        content: str,
+        kind: str,
+        privacy: Privacy | None,
+        sources: Sequence[str],
+        consent: bool,
+        wait: float,
     ) -> Exchange[Check]:
         write = {"content": content, "kind": kind, "sources": exactly(sources), "consent": consent}
-        return self._require({"memoryWrites": [write]}, wait)
+        return self._require({"memoryWrites": [write | camel_fields({"privacy": privacy})]}, wait)
 
     def answer(
         self, text: str, citations: Sequence[Citation], refusal: bool, wait: float
@@ -134,24 +140,27 @@ class Conversation:
             status = (yield from self._wire.send("GET", path, params=params, longer=left))["status"]
         return status
 
-    def _catch_up(self) -> Exchange[None]:
-        while first := self._unreported[:1]:  # one look, since other threads share the list
-            [report] = first
-            try:
-                yield from self._evaluate(report["sections"], report["transmission"])
-            except Refused as refusal:
-                self._give_up_on(report, refusal)
-            with suppress(ValueError):  # a call running beside this one may have delivered it too
-                self._unreported.remove(report)
+    def _observe(self, observation: Observation) -> Exchange[None]:
+        """Never raises: the work is done. What cannot be delivered now goes with the next step."""
+        with self._lock:
+            self._unreported.append(observation)
+        try:
+            yield from self._catch_up()
+        except EsclusaError as error:
+            log.warning("A report of the run %s was not delivered: %s", self.id, error)
 
-    def _give_up_on(self, report: JsonObject, refusal: Refused) -> None:
-        """A result is worth having without its output. The rest would only be refused again."""
-        results = report["sections"].get("toolResults", ())
-        if refusal.status in _TOO_MUCH and (bare := [_bare(r) for r in results if "output" in r]):
-            self._unreported.append(
-                {"sections": {"toolResults": bare}, "transmission": uuid.uuid4().hex}
-            )
-        log.warning("A report of the run %s was refused: %s", self.id, refusal.detail)
+    def _catch_up(self) -> Exchange[None]:
+        """In order, since a result belongs to the latest call with its id."""
+        while first := self._unreported[:1]:  # one look, since other threads share the list
+            [report], rest = first, []
+            try:
+                yield from self._evaluate(report.sections, report.transmission)
+            except Refused as refusal:
+                rest = report.parts() if refusal.status in _TOO_MUCH else []
+                log.warning("A report of the run %s was refused: %s", self.id, refusal.detail)
+            with self._lock:
+                if self._unreported[:1] == first:  # or a call beside this one has dealt with it
+                    self._unreported[:1] = rest
 
     def _evaluate(
         self, sections: Mapping[str, Json], transmission: str | None = None
@@ -174,7 +183,3 @@ class Conversation:
         return self._wire.send(
             method, f"/runs/{quote(self.id, safe='')}{suffix}", body, params=params
         )
-
-
-def _bare(result: JsonObject) -> JsonObject:
-    return {"callId": result["callId"], "status": result["status"]}

@@ -4,6 +4,7 @@ import functools
 import inspect
 import time
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any, ParamSpec, Self, TypeVar, Unpack
 
 import httpx2
@@ -16,7 +17,7 @@ from control_plane.client.guard import (
     proposal_of,
     require_parentheses,
 )
-from control_plane.client.types import Citation, RunOptions, Source
+from control_plane.client.types import Citation, Privacy, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
 from control_plane.core.decisions import Check, Ending, Evaluation
 from control_plane.core.grants import GrantedSource, GrantedTool
@@ -68,10 +69,10 @@ class Run:
         return self._do(self._say.step(sections))
 
     def user_said(self, *messages: str) -> None:
-        self._do(self._say.observe({"userMessages": list(messages)}))
+        self._do(self._say.user_said(messages))
 
-    def report_usage(self, tokens: int = 0, cost_usd: float = 0) -> None:
-        self._do(self._say.observe({"usage": {"tokens": tokens, "costUsd": cost_usd}}))
+    def report_usage(self, tokens: int = 0, cost_usd: float | Decimal = 0) -> None:
+        self._do(self._say.usage(tokens, cost_usd))
 
     def report(self, call_id: str, status: ResultStatus, output: Any = None) -> None:
         self._do(self._say.report(call_id, status, output))
@@ -107,11 +108,12 @@ class Run:
         content: str,
         *,
         kind: str = "note",
+        privacy: Privacy | None = None,
         sources: Sequence[str] = (),
         consent: bool = False,
         wait: float = 0,
     ) -> Check:
-        return self._do(self._say.memory(content, kind, sources, consent, wait))
+        return self._do(self._say.memory(content, kind, privacy, sources, consent, wait))
 
     def check_answer(
         self,

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, Required, TypedDict
 
 from control_plane.core.manifest import Route
+
+Privacy = Literal["internal", "personal", "sensitive", "secret"]
 
 
 class Source(TypedDict):
@@ -33,3 +35,10 @@ class RunOptions(TypedDict, total=False):
     parent_run_id: str | None
     traceparent: str | None
     """Left out: that of the current OpenTelemetry span, if there is one."""
+
+
+class Identity(RunOptions, total=False):
+    """Names a run for a framework adapter."""
+
+    run_id: Required[str]
+    user: Required[str]

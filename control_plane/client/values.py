@@ -1,5 +1,6 @@
 """Python values as JSON. Writing one down must never use it up."""
 
+import json
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -28,10 +29,11 @@ def exactly(value: Any) -> Json:
 
 def roughly(output: Any) -> Json:
     """For a tool's output, whose result must be reported whatever it is."""
-    if _holds_iterator(output):
-        return "[this output holds an iterator, which was left unread]"
-    with suppress(ValueError, TypeError):
-        return to_jsonable_python(output, fallback=str, bytes_mode="base64")
+    with suppress(Exception):  # writing a value runs its own code, which may raise anything
+        if _holds_iterator(output):
+            return "[this output holds an iterator, which was left unread]"
+        written = to_jsonable_python(output, fallback=str, bytes_mode="base64")
+        return json.loads(json.dumps(written), parse_constant=str)  # NaN, which JSON lacks, as text
     return "[this output cannot be written as JSON]"
 
 

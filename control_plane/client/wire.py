@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 import httpx2
 
 from control_plane.client.errors import EsclusaError, Refused, Unreachable
+from control_plane.client.values import exactly
 from control_plane.core.model import Json
 
 T = TypeVar("T")
@@ -62,7 +63,7 @@ class Wire:
             method,
             self.url + path,
             params=params,
-            content=None if body is None else json.dumps(body),
+            content=None if body is None else json.dumps(body, default=exactly),
             headers={"Authorization": f"Bearer {self.key}", **(headers or {})},
             extensions={"timeout": httpx2.Timeout(self.timeout + longer).as_dict()},
         )
@@ -83,6 +84,8 @@ def _content(response: httpx2.Response) -> Json:
         if response.is_success:
             return response.json()
         raise Refused(response.status_code, response.json()["detail"])
+    if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:
+        raise Refused(response.status_code, "It is too large for a proxy before the gateway.")
     raise Unreachable(f"What answered with {response.status_code} is not an Esclusa gateway.")
 
 

@@ -1,0 +1,45 @@
+"""The client offers what the API takes, and what its own signatures name."""
+
+import inspect
+import re
+from typing import get_args
+
+import pytest
+
+from control_plane import client
+from control_plane.core import memory_policy, proposals
+
+
+@pytest.mark.parametrize("privacy", ["internal", "personal"])
+def test_a_memory_is_at_least_as_private_as_its_writer_says(served, key, privacy):
+    with client.Esclusa(served.url, key) as esclusa:
+        check = esclusa.run(user="u").check_memory("Likes tea.", privacy=privacy)
+    assert check.classification.privacy == privacy
+
+
+def test_every_field_of_a_proposal_can_be_given():
+    for model, offered in [
+        (proposals.MemoryWrite, inspect.signature(client.Run.check_memory).parameters),
+        (proposals.ToolCall, inspect.signature(client.Run.check_call).parameters),
+        (proposals.FinalAnswer, inspect.signature(client.Run.check_answer).parameters),
+        (proposals.Usage, inspect.signature(client.Run.report_usage).parameters),
+        (proposals.Retrieval, client.Source.__annotations__),
+        (proposals.Citation, client.Citation.__annotations__),
+    ]:
+        assert model.model_fields.keys() <= offered.keys()
+    assert get_args(client.Privacy) == get_args(memory_policy.Privacy)
+
+
+def test_every_type_that_a_signature_names_can_be_imported():
+    methods = [
+        method
+        for shape in (client.Esclusa, client.Run, client.AsyncEsclusa, client.AsyncRun)
+        for name, method in vars(shape).items()
+        if not name.startswith("_")
+    ]
+    written = (inspect.getsource(method).split(":\n")[0] for method in methods)
+    named = {name for text in written for name in re.findall(r"\b[A-Z][a-z]\w+", text)}
+    standard = {"Any", "Awaitable", "Callable", "Coroutine", "Decimal", "Iterable", "Sequence"}
+    ours = named - standard - {"False", "None", "Unpack"}
+    assert {"GrantedTool", "RunOptions"} <= ours
+    assert ours | {"Identity"} <= set(client.__all__) <= vars(client).keys()
