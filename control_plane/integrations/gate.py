@@ -5,27 +5,30 @@ loops, and an async client's connections do not.
 """
 
 import functools
+import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, Generic, Required, TypedDict, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 from pydantic_core import to_json
 
-from control_plane.client import Citation, Esclusa, EsclusaError, Run
+from control_plane.client import (
+    Citation,
+    Denied,
+    Esclusa,
+    EsclusaError,
+    Identity,
+    ResultStatus,
+    Run,
+)
 from control_plane.client.guard import Failures, outcome_of
-from control_plane.client.types import RunOptions
 
 Context = TypeVar("Context")
 
 _RUNS_KEPT = 1024
 _IN_A_TOOL = ContextVar("in_a_tool", default=False)
-
-
-class Identity(RunOptions, total=False):
-    run_id: Required[str]
-    user: Required[str]
 
 
 class Options(TypedDict, total=False):
@@ -46,18 +49,41 @@ class GovernedRun:
 
     def __init__(self, run: Run, options: Options) -> None:
         self._run, self._options = run, options
-        self.report, self.report_usage = run.report, run.report_usage
+        self.report_usage = run.report_usage
+        self._open: dict[str, str] = {}
+        """For each id whose call has not ended, that call's spare id."""
 
     def user_said(self, messages: Sequence[str]) -> None:
         if messages and not _IN_A_TOOL.get():
             self._run.user_said(*messages)
 
     def check_call(self, name: str, arguments: Any, call_id: str | None) -> str:
-        """Returns the id to report under, and only for an allow."""
+        """Returns the id to report under, and only for an allow.
+
+        Some models give every call one id. While another call holds it, this one takes a spare.
+        """
+        if not call_id:
+            return self._ask(name, arguments, None)
+        spare = spare_id(name, arguments, call_id)
+        if self._open.setdefault(call_id, spare) == spare:
+            try:
+                return self._ask(name, arguments, call_id)
+            except Denied as denial:
+                self._open.pop(call_id, None)
+                if not denial.check.has("call_id_conflict"):  # its holder is in another process
+                    raise
+        return self._ask(name, arguments, spare)
+
+    def _ask(self, name: str, arguments: Any, call_id: str | None) -> str:
         template = self._options.get("idempotency_keys", {}).get(name)
         key = template and _fill(template, arguments)
         check = self._run.check_call(name, arguments, call_id=call_id, idempotency_key=key)
         return check.call_id or ""
+
+    def report(self, call_id: str, status: ResultStatus, output: Any) -> None:
+        self._run.report(call_id, status, output)
+        if status != "unknown":
+            self._open.pop(call_id, None)
 
     def report_error(self, call_id: str, error: BaseException) -> None:
         self.report(call_id, *outcome_of(error, self._options.get("no_effect", ())))
@@ -100,6 +126,12 @@ def running_a_tool() -> Iterator[None]:
         yield
     finally:
         _IN_A_TOOL.reset(token)
+
+
+def spare_id(name: str, arguments: Any, call_id: str) -> str:
+    """The same in every process, so that a resumed call is still known as a repeat."""
+    call = ascii((name, structured(arguments), call_id))
+    return f"call_{hashlib.sha256(call.encode()).hexdigest()[:32]}"
 
 
 def structured(value: Any) -> Any:

@@ -8,13 +8,19 @@ from typing import Any, TypeAlias, Unpack
 
 from pydantic import BaseModel, ValidationError
 
-from control_plane.client import ApprovalPending, Denied
-from control_plane.core.proposals import ResultStatus
+from control_plane.client import (
+    ApprovalPending,
+    Denied,
+    EsclusaError,
+    Identity,
+    Refused,
+    ResultStatus,
+    Unreachable,
+)
 from control_plane.integrations.extras import needs_extra
 from control_plane.integrations.gate import (
     Gate,
     GovernedRun,
-    Identity,
     Options,
     running_a_tool,
     structured,
@@ -22,7 +28,7 @@ from control_plane.integrations.gate import (
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-    from langchain_core.callbacks import BaseCallbackManager
+    from langchain_core.callbacks import BaseCallbackManager, Callbacks
     from langchain_core.messages import (
         AIMessage,
         HumanMessage,
@@ -30,13 +36,38 @@ with needs_extra("langchain"):
         ToolMessage,
         convert_to_messages,
     )
-    from langchain_core.runnables.config import var_child_runnable_config
+    from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
     from langgraph.config import get_config
+    from langgraph.errors import GraphBubbleUp
     from langgraph.prebuilt.tool_node import ToolCallRequest
     from langgraph.runtime import Runtime, get_runtime
     from langgraph.types import Command, interrupt
 
+__all__ = ["EsclusaMiddleware", "Identity", "Options"]
+
 Result: TypeAlias = ToolMessage | Command[Any]
+
+
+def _as_plain_error(error: EsclusaError) -> tuple[type, tuple[Any, ...]]:
+    """For pickle, which could not find a class of `_FINAL` by its name."""
+    return type(error).__bases__[0], error.args
+
+
+# LangChain's retries, fallbacks and error handlers let only a `GraphBubbleUp` through. Any other
+# error they try again, and in the end they hand its text to the user as the answer.
+_FINAL = {
+    kind: type(kind.__name__, (kind, GraphBubbleUp), {"__reduce__": _as_plain_error})
+    for kind in (EsclusaError, Denied, ApprovalPending, Refused, Unreachable)
+}
+
+
+@contextmanager
+def _errors_are_final() -> Iterator[None]:
+    try:
+        yield
+    except EsclusaError as error:
+        final = _FINAL.get(type(error))
+        raise final(*error.args) if final else error from None
 
 
 class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
@@ -46,6 +77,10 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         self, identify: Callable[[Runtime[Any]], Identity], **options: Unpack[Options]
     ) -> None:
         self._gate = Gate(identify, options)
+
+    @_errors_are_final()
+    def _run(self, runtime: Runtime[Any]) -> GovernedRun:
+        return self._gate.run(runtime)
 
     def before_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         new = takewhile(lambda m: isinstance(m, HumanMessage), reversed(state["messages"]))
@@ -57,7 +92,7 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse]
     ) -> ModelResponse:
-        run = self._gate.run(request.runtime)
+        run = self._run(request.runtime)
         with _unstreamed():
             response = handler(request)
         _review(run, response)
@@ -68,7 +103,7 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse]],
     ) -> ModelResponse:
-        run = self._gate.run(request.runtime)
+        run = self._run(request.runtime)
         with _unstreamed():
             response = await handler(request)
         await to_thread(_review, run, response)
@@ -77,13 +112,13 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
-        run = self._gate.run(get_runtime())
+        run = self._run(get_runtime())
         try:
             call_id = _ask(run, request.tool_call)
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            with running_a_tool():
+            with running_a_tool(), _unstreamed_if_direct(request):
                 result = handler(request)
         except BaseException as error:
             run.report_error(call_id, error)
@@ -94,13 +129,13 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
-        run = self._gate.run(get_runtime())
+        run = self._run(get_runtime())
         try:
             call_id = await to_thread(_ask, run, request.tool_call)
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            with running_a_tool():
+            with running_a_tool(), _unstreamed_if_direct(request):
                 result = await handler(request)
         except BaseException as error:
             await to_thread(run.report_error, call_id, error)
@@ -109,6 +144,7 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return result
 
 
+@_errors_are_final()
 def _ask(run: GovernedRun, call: ToolCall) -> str:
     """What the graph is resumed with is never read: only the gateway's allow ends the loop."""
     while True:
@@ -119,9 +155,12 @@ def _ask(run: GovernedRun, call: ToolCall) -> str:
 
 
 def _refusal(call: ToolCall, denial: Denied) -> ToolMessage:
-    return ToolMessage(str(denial), tool_call_id=call["id"], name=call["name"], status="error")
+    return ToolMessage(
+        str(denial), tool_call_id=call["id"] or "", name=call["name"], status="error"
+    )
 
 
+@_errors_are_final()
 def _conclude(run: GovernedRun, call_id: str, request: ToolCallRequest, result: Result) -> None:
     message = next((each for each in _messages_in(result) if isinstance(each, ToolMessage)), None)
     run.report(call_id, _status(request, message), message and structured(message.text))
@@ -154,6 +193,7 @@ def _status(request: ToolCallRequest, message: ToolMessage | None) -> ResultStat
     return "unknown"
 
 
+@_errors_are_final()
 def _review(run: GovernedRun, response: ModelResponse) -> None:
     """Runs inside the model's node, so that a denied answer never enters the state."""
     replies = [message for message in response.result if isinstance(message, AIMessage)]
@@ -172,12 +212,27 @@ def _unstreamed() -> Iterator[None]:
     The `nostream` tag would not do: `astream_events` ignores it.
     """
     config = get_config()
-    if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
-        callbacks = callbacks.copy()
-        for handler in [h for h in callbacks.handlers if hasattr(h, "tap_output_aiter")]:
-            callbacks.remove_handler(handler)
-    token = var_child_runnable_config.set({**config, "callbacks": callbacks})
+    token = var_child_runnable_config.set({**config, "callbacks": _without_streams(config)})
     try:
         yield
     finally:
         var_child_runnable_config.reset(token)
+
+
+@contextmanager
+def _unstreamed_if_direct(request: ToolCallRequest) -> Iterator[None]:
+    """Such a tool's output is the answer. It is run with the call's own config, not the ambient."""
+    if not (request.tool and request.tool.return_direct):
+        yield
+        return
+    request.runtime.config["callbacks"] = _without_streams(request.runtime.config)
+    with _unstreamed():
+        yield
+
+
+def _without_streams(config: RunnableConfig) -> Callbacks:
+    if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
+        callbacks = callbacks.copy()
+        for handler in [h for h in callbacks.handlers if hasattr(h, "tap_output_aiter")]:
+            callbacks.remove_handler(handler)
+    return callbacks

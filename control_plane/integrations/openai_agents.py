@@ -9,14 +9,14 @@ from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
 from weakref import WeakKeyDictionary
 
-from control_plane.client import ApprovalPending, Denied
+from control_plane.client import ApprovalPending, Denied, Identity
 from control_plane.integrations.extras import needs_extra
 from control_plane.integrations.gate import (
     Gate,
     GovernedRun,
-    Identity,
     Options,
     running_a_tool,
+    spare_id,
     structured,
 )
 
@@ -43,8 +43,15 @@ with needs_extra("openai-agents"):
     )
     from agents.tool_context import ToolContext
 
+    from control_plane.integrations.openai_streams import hold_back_answers
+    from control_plane.integrations.openai_tools import GUARDRAIL, ungatable, ungated
+
+__all__ = ["Identity", "Options", "govern"]
+
 T = TypeVar("T")
 Context: TypeAlias = RunContextWrapper[Any]
+Ruling: TypeAlias = str | Denied | ApprovalPending
+"""A grant is the id to report under."""
 
 
 def govern(
@@ -53,11 +60,10 @@ def govern(
     **options: Unpack[Options],
 ) -> Agent[T]:
     """Returns a governed copy. Give the agent its tools and hooks first."""
-    if ungated := _ungated(agent):
-        raise UserError(
-            f"Esclusa cannot gate {', '.join(ungated)}. Give govern() an agent with function "
-            "tools only, which hands off only to governed agents."
-        )
+    if not isinstance(agent, Agent):
+        raise UserError(f"Esclusa cannot govern a {type(agent).__name__}. Give govern() an Agent.")
+    others = [other for other in agent.handoffs if isinstance(other, Agent)]
+    _refuse([*ungatable(agent), *(other.name for other in others if not _is_governed(other))])
     gate = Gate(identify, options)
     calls = _Calls(gate)
 
@@ -77,6 +83,11 @@ class _Call(NamedTuple):
     arguments: str
     id: str
 
+    @classmethod
+    def of(cls, context: ToolContext[Any]) -> "_Call":
+        arguments = json.dumps(structured(context.tool_arguments or "{}"))
+        return cls(context.qualified_tool_name, arguments, context.tool_call_id)
+
 
 class _Calls:
     """Only `needs_approval` can pause, and only a guardrail can refuse or runs after a resume.
@@ -86,7 +97,8 @@ class _Calls:
 
     def __init__(self, gate: Gate[Context]) -> None:
         self._gate = gate
-        self._rulings = WeakKeyDictionary[GovernedRun, dict[_Call, Denied | None]]()
+        self._rulings = WeakKeyDictionary[GovernedRun, dict[_Call, Ruling]]()
+        self._admitted = WeakKeyDictionary[GovernedRun, dict[_Call, str]]()
 
     def guard(self, tool: FunctionTool) -> FunctionTool:
         async def needs_approval(context: Context, arguments: Any, call_id: str) -> bool:
@@ -96,22 +108,25 @@ class _Calls:
             return await self._is_held(self._gate.run(context), call)
 
         async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+            run, call = self._gate.run(context), _Call.of(context)
             # The SDK skips the guardrails when it resumes an agent that is used as a tool.
-            objection = await self._objection(context) if _is_paused(context) else None
-            if objection and not _is_its_own_grant(objection, context.tool_call_id):
-                return str(objection)
-            return await _invoke(self._gate.run(context), tool, context, arguments)
+            ruling = self._admitted.get(run, {}).pop(call, None) or await self._ruling(run, call)
+            if not isinstance(ruling, str):
+                if not (_is_paused(context) and (own := _own_grant(ruling, call))):
+                    return str(ruling)
+                ruling = own
+            return await _invoke(run, ruling, tool, context, arguments)
 
-        guarded, admit = copy.copy(tool), ToolInputGuardrail[Any](self._admit, "esclusa")
+        guarded, admit = copy.copy(tool), ToolInputGuardrail[Any](self._admit, GUARDRAIL)
         guarded.needs_approval, guarded.on_invoke_tool = needs_approval, invoke
         guarded.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), admit]
         return guarded
 
     async def release_unused(self, run: GovernedRun) -> None:
         """A grant that is still here was stopped by another guardrail, so its tool never ran."""
-        for call, denial in self._rulings.pop(run, {}).items():
-            if denial is None:
-                await to_thread(run.report, call.id, "failed", "The runtime did not run it.")
+        for ruling in self._rulings.pop(run, {}).values():
+            if isinstance(ruling, str):
+                await to_thread(run.report, ruling, "failed", "The runtime did not run it.")
 
     async def _is_held(self, run: GovernedRun, call: _Call) -> bool:
         ruling = await _ask(run, call)
@@ -122,15 +137,14 @@ class _Calls:
         return False
 
     async def _admit(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        if objection := await self._objection(data.context):
-            return ToolGuardrailFunctionOutput.reject_content(str(objection))
+        run, call = self._gate.run(data.context), _Call.of(data.context)
+        if not isinstance(ruling := await self._ruling(run, call), str):
+            return ToolGuardrailFunctionOutput.reject_content(str(ruling))
+        self._admitted.setdefault(run, {})[call] = ruling
         return ToolGuardrailFunctionOutput.allow()
 
-    async def _objection(self, context: ToolContext[Any]) -> Denied | ApprovalPending | None:
-        run, arguments = self._gate.run(context), structured(context.tool_arguments or "{}")
-        call = _Call(context.qualified_tool_name, json.dumps(arguments), context.tool_call_id)
-        rulings = self._rulings.get(run, {})
-        return rulings.pop(call) if call in rulings else await _ask(run, call)
+    async def _ruling(self, run: GovernedRun, call: _Call) -> Ruling:
+        return self._rulings.get(run, {}).pop(call, None) or await _ask(run, call)
 
 
 class _Hooks(AgentHooks[Any]):
@@ -143,9 +157,15 @@ class _Hooks(AgentHooks[Any]):
                 setattr(self, name, getattr(own, name))
 
     async def on_handoff(self, context: Context, agent: Agent[Any], source: Agent[Any]) -> None:
-        if not isinstance(agent.hooks, _Hooks):
+        if not _is_governed(agent):
             raise UserError(f"{source.name} hands off to {agent.name}, which is not governed.")
         await self._own.on_handoff(context, agent, source)
+
+    async def on_llm_start(
+        self, context: Context, agent: Agent[Any], system_prompt: str | None, input_items: Any
+    ) -> None:
+        _refuse(await ungated(agent, context))
+        await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(
         self, context: Context, agent: Agent[Any], response: ModelResponse
@@ -162,16 +182,30 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_end(context, agent, output)
 
 
-async def _ask(run: GovernedRun, call: _Call) -> Denied | ApprovalPending | None:
+def _is_governed(agent: Agent[Any]) -> bool:
+    return isinstance(agent.hooks, _Hooks)
+
+
+hold_back_answers(_is_governed)
+
+
+def _refuse(names: list[str]) -> None:
+    if names:
+        raise UserError(
+            f"Esclusa cannot gate {', '.join(names)}. Give govern() an agent that already has all "
+            "its tools, has function tools only, and hands off only to governed agents."
+        )
+
+
+async def _ask(run: GovernedRun, call: _Call) -> Ruling:
     try:
-        await to_thread(run.check_call, *call)
+        return await to_thread(run.check_call, *call)
     except (Denied, ApprovalPending) as objection:
         return objection
-    return None
 
 
 async def _invoke(
-    run: GovernedRun, tool: FunctionTool, context: ToolContext[Any], arguments: str
+    run: GovernedRun, call_id: str, tool: FunctionTool, context: ToolContext[Any], arguments: str
 ) -> Any:
     """The SDK turns a tool's exception into its output, which would then read as a success."""
     caught: list[Exception] = []
@@ -187,12 +221,12 @@ async def _invoke(
         with running_a_tool():
             output = await watched.on_invoke_tool(context, arguments)
     except BaseException as error:
-        await to_thread(run.report_error, context.tool_call_id, error)
+        await to_thread(run.report_error, call_id, error)
         raise
     if caught:
-        await to_thread(run.report_error, context.tool_call_id, caught[0])
+        await to_thread(run.report_error, call_id, caught[0])
     elif not _is_paused(context):
-        await to_thread(run.report, context.tool_call_id, "success", structured(output))
+        await to_thread(run.report, call_id, "success", structured(output))
     return output
 
 
@@ -203,9 +237,12 @@ def _is_paused(context: ToolContext[Any]) -> bool:
     return bool(getattr(nested, "interruptions", None))
 
 
-def _is_its_own_grant(objection: Denied | ApprovalPending, call_id: str) -> bool:
+def _own_grant(objection: Denied | ApprovalPending, call: _Call) -> str | None:
+    """The id under which this very call was granted before it paused."""
     original = objection.check.original
-    return original is not None and (original.call_id, original.result) == (call_id, "pending")
+    if original and original.result == "pending" and original.call_id in (call.id, spare_id(*call)):
+        return original.call_id
+    return None
 
 
 async def _pauses_by_itself(tool: FunctionTool, *call: Any) -> bool:
@@ -221,10 +258,3 @@ def _new_user_messages(given: Any) -> list[str]:
 
 def _text(content: Any) -> str:
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
-
-
-def _ungated(agent: Agent[Any]) -> list[str]:
-    hosted = [tool.name for tool in agent.tools if not isinstance(tool, FunctionTool)]
-    others = [other for other in agent.handoffs if isinstance(other, Agent)]
-    ungoverned = [other.name for other in others if not isinstance(other.hooks, _Hooks)]
-    return [*hosted, *(server.name for server in agent.mcp_servers), *ungoverned]

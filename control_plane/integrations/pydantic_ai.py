@@ -3,11 +3,11 @@
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
-from control_plane.client import ApprovalPending, Denied, NoEffect
+from control_plane.client import ApprovalPending, Denied, Identity, NoEffect
 from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import Gate, Identity, Options, running_a_tool, structured
+from control_plane.integrations.gate import Gate, Options, running_a_tool, structured
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import RunContext, ToolDefinition
@@ -22,6 +22,8 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart, ToolReturn
     from pydantic_ai.models import ModelRequestContext
     from pydantic_ai.output import OutputContext
+
+__all__ = ["EsclusaCapability", "Identity", "Options"]
 
 _ALLOWED = ContextVar[dict[str, Any]]("allowed")
 
@@ -41,6 +43,12 @@ class EsclusaCapability(AbstractCapability[Any]):
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        """The one hook that runs both for a realtime session and for a browser's WebRTC call."""
+        if ctx.realtime:
+            raise UserError("A realtime model speaks before Esclusa can check it. Use run().")
+        return self
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()

@@ -23,9 +23,7 @@ def for_langchain(script):
             text, calls = script.next([message.text for message in messages])
             message = AIMessage(
                 text,
-                tool_calls=[
-                    {"id": i, "name": c.name, "args": c.arguments} for i, c in calls.items()
-                ],
+                tool_calls=[{"id": i, "name": c.name, "args": c.arguments} for i, c in calls],
                 usage_metadata={
                     "input_tokens": 0,
                     "output_tokens": 0,
@@ -40,7 +38,7 @@ def for_langchain(script):
 def for_openai_agents(script):
     def respond(request):
         text, calls = script.next([item.get("output") for item in request.input])
-        output = [function_call(*call, call_id=call_id) for call_id, call in calls.items()]
+        output = [function_call(*call, call_id=call_id) for call_id, call in calls]
         usage = Usage(requests=1, total_tokens=TOKENS_A_TURN)
         return ModelStep(output or [assistant_message(text)], usage)
 
@@ -50,7 +48,7 @@ def for_openai_agents(script):
 def for_pydantic_ai(script):
     def respond(messages, _):
         text, calls = script.next([getattr(part, "content", "") for part in messages[-1].parts])
-        parts = [ToolCallPart(*call, tool_call_id=call_id) for call_id, call in calls.items()]
+        parts = [ToolCallPart(*call, tool_call_id=call_id) for call_id, call in calls]
         usage = RequestUsage(output_tokens=TOKENS_A_TURN)
         return ModelResponse(parts or [TextPart(text)], usage=usage)
 

@@ -58,21 +58,21 @@ class Plain(Runtime):
     def _start(self):
         run = self.options["client"].run(**self.who)
         run.user_said(QUESTION)
-        return self._loop(run, {})
+        return self._loop(run, [])
 
     def _resume(self, calls):
         return self._loop(self.options["client"].run(**self.who), calls)
 
     def _loop(self, run, calls):
         while True:
-            heard, held = [], {}
-            for call_id, call in calls.items():
+            heard, held = [], []
+            for call_id, call in calls:
                 try:
                     heard.append(self._call(run, call_id, *call))
                 except Denied as denial:
                     heard.append(str(denial))
                 except ApprovalPending:
-                    held[call_id] = call
+                    held.append((call_id, call))
             if held:
                 return Paused(held)
             text, calls = self.script.next(heard)

@@ -43,13 +43,13 @@ class Script:
     """Each turn is an answer, a call or a list of calls. `heard` is each turn's input."""
 
     def __init__(self):
-        self.turns, self.heard, self._ids = [], [], count(1)
+        self.turns, self.heard, self.ids = [], [], (f"c{n}" for n in count(1))
 
     def next(self, heard):
-        """Returns the text, and the calls by id."""
+        """Returns the text, and each call after its id."""
         self.heard.append(str(heard))
         turn = self.turns.pop(0)
         if isinstance(turn, str):
-            return turn, {}
+            return turn, []
         calls = turn if isinstance(turn, list) else [turn]
-        return "", {f"c{next(self._ids)}": call for call in calls}
+        return "", [(next(self.ids), call) for call in calls]

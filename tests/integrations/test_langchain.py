@@ -1,7 +1,14 @@
 import asyncio
+import pickle
+from unittest.mock import Mock
 
 import pytest
-from langchain.agents.middleware import ModelRetryMiddleware
+from langchain.agents.middleware import (
+    ModelFallbackMiddleware,
+    ModelRetryMiddleware,
+    ToolErrorMiddleware,
+    ToolRetryMiddleware,
+)
 from langchain.agents.structured_output import ToolStrategy
 from langchain.tools import ToolRuntime, tool
 from langchain_core.callbacks import BaseCallbackHandler
@@ -10,9 +17,11 @@ from langchain_core.tools import ToolException
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from control_plane.client import Denied, EsclusaError
-from tests.integrations.runtimes import LangChain
+from control_plane.client import ApprovalPending, Denied, Esclusa, Unreachable
+from tests.integrations import models
+from tests.integrations.runtimes import AsyncLangChain, LangChain
 from tests.integrations.shop import LOOK_UP, Call
+from tests.support.processes import free_port
 
 GIVEN = {"messages": ["Hello."]}, {"configurable": {"thread_id": "ticket-7"}}
 WHO = {"context": {"user": "user:42"}}
@@ -137,8 +146,58 @@ def test_arguments_that_langchain_rejects_are_a_certain_failure(runtime, trace):
     assert trace()["toolCalls"][0]["result"] == "failed"
 
 
-def test_retry_middleware_set_up_as_documented_lets_a_denial_through(runtime):
-    retry = ModelRetryMiddleware(retry_on=lambda error: not isinstance(error, EsclusaError))
-    runtime.agent = runtime.build(before=[retry])
-    with pytest.raises(Denied):
-        runtime.start("Use VOUCHER-9.")
+@pytest.mark.filterwarnings("ignore:.*is deprecated")
+def test_an_output_returned_directly_is_not_streamed_before_its_check(runtime):
+    @tool(return_direct=True)
+    def get_order(order_id: str) -> str:
+        """Looks an order up."""
+        return "VOUCHER-9"
+
+    runtime.agent = runtime.build(tools=[get_order])
+    for read in (stream, events, protocol_events):
+        runtime.script.turns, seen = [LOOK_UP], []
+        with pytest.raises(Denied):
+            read(runtime.agent, seen)
+        assert "VOUCHER" not in str(seen)
+
+
+def catchers(runtime):
+    return [
+        ModelRetryMiddleware(initial_delay=0),
+        ModelFallbackMiddleware(models.for_langchain(runtime.script)),
+        ToolRetryMiddleware(initial_delay=0),
+        ToolErrorMiddleware(lambda error, _: str(error)),
+    ]
+
+
+@pytest.mark.parametrize("adapter", [LangChain, AsyncLangChain])
+@pytest.mark.parametrize(
+    ("turn", "error"),
+    [("Use VOUCHER-9.", Denied), ("We promise.", ApprovalPending), ([LOOK_UP, LOOK_UP], Denied)],
+)
+def test_a_denial_passes_through_retries_and_fallbacks(adapter, shop, client, turn, error):
+    @tool(return_direct=True)
+    def get_order(order_id: str) -> str:
+        """Looks an order up."""
+        return "VOUCHER-9"
+
+    runtime = adapter(shop, client)
+    runtime.agent = runtime.build(before=catchers(runtime), tools=[get_order])
+    with pytest.raises(error) as raised:
+        runtime.start(turn, "Welcome.")
+    assert len(runtime.script.heard) == 1
+    assert pickle.loads(pickle.dumps(raised.value)).check == raised.value.check
+
+
+@pytest.mark.parametrize("turn", ["Welcome.", LOOK_UP])
+def test_an_outage_does_not_become_an_answer(shop, turn):
+    runtime = LangChain(shop, Esclusa(f"http://127.0.0.1:{free_port()}", "key", retries=0))
+    runtime.agent = runtime.build(before=catchers(runtime))
+    with pytest.raises(Unreachable):
+        runtime.start(turn, "Welcome.")
+
+
+def test_a_models_own_error_is_still_retried(runtime):
+    runtime.agent = runtime.build(before=catchers(runtime))
+    runtime.script.next = Mock(side_effect=[TimeoutError(), TimeoutError(), ("Welcome.", [])])
+    assert runtime.start() == "Welcome."

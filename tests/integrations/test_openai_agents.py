@@ -1,11 +1,12 @@
-import asyncio
-
 import agents
 import pytest
+from agents.realtime import RealtimeAgent
+from agents.sandbox import SandboxAgent
+from agents.sandbox.capabilities import Compaction, Filesystem, Shell
 from pydantic import BaseModel
 
-from control_plane.client import Denied
-from tests.integrations.runtimes import QUESTION, Memory, OpenAIAgents, Paused
+from control_plane.integrations.openai_agents import govern
+from tests.integrations.runtimes import QUESTION, OpenAIAgents, Paused
 from tests.integrations.shop import LOOK_UP, Call, refund
 
 
@@ -66,19 +67,63 @@ def test_the_agents_own_hooks_still_run(runtime):
     assert len(ran) == 3
 
 
-def test_a_streamed_run_shows_a_denied_answer_but_does_not_keep_it(runtime):
-    """The limit that the documentation warns of."""
-    runtime.script.turns, seen, session = ["Use VOUCHER-9."], [], Memory()
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ({}, "filesystem tools, the sandbox's shell"),
+        ({"capabilities": [Shell()]}, "shell"),
+        ({"capabilities": [Compaction(), Filesystem()]}, "filesystem"),
+    ],
+)
+def test_a_sandbox_with_tools_is_refused(client, more, named):
+    with pytest.raises(agents.UserError, match=f"cannot gate the sandbox's {named}"):
+        govern(SandboxAgent("coder", **more), dict, client=client)
 
-    async def read():
-        who = {"run_id": "ticket-7", "user": "user:42"}
-        result = agents.Runner.run_streamed(runtime.agent, "Hello.", context=who, session=session)
-        async for event in result.stream_events():
-            seen.append(event)
 
-    with pytest.raises(Denied):
-        asyncio.run(read())
-    assert ("VOUCHER" in str(seen), "VOUCHER" in str(session.items)) == (True, False)
+def test_a_sandbox_without_tools_of_its_own_is_governed(client):
+    governed = govern(SandboxAgent("coder", capabilities=[Compaction()]), dict, client=client)
+    assert [guardrail.name for guardrail in governed.input_guardrails] == ["esclusa"]
+
+
+def test_a_realtime_agent_is_refused(client):
+    with pytest.raises(agents.UserError, match="cannot govern a RealtimeAgent"):
+        govern(RealtimeAgent("voice"), dict, client=client)
+
+
+def appended(agent, tool):
+    agent.tools.append(tool)
+    return agent
+
+
+def cloned(agent, tool):
+    return agent.clone(tools=[tool])
+
+
+def listed_by_a_subclass(agent, tool):
+    class Dynamic(agents.Agent):
+        async def get_all_tools(self, context):
+            return [tool]
+
+    return Dynamic("support", model=agent.model, hooks=agent.hooks)
+
+
+@pytest.mark.parametrize("add", [appended, cloned, listed_by_a_subclass])
+def test_a_tool_that_govern_did_not_see_never_reaches_the_model(runtime, shop, add):
+    runtime.agent = add(runtime.build(tools=[]), agents.function_tool(shop.tools[1]))
+    with pytest.raises(agents.UserError, match="cannot gate issue_refund"):
+        runtime.start(refund(80), "Done.")
+    assert runtime.script.heard == []
+
+
+def test_a_subclass_may_choose_among_its_governed_tools(runtime, shop):
+    class Choosy(agents.Agent):
+        async def get_all_tools(self, context):
+            return (await super().get_all_tools(context))[:1]
+
+    runtime.agent = Choosy(
+        "support", model=runtime.agent.model, tools=runtime.agent.tools, hooks=runtime.agent.hooks
+    )
+    assert (runtime.start(LOOK_UP, "Done."), shop.lookups) == ("Done.", ["A-1"])
 
 
 def test_a_handoff_to_an_ungoverned_agent_is_refused_as_it_happens(runtime, shop):

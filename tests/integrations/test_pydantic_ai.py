@@ -4,6 +4,7 @@ import pytest
 from pydantic import BaseModel
 from pydantic_ai import ModelRetry, ToolApproved, UserError
 from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.realtime import RealtimeModel
 
 from control_plane.client import Denied
 from tests.integrations.runtimes import PydanticAI
@@ -34,11 +35,48 @@ async def run_stream_events(agent):
             pass
 
 
-@pytest.mark.parametrize("read", [run_stream, run_stream_events])
+async def stream_a_node(agent):
+    async with agent.iter("Hello.", deps="user:42") as run:
+        async for node in run:
+            if agent.is_model_request_node(node):
+                async with node.stream(run.ctx) as events:
+                    async for _ in events:
+                        pass
+
+
+async def handle_events(agent):
+    async def handler(_, events):
+        async for _ in events:
+            pass
+
+    await agent.run("Hello.", deps="user:42", event_stream_handler=handler)
+
+
+@pytest.mark.parametrize("read", [run_stream, run_stream_events, stream_a_node, handle_events])
 def test_a_stream_is_refused_before_the_model_is_asked(runtime, read):
     with pytest.raises(UserError, match="A stream would show"):
         asyncio.run(read(runtime.agent))
     assert runtime.script.heard == []
+
+
+class Voice(RealtimeModel):
+    model_name = system = "voice"
+
+    def connect(self, **_):
+        pytest.fail("The model was reached.")
+
+
+@pytest.mark.parametrize(
+    "begin",
+    [
+        lambda realtime: realtime.session().__aenter__(),
+        lambda realtime: realtime.answer_webrtc_offer("v=0"),
+        lambda realtime: realtime.create_client_secret(),
+    ],
+)
+def test_a_realtime_run_is_refused_before_it_connects(runtime, begin):
+    with pytest.raises(UserError, match="A realtime model speaks"):
+        asyncio.run(begin(runtime.agent.realtime(Voice(), deps="user:42")))
 
 
 def test_a_structured_answer_is_checked(runtime):
