@@ -42,7 +42,7 @@ class Observation:
 
 
 def of_messages(messages: Iterable[object]) -> Observation:
-    written = (_written("message", message, exactly) for message in messages)
+    written = (_written("message", message, _text) for message in messages)
     return Observation({"userMessages": [text for each in written for text in each.values()]})
 
 
@@ -63,6 +63,12 @@ def _written(name: str, value: object, write: Callable[[Any], Any]) -> dict[str,
     except Exception as error:  # writing a value runs its own code, which may raise anything
         log.warning("A report's %s was left out (%s).", name, type(error).__name__)
         return {}
+
+
+def _text(message: object) -> str:
+    if not isinstance(message, str):
+        raise TypeError("not text")
+    return message
 
 
 def _count(tokens: object) -> int:
