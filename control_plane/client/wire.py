@@ -21,6 +21,7 @@ Exchange: TypeAlias = Generator[httpx2.Request | float, httpx2.Response | Except
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 _WORTH_RETRYING = (429, 500, 502, 503, 504)
+_TOO_LARGE = 413
 _FIRST_PAUSE = 0.2
 _LONGEST_PAUSE = 5
 
@@ -84,7 +85,7 @@ def _content(response: httpx2.Response) -> Json:
         if response.is_success:
             return response.json()
         raise Refused(response.status_code, response.json()["detail"])
-    if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:
+    if response.status_code == _TOO_LARGE:
         raise Refused(response.status_code, "It is too large for a proxy before the gateway.")
     raise Unreachable(f"What answered with {response.status_code} is not an Esclusa gateway.")
 

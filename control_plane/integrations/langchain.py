@@ -66,8 +66,9 @@ def _errors_are_final() -> Iterator[None]:
     try:
         yield
     except EsclusaError as error:
-        final = _FINAL.get(type(error))
-        raise final(*error.args) if final else error from None
+        if final := _FINAL.get(type(error)):
+            raise final(*error.args) from error
+        raise
 
 
 class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
