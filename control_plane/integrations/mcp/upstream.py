@@ -13,6 +13,8 @@ from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from control_plane.integrations.mcp.listing import skip_malformed_tools
+
 PageT = TypeVar("PageT", bound=types.PaginatedResult)
 
 _LARGEST_MESSAGE = 32 * 2**20
@@ -117,7 +119,9 @@ class Upstream:
     async def _hold(self, released: anyio.Event, task_status: TaskStatus[Client]) -> None:
         """A client must be closed by the task that opened it, and requests come and go."""
         transport = self._address.transport()
-        async with Client(transport, cache=None, validate_tool_results=False) as client:
+        async with Client(
+            transport, cache=None, validate_tool_results=False, middleware=[skip_malformed_tools]
+        ) as client:
             task_status.started(client)
             await released.wait()
 
