@@ -27,6 +27,15 @@ TYPES = {
 REPEATED = [
     *("a", "1", "1 ", "4111 ", "1.", "a@", "a.", "\\", "abcd:", "ES91 ", "+34 612 345 678, "),
     *("eyJ-", "sk-", "password=", 'password:"', "key ", "Bearer ", "://a:", "curl "),
+    *(
+        "cookie:a=b;",
+        "key1: ",
+        "password=a ",
+        "pin 1 ",
+        "password,a\n",
+        "tel 1234567 ",
+        "123-45-6789 ",
+    ),
     "-----BEGIN PRIVATE" + " KEY-----",
 ]
 

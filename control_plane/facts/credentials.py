@@ -1,53 +1,51 @@
 """Credentials in text.
 
-This runs on every string of every request, so each finder has a cue: a literal without which it
-cannot match. Clean text costs one substring search per cue. Every pattern either
-consumes what it reads or fails within a fixed distance, which keeps time linear.
+This runs on every string of every request, so text without a cue costs two searches. Every pattern
+either consumes what it reads or fails within a fixed distance, which keeps time linear.
 """
 
-import base64
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator
 
-from control_plane.facts.named_secrets import NAME_ENDINGS, find_named, is_opaque, is_placeholder
-from control_plane.facts.spans import Span, blank_masks, merged
+from control_plane.facts.credential_formats import FOLLOWED, INFIXED, PLACES, PREFIXED, Place
+from control_plane.facts.named_secrets import find_named
+from control_plane.facts.secret_names import NAME_ENDINGS
+from control_plane.facts.secret_values import is_generated, is_placeholder
+from control_plane.facts.spans import Span, any_of, blank_masks, merged
+from control_plane.facts.tabled_secrets import find_tabled
 
 CREDENTIAL_TYPES = frozenset({"private_key", "bearer_token", "jwt", "api_key", "password"})
 
-_Finder = Callable[[str, str], Iterator[Span]]
-
-_VENDOR_KEYS = {
-    "esk_": r"[\w-]{43,}",
-    "sk-": r"[\w-]{20,}",
-    "sk_": r"(?:live|test)_\w{10,}",
-    "rk_": r"(?:live|test)_\w{10,}",
-    "whsec_": r"[\w+/=]{24,}",
-    **{f"gh{kind}_": r"\w{30,}" for kind in "pousr"},
-    "github_pat_": r"\w{22,}",
-    "glpat-": r"[\w-]{20,}",
-    "xox": r"[abeprs]-[\w-]{10,}",
-    "xapp-": r"\d-[\w-]{10,}",
-    "AKIA": r"[A-Z0-9]{16}\b",
-    "ASIA": r"[A-Z0-9]{16}\b",
-    "AIza": r"[\w-]{35,}",
-    "GOCSPX-": r"[\w-]{20,}",
-    "ya29.": r"[\w-]{20,}",
-    "hf_": r"[A-Za-z0-9]{30,}",
-    "gsk_": r"[A-Za-z0-9]{40,}",
-    "xai-": r"[A-Za-z0-9]{40,}",
-    "npm_": r"[A-Za-z0-9]{36,}",
-    "pypi-": r"AgE[\w-]{40,}",
-    "SG.": r"[\w-]{16,32}\.[\w-]{32,}",
-    "shpat_": r"[0-9a-fA-F]{32,}",
-    "dop_v1_": r"[0-9a-f]{64,}",
-    "hvs.": r"[\w-]{24,}",
-}
-
 # An escape such as \n, \u201c or %3D ends in a letter or a digit, yet separates words.
-_WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\u\w{4})|(?<=%[0-9A-Fa-f]{2})")
-_SLUG = re.compile(r"[a-z]{1,14}(?:[-_][a-z]{1,14})+")
+_STARTS_WORD = r"(?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)|(?<=\\u\w{4}.)|(?<=%[0-9A-Fa-f]{2}.))"
+_PREFIXES = [
+    (prefix, body, type_)
+    for type_, formats in PREFIXED.items()
+    for prefixes, body in formats.items()
+    for prefix in prefixes.split()
+]
+_SHAPE = re.compile(any_of((entry[:2] for entry in _PREFIXES), _STARTS_WORD), re.ASCII)
+_OTHER_TYPES = {prefix[:3]: type_ for prefix, _, type_ in _PREFIXES if type_ != "api_key"}
+# `sk-learn-compatible-estimators` and `hf_hub_download_with_retries` have a key's prefix.
+_NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+)\d{0,2}+(?:[-_.]++|$))++")
 
+_PLACES: dict[str, list[tuple[Place, re.Pattern[str]]]] = defaultdict(list)
+for _place in PLACES:
+    for _cue in _place.cues.split("|"):
+        _PLACES[_cue].append((_place, re.compile(_place.rest, re.ASCII)))
+_PLACE = re.compile(any_of((cue, "") for cue in _PLACES))
+
+_HEADS = {cue: re.compile(head + "$", re.ASCII) for cue, (head, _) in INFIXED.items()}
+_LONGEST_HEAD = 33
+_INFIX = re.compile(any_of((cue, f"({tail})") for cue, (_, tail) in INFIXED.items()), re.ASCII)
+
+_FOLLOWED = {cue: re.compile(pattern) for cue, pattern in FOLLOWED.items()}
+_ANY_CUE = re.compile(any_of((cue, "") for cue in (*_PLACES, *INFIXED, *NAME_ENDINGS, *FOLLOWED)))
+
+_STAND_INS = frozenset({"password", "passwd", "pass", "pwd", "token"})
+
+_PEM_BODY = re.compile(r"[A-Za-z0-9+/]{16}")
 _PEM_KIND = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _PEM_BREAK = r"(?:\s|\\{1,15}[nrt])"
 _PEM_BEGIN = re.compile("-----BEGIN" + _PEM_KIND)
@@ -61,20 +59,16 @@ _PEM_TRUNCATED = re.compile(
 
 def find_credentials(text: str) -> list[Span]:
     """Every credential in the text, sorted and without overlaps."""
-    if len(text) <= _SHORT and not _ANY_CUE.search(text.lower()):
+    if not has_cue(text):
         return []
     text = blank_masks(text, "*")
     lowered = _lower(text)
-    finders = [find for cue, find in _FINDERS if cue in lowered]
-    return merged(span for find in finders for span in find(text, lowered))
+    return merged(span for find in _FINDERS for span in find(text, lowered))
 
 
 def has_cue(text: str) -> bool:
     """False if the text holds neither a credential nor the name of one."""
-    lowered = _lower(text)
-    if len(lowered) <= _SHORT:
-        return _ANY_CUE.search(lowered) is not None
-    return any(cue in lowered for cue, _ in _FINDERS)
+    return bool(_ANY_CUE.search(text.lower()) or _SHAPE.search(text))
 
 
 def _lower(text: str) -> str:
@@ -87,80 +81,53 @@ def _private_keys(text: str, _lowered: str) -> Iterator[Span]:
     while begin := _PEM_BEGIN.search(text, position):
         body = _PEM_WHOLE.match(text, begin.end()) or _PEM_TRUNCATED.match(text, begin.end())
         position = (body or begin).end()
-        yield Span("private_key", begin.start(), position)
+        if _PEM_BODY.search(text, begin.end(), position):
+            yield Span("private_key", begin.start(), position)
 
 
-def _prefixed(
-    type_: str, prefix: str, body: str, accept: Callable[[str], bool]
-) -> tuple[str, _Finder]:
-    """A credential that announces itself by how it starts."""
-    opening, pattern = re.compile(re.escape(prefix)), re.compile(body, re.ASCII)
-
-    def find(text: str, _lowered: str) -> Iterator[Span]:
-        position = 0
-        while start := opening.search(text, position):
-            position = start.end()
-            if _WORD_START.match(text, start.start()) and (rest := pattern.match(text, position)):
-                position = rest.end()
-                if accept(start[0] + rest[0]):
-                    yield Span(type_, start.start(), position)
-
-    return prefix.lower(), find
+def _prefixed(text: str, _lowered: str) -> Iterator[Span]:
+    for match in _SHAPE.finditer(text):
+        type_ = _OTHER_TYPES.get(match[0][:3], "api_key")
+        if "." in match[0] if type_ == "jwt" else _is_key(match[0]):
+            yield Span(type_, *match.span())
 
 
-def _introduced(
-    type_: str, cue: str, rest: str, accept: Callable[[str], bool] = bool
-) -> tuple[str, _Finder]:
-    """A credential that follows a cue, in any case. It is the one group of `rest`."""
-    pattern = re.compile(re.escape(cue) + rest, re.ASCII)
-
-    def find(text: str, lowered: str) -> Iterator[Span]:
-        for match in pattern.finditer(lowered):
-            secret = text[match.start(1) : match.end(1)]
-            if not is_placeholder(secret) and accept(secret):
-                yield Span(type_, *match.span(1))
-
-    return cue, find
+def _infixed(text: str, lowered: str) -> Iterator[Span]:
+    for match in _INFIX.finditer(lowered):
+        start, (tail, end) = match.start(), match.span(match.lastindex or 0)
+        head = _HEADS[lowered[start:tail]].search(text, max(0, start - _LONGEST_HEAD), start)
+        if head and is_generated(max(head[0], text[tail:end], key=len)):
+            yield Span("api_key", head.start(), end)
 
 
-def _is_basic_auth(encoded: str) -> bool:
-    try:
-        decoded = base64.b64decode(encoded + "==").decode()
-    except ValueError:
-        return False
-    return ":" in decoded and decoded.isprintable()
+def _placed(text: str, lowered: str) -> Iterator[Span]:
+    position = 0
+    while cue := _PLACE.search(lowered, position):
+        position = cue.start() + 1  # one cue may hold another
+        for place, rest in _PLACES[cue[0]]:
+            if match := rest.match(text, cue.end()):
+                group = match.lastindex or 0
+                position = match.end(group)
+                if place.accept(match[group]) and not _is_stand_in(match[group]):
+                    yield Span(place.type, *match.span(group))
 
 
-_TOKEN = r"((?:[\w~+/|-]|\\{1,15}/|[.:](?=[\w-]))++=*)"
-_GAP = r"(?:[ \t]{1,8}|%20)"
+def _followed(text: str, _lowered: str) -> Iterator[Span]:
+    for cue, pattern in _FOLLOWED.items():
+        for match in pattern.finditer(text) if cue in text else ():
+            if not _is_stand_in(match[1]):
+                yield Span("password", *match.span(1))
+
+
+def _is_key(key: str) -> bool:
+    return not (_NAME.fullmatch(key) or _is_stand_in(key))
+
+
+def _is_stand_in(secret: str) -> bool:
+    """Docs write `postgres://user:password@host`, and end a key in a row of x's."""
+    word = secret.lower()
+    return word in _STAND_INS or word.endswith("x" * 12) or is_placeholder(secret)
+
 
 # Of two finders that report the same place, the earlier names it.
-_FINDERS: tuple[tuple[str, _Finder], ...] = (
-    ("private key", _private_keys),
-    _prefixed(
-        "jwt", "eyJ", r"[\w-]{7,}(?:\.[\w-]*\.[\w-]*(?:\.[\w-]+\.[\w-]+)?)?", lambda s: "." in s
-    ),
-    *(
-        _prefixed("api_key", prefix, body, lambda key: not _SLUG.fullmatch(key))
-        for prefix, body in _VENDOR_KEYS.items()
-    ),
-    _introduced("bearer_token", "bearer", _GAP + _TOKEN, lambda s: len(s) >= 8 and is_opaque(s)),
-    _introduced("password", "basic", _GAP + r"([a-z0-9+/]{6,}=*)", _is_basic_auth),
-    _introduced(
-        "bearer_token",
-        "authorization",
-        r"[\\\"':= ]{1,24}(?:bearer|token|apikey) " + _TOKEN,
-        lambda s: is_opaque(s) or len(s) >= 12,
-    ),
-    _introduced("password", "://", r"[^\s:/\"]{0,128}+:([^\s/\"?]{1,512})@[\w\[]"),
-    _introduced(
-        "password",
-        "curl ",
-        r"(?:(?!curl ).){0,200}?(?<= )(?:-u|--user) ['\"]?[^\s:]{1,64}:([^\s'\"\\]+)",
-    ),
-    *((ending, partial(find_named, ending=ending)) for ending in NAME_ENDINGS),
-)
-
-# Most strings are names and ids, on which one alternation beats a search for each cue.
-_SHORT = 64
-_ANY_CUE = re.compile("|".join(re.escape(cue) for cue, _ in _FINDERS))
+_FINDERS = (_private_keys, _prefixed, _infixed, _placed, _followed, find_named, find_tabled)

@@ -12,6 +12,10 @@ from typing import NamedTuple
 _OPENING = re.compile(r'\s*[\[{"]')
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|(?P<number>-?[0-9][0-9.eE+-]*+)|[\[\]{}]')
 
+# Headers and variables are often listed as `{"name": …, "value": …}`.
+LABEL_KEYS = ("name", "key", "Name", "Key", "ParameterKey")
+VALUE_KEYS = ("value", "Value", "ParameterValue")
+
 
 class Scalar(NamedTuple):
     """A key, string or number. `name` is the key that it stands under; a key has none."""
@@ -21,6 +25,8 @@ class Scalar(NamedTuple):
     is_number: bool
     start: int
     end: int
+    holder: int
+    """Where the object that it is in starts."""
 
 
 def holds_json(text: str) -> bool:
@@ -34,19 +40,35 @@ def holds_json(text: str) -> bool:
 
 
 def scalars(document: str) -> Iterator[Scalar]:
-    names = [""]
+    names, holders = [""], [-1]
     for token in _TOKEN.finditer(document):
         if literal := token[1]:
             text = json.loads(literal, strict=False) if "\\" in literal else literal[1:-1]
             if token[2]:
                 names[-1] = text
-            yield Scalar(text, None if token[2] else names[-1], False, *token.span(1))
+            yield Scalar(text, None if token[2] else names[-1], False, *token.span(1), holders[-1])
         elif token["number"]:
-            yield Scalar(token[0], names[-1], True, *token.span())
+            yield Scalar(token[0], names[-1], True, *token.span(), holders[-1])
         elif token[0] in "[{":
             names.append(names[-1])
+            holders.append(token.start() if token[0] == "{" else holders[-1])
         else:
             names.pop()
+            holders.pop()
+
+
+def labelled_scalars(document: str) -> Iterator[Scalar]:
+    """As `scalars`, but the value of a pair comes last, under the name that the pair gives it."""
+    labels: dict[int, str] = {}
+    values = []
+    for scalar in scalars(document):
+        if scalar.name in VALUE_KEYS:
+            values.append(scalar)
+            continue
+        if scalar.name in LABEL_KEYS:
+            labels[scalar.holder] = scalar.text
+        yield scalar
+    yield from (value._replace(name=labels.get(value.holder, "")) for value in values)
 
 
 def rewrite(document: str, edit: Callable[[Scalar], str]) -> str:

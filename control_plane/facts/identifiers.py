@@ -4,8 +4,9 @@ import ipaddress
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from string import ascii_letters
 
-from stdnum import iban, luhn, numdb
+from stdnum import luhn, numdb
 from stdnum.br import cpf
 from stdnum.cl import rut
 from stdnum.cn import ric
@@ -23,9 +24,13 @@ _CUE_DISTANCE = 48
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏ\u0370-\u04ff"
 _EMAIL = re.compile(
-    rf"(?<![{_LETTER}_%+])[{_LETTER}_][{_LETTER}_.%+'-]{{0,63}}+"
-    rf"@(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?!(?:png|jpe?g|gif|svg|webp)\b)[A-Za-z]{{2,24}}"
+    rf"(?<![{_LETTER}_%+])[{_LETTER}_](?:[{_LETTER}_.+'-]|%(?!40)){{0,63}}+"
+    rf"(?:@|%40)(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?!(?:png|jpe?g|gif|svg|webp)\b)[A-Za-z]{{2,24}}"
 )
+
+# `git@host:path`, `scp file ana@host:/tmp` and `ssh://ana@host` name a login on a machine.
+_REMOTE_PATH = re.compile(r":(?:~|/\w|[A-Za-z][\w./-]{0,100}\.git\b)")
+_LOGIN_CUE = re.compile(r"(?:\b(?:ssh|sftp|git|rsync)://|\b(?:ssh|sftp)(?: -\w(?: \S+)?)* )$")
 
 _IPV4 = re.compile(
     r"(?<![A-Za-z0-9])(?<![0-9]\.)(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\.?[0-9]|[A-Za-z])"
@@ -57,6 +62,9 @@ _CARD_CUE = re.compile(
 
 _IBAN_START = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]{2})[0-9]{2}(?=[ -]?[A-Za-z0-9]{4})")
 
+_IBAN_CHARACTERS = {"n": "[0-9]", "a": "[A-Za-z]", "c": "[A-Za-z0-9]"}
+_IBAN_DIGITS = str.maketrans({c: str(int(c, 36)) for c in ascii_letters} | {" ": "", "-": ""})
+
 _SSN_CUE = re.compile(r"(?:ssn|social[ _]?security|seguro social)\D*$", re.IGNORECASE)
 _UNDASHED_SSN = re.compile(rf"{_START}[0-9]{{3}}([ .]?)[0-9]{{2}}\1[0-9]{{4}}{_END}")
 
@@ -72,7 +80,8 @@ _NATIONAL_IDS: dict[str, tuple[str, Callable[[str], bool]]] = {
     "mx_curp": (r"[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d", curp.is_valid),
 }
 _NATIONAL_ID = re.compile(
-    _START
+    r"(?=[\dA-Zxyz][\w. -]{8})"
+    + _START
     + f"(?:{'|'.join(f'(?P<{name}>{shape})' for name, (shape, _) in _NATIONAL_IDS.items())})"
     + _END,
     re.ASCII,
@@ -80,8 +89,10 @@ _NATIONAL_ID = re.compile(
 
 
 def find_emails(text: str) -> Iterator[Span]:
-    if "@" in text:
-        yield from (Span("email", *match.span()) for match in _EMAIL.finditer(text))
+    for match in _EMAIL.finditer(text) if "@" in text or "%40" in text else ():
+        remote = _REMOTE_PATH.match(text, match.end()) or _follows(_LOGIN_CUE, match)
+        if not (remote or match[0].startswith("git@")):
+            yield Span("email", *match.span())
 
 
 def find_ip_addresses(text: str) -> Iterator[Span]:
@@ -95,7 +106,7 @@ def find_cards(text: str) -> Iterator[Span]:
     """One number in ten passes Luhn, so it also takes an issuer's range or a word like "card"."""
     for shape in _CARD_SHAPES:
         for match in shape.finditer(text):
-            digits = re.sub(r"\D", "", match[1])
+            digits = match[1].replace(" ", "").replace("-", "").replace(".", "")
             plausible = _ISSUED_CARD.fullmatch(digits) or (
                 _POSSIBLE_CARD.fullmatch(digits) and _follows(_CARD_CUE, match)
             )
@@ -107,7 +118,7 @@ def find_ibans(text: str) -> Iterator[Span]:
     for start in _IBAN_START.finditer(text):
         shape = _iban_shape(start[1].upper())
         match = shape.match(text, start.start()) if shape else None
-        if match and iban.is_valid(match[0], check_country=False):
+        if match and _has_iban_checksum(match[0]):
             yield Span("iban", *match.span())
 
 
@@ -136,11 +147,16 @@ def _is_someones_address(candidate: str) -> bool:
     return not (address.is_loopback or address.is_unspecified or is_netmask)
 
 
+def _has_iban_checksum(number: str) -> bool:
+    return int((number[4:] + number[:4]).translate(_IBAN_DIGITS)) % 97 == 1
+
+
 @cache
 def _iban_shape(country: str) -> re.Pattern[str] | None:
-    """Each country has one length, which is what tells an IBAN's end from the next word."""
+    """Each country has one layout, which is what tells an IBAN's end from the next word."""
     _, entry = numdb.get("iban").info(country)[0]
     if "bban" not in entry:
         return None
-    length = sum(map(int, re.findall(r"\d+", entry["bban"])))
-    return re.compile(rf"\w{{4}}(?:[ -]?[A-Za-z0-9]){{{length}}}(?![A-Za-z0-9])")
+    fields = re.findall(r"(\d+)!([nac])", entry["bban"])
+    account = "".join(f"(?:[ -]?{_IBAN_CHARACTERS[kind]}){{{size}}}" for size, kind in fields)
+    return re.compile(rf"\w{{4}}{account}(?![A-Za-z0-9])")

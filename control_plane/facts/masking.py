@@ -10,8 +10,9 @@ from typing import Any, Self
 from control_plane.core.text import storable
 from control_plane.facts import embedded_json
 from control_plane.facts.credentials import find_credentials, has_cue
-from control_plane.facts.named_secrets import NAME_ENDINGS, secret_type
+from control_plane.facts.named_secrets import secret_type
 from control_plane.facts.secret_index import SHORTEST, SecretIndex
+from control_plane.facts.secret_names import NAME_ENDINGS
 from control_plane.facts.spans import MASK, Span, blank_masks, merged, replaced
 
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
@@ -193,7 +194,9 @@ def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             if not _is_plainly_clean(key := str(key)):
                 yield from _credentials_in_text(key, "", _JSON_LEVELS)
-            yield from _credentials(item, _label_in(value) if key == "value" else key)
+            yield from _credentials(
+                item, _label_in(value) if key in embedded_json.VALUE_KEYS else key
+            )
     elif isinstance(value, (list, tuple)):
         for item in value:
             yield from _credentials(item, name)
@@ -202,9 +205,8 @@ def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _label_in(pair: dict[str, Any]) -> str:
-    """Headers and variables are often listed as `{"name": …, "value": …}`."""
-    label = pair.get("name") or pair.get("key")
-    return label if isinstance(label, str) else ""
+    labels = (pair.get(key) for key in embedded_json.LABEL_KEYS)
+    return next((label for label in labels if isinstance(label, str)), "")
 
 
 def _credentials_in_text(text: str, name: str, levels: int) -> Iterator[tuple[str, str]]:
@@ -212,7 +214,7 @@ def _credentials_in_text(text: str, name: str, levels: int) -> Iterator[tuple[st
     if not (levels and embedded_json.holds_json(text)):
         yield from ((type_, text[start:end]) for type_, start, end in find_credentials(text))
     elif has_cue(text) or _ESCAPED_ASCII.search(text):
-        for scalar in embedded_json.scalars(text):
+        for scalar in embedded_json.labelled_scalars(text):
             if not scalar.is_number or len(scalar.text) >= SHORTEST:
                 yield from _credentials_in_text(scalar.text, scalar.name or "", levels - 1)
     if type_ := secret_type(name, text):

@@ -6,13 +6,14 @@ country code, or North American punctuation) or the words around it do.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import phonenumbers
 
 from control_plane.facts.spans import Span
 
 _CANDIDATE = re.compile(
-    r"""(?=[+(\d]) (?<![\w\#$€£/+]) (?<!\d[.:-]) (?<![A-Z]-)
+    r"""(?=[+(\d][\d ().+-]{6}) (?<![\w\#$€£/+]) (?<!\d[.:-]) (?<![A-Z]-)
         (?P<number> \+? (?:\d{1,4}[ .-]?(?=\())? (?:\(\+?\d{1,4}\)[ .-]?)?
                     \d{1,15}+ (?:[ .-]\d{1,10}+(?![:/]\d)){0,6} )
         (?:\ ?(?:x|ext\.?\ ?)\d{1,6})?
@@ -50,39 +51,61 @@ _OTHER_NUMBER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CUE_DISTANCE = 40
+_NOT_DIGITS = str.maketrans("", "", "+() .-")
+
+
+class _Nearest:
+    """The last of some words shortly before each number of a text, which is read only once."""
+
+    def __init__(self, words: re.Pattern[str]) -> None:
+        self._words, self._read, self._last = words, 0, (0, 0)
+
+    def before(self, number: re.Match[str]) -> int:
+        """Where that word ends, or 0."""
+        reach = number.start() - _CUE_DISTANCE
+        for word in self._words.finditer(number.string, max(self._read, reach), number.start()):
+            self._last = word.span()
+        self._read = number.end()
+        return self._last[1] if self._last[0] >= reach else 0
 
 
 def find_phones(text: str) -> Iterator[Span]:
+    cues, others = _Nearest(_CUE), _Nearest(_OTHER_NUMBER)
     for match in _CANDIDATE.finditer(text):
-        if len(match["number"]) >= 7 and _is_phone(match):
+        if _is_phone(match, cues, others):
             yield Span("phone", *match.span())
 
 
-def _is_phone(match: re.Match[str]) -> bool:
+def _is_phone(match: re.Match[str], cues: _Nearest, others: _Nearest) -> bool:
     number = match["number"]
-    if not 7 <= sum(map(str.isdigit, number)) <= 15 or _DATE_OR_AMOUNT.fullmatch(number):
+    digits = number.translate(_NOT_DIGITS)
+    if not 7 <= len(digits) <= 15 or _DATE_OR_AMOUNT.fullmatch(number):
         return False
-    if "+" in number and _is_possible(number):
+    if "+" in number and _is_possible(digits):
         return True
     # The nearer word wins: "call about order 12345678" names an order.
-    cue, other = _nearest(_CUE, match), _nearest(_OTHER_NUMBER, match)
+    cue, other = cues.before(match), others.before(match)
     if cue or other:
         return cue > other
-    if _NORTH_AMERICAN.fullmatch(number):
-        return _is_possible("+1" + re.sub(r"\D", "", number)[-10:])
-    return bool(_LABEL_AFTER.match(match.string, match.end()))
+    return bool(_NORTH_AMERICAN.fullmatch(number) or _LABEL_AFTER.match(match.string, match.end()))
 
 
-def _nearest(words: re.Pattern[str], number: re.Match[str]) -> int:
-    """Where the last of these words shortly before the number ends, or 0."""
-    found = words.finditer(number.string, max(0, number.start() - _CUE_DISTANCE), number.start())
-    return max((word.end() for word in found), default=0)
+def _is_possible(digits: str) -> bool:
+    """Whether this is a country's code and then a number of a length that it uses."""
+    for size in (1, 2, 3):
+        if plan := _numbering_plan(digits[:size]):
+            lengths, trunk_prefix = plan
+            national = digits[size:]
+            return len(national) in lengths or len(national.removeprefix(trunk_prefix)) in lengths
+    return False
 
 
-def _is_possible(international: str) -> bool:
-    try:
-        number = phonenumbers.parse(international)
-    except phonenumbers.NumberParseException:
-        return False
-    reason = phonenumbers.is_possible_number_with_reason(number)
-    return reason == phonenumbers.ValidationResult.IS_POSSIBLE
+@cache
+def _numbering_plan(code: str) -> tuple[frozenset[int], str] | None:
+    if code.startswith("0") or int(code) not in phonenumbers.COUNTRY_CODE_TO_REGION_CODE:
+        return None
+    region = phonenumbers.region_code_for_country_code(int(code))
+    plan = phonenumbers.PhoneMetadata.metadata_for_region_or_calling_code(int(code), region)
+    if not (plan and plan.general_desc):
+        return None
+    return frozenset(plan.general_desc.possible_length), plan.national_prefix or ""

@@ -30,6 +30,8 @@ _FINDERS = (
     phones.find_phones,
 )
 
+# Every identifier but an e-mail address has a digit, or is an IPv6 address.
+_DIGITS = re.compile(r"[0-9:]")
 _ESCAPED_SEPARATOR = re.compile(r"\\(?:[nrt]|u(?:00[0-3a]|20[0-2])[0-9a-f])")
 _LOOK_ALIKES = str.maketrans(
     dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")
@@ -41,7 +43,8 @@ _LOOK_ALIKES = str.maketrans(
 def find_sensitive(text: str) -> list[Span]:
     """Every credential and identifier in the text, sorted and without overlaps."""
     plain = _plain(text)
-    candidates = find_credentials(text) + [span for find in _FINDERS for span in find(plain)]
+    finders = _FINDERS if _DIGITS.search(plain) else (identifiers.find_emails,)
+    candidates = find_credentials(text) + [span for find in finders for span in find(plain)]
     taken = bytearray(len(text))
     spans = []
     for span in candidates:

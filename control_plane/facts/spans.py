@@ -1,6 +1,7 @@
 """Places in a text, and the masks that stand in for what was found there."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,6 +14,17 @@ class Span(NamedTuple):
     type: str
     start: int
     end: int
+
+
+def any_of(options: Iterable[tuple[str, str]], guard: str = "") -> str:
+    """A pattern for literals, each with what follows it, grouped so that a letter rules out most.
+
+    `guard` is tried after the first letter.
+    """
+    by_letter = defaultdict(list)
+    for literal, rest in sorted(options, key=lambda option: -len(option[0])):
+        by_letter[re.escape(literal[0])].append(re.escape(literal[1:]) + rest)
+    return "|".join(f"{letter}{guard}(?:{'|'.join(rests)})" for letter, rests in by_letter.items())
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

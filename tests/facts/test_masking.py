@@ -59,6 +59,20 @@ def test_a_header_is_a_secret_in_either_layout_and_a_payments_authorization_is_n
     assert masked({"authorization": "A1B2C3"}) == {"authorization": "A1B2C3"}
 
 
+@pytest.mark.parametrize("spell", [lambda value: value, json.dumps])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        {"name": "DB_PASSWORD", "value": "plain"},
+        {"value": "plain", "name": "DB_PASS"},
+        {"ParameterKey": "ApiKey", "ParameterValue": "plain"},
+    ],
+)
+def test_a_pair_is_a_secret_if_its_own_name_says_so(pair, spell):
+    stored = json.dumps(masked(spell([{"value": "kept"}, pair, {"name": "HOST", "value": "db"}])))
+    assert re.findall(r"plain|kept|\bdb\b", stored) == ["kept", "db"]
+
+
 @pytest.mark.parametrize("name", ["idempotencyKey", "page_token", "nextPageToken", "tokens", "key"])
 def test_keys_that_only_sound_secret_are_left_alone(name):
     value = {name: "9f8e7d6c5b4a39281706f5e4"}

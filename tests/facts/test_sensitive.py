@@ -72,6 +72,11 @@ def test_an_ambiguous_number_counts_only_beside_a_cue(frame, type_, value):
         "at 1735689600000 the ratio was 0.4111111111111111",
         "version 1.2.3.4 on 127.0.0.1, OID 1.3.6.1.4.1, MAC 00:1a:2b:3c:4d:5e",
         "logo@2x.png",
+        "git@github.com:acme/app.git",
+        "ssh://deploy@git.corp.test/app.git, or ssh -p 22 deploy@db.corp.test",
+        "scp dump.sql ana@db.corp.test:/tmp",
+        "node_modules/%40types/node.d.ts",
+        "+999 612 345 678 and +34 612 345",
     ],
 )
 def test_ids_amounts_and_dates_raise_nothing(text):
@@ -81,6 +86,21 @@ def test_ids_amounts_and_dates_raise_nothing(text):
 @pytest.mark.parametrize("frame", ["{} 123", "{} 12/29", "2026 {}"])
 def test_a_number_beside_a_card_does_not_hide_it(frame):
     assert found(frame.format("4111 1111 1111 1111")) == [("card", "4111 1111 1111 1111")]
+
+
+@pytest.mark.parametrize(
+    ("frame", "address"),
+    [
+        ("?to={}", "ana%40corp.test"),
+        ("/users/{}/orders", "ana%2Bshop%40mail.corp.test"),
+        ("mailto:{}?subject=hi", "ana.li%40corp.test"),
+        ("{}: the app.git clone failed", "ana@corp.test"),
+        ("{}:yes/no", "ana@corp.test"),
+        ("for ssh access ask {}", "ana@corp.test"),
+    ],
+)
+def test_an_email_address_is_found_in_a_url_and_beside_talk_of_logins(frame, address):
+    assert found(frame.format(address)) == [("email", address)]
 
 
 def test_a_no_break_space_does_not_hide_a_card():
