@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from control_plane.core.errors import Mistake
 from control_plane.core.model import JsonObject
 from control_plane.core.text import some_of, suggest
+from control_plane.opa import arithmetic
 from control_plane.opa.builtins import explain_undefined
 from control_plane.opa.modules import Module
 
@@ -24,7 +25,7 @@ def to_mistakes(
 def describe(error: JsonObject, modules: Sequence[Module]) -> str:
     message = with_own_names(error["message"], modules)
     place = place_of(error, modules)
-    return f"{place[0]}:{place[1]}: {message}" if place else message
+    return f"{place[0]}:{place[1]}: {message}" if place else arithmetic.explain(message, modules)
 
 
 def place_of(error: JsonObject, modules: Sequence[Module]) -> tuple[str, int | None] | None:

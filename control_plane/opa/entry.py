@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from control_plane.core.model import JsonObject
+from control_plane.opa import arithmetic
 from control_plane.opa.modules import OUTPUTS, Module
 from control_plane.ports import Question
 
@@ -34,13 +35,16 @@ def served_files(modules: Sequence[Module], data: JsonObject) -> dict[str, bytes
     return {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
-def entry_module(modules: Iterable[Module]) -> str:
+def entry_module(modules: Sequence[Module]) -> str:
     """Names each rule, since reading a whole package would evaluate everything in it."""
     defined: dict[str, set[str]] = defaultdict(set)
     for module in modules:
         if module.policy:
             defined[module.policy] |= module.heads.keys() & OUTPUTS
-    return _HEADER + "".join(_case(policy, sorted(rules)) for policy, rules in defined.items())
+    unsafe = {policy: arithmetic.unsafe_builtins(policy, modules) for policy in defined}
+    cases = [_case(policy, sorted(rules), unsafe[policy]) for policy, rules in defined.items()]
+    checked = sorted({builtin for builtins in unsafe.values() for builtin in builtins})
+    return "".join([_HEADER, *cases, *map(arithmetic.definition, checked)])
 
 
 def versioned_module(version: str) -> str:
@@ -56,11 +60,17 @@ default {VERSIONED_RULE} := {{"version": "{version}"}}
 """
 
 
-def _case(policy: str, rules: list[str]) -> str:
+def _case(policy: str, rules: list[str], unsafe: list[str]) -> str:
+    output = _output(policy, rules)
+    if unsafe:
+        output = f"output if output := {output}{arithmetic.replacements(unsafe)}"
+    return f"\npolicy({json.dumps(policy)}) := {output}\n"
+
+
+def _output(policy: str, rules: list[str]) -> str:
     package = "data.esclusa.rules" + "".join(f"[{json.dumps(part)}]" for part in policy.split("."))
     fields = ", ".join(f'"{rule}": {package}.{rule}' for rule in rules)
     if "remember" not in rules:
-        return f"\npolicy({json.dumps(policy)}) := {{{fields}}}\n"
+        return f"{{{fields}}}"
     # A set is always defined. `remember := ... if` may not be, and must not hide the flags.
-    output = f"{{rule: {package}[rule] | some rule in {json.dumps(rules)}}}"
-    return f"\npolicy({json.dumps(policy)}) := {output}\n"
+    return f"{{rule: {package}[rule] | some rule in {json.dumps(rules)}}}"

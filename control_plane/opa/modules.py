@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from control_plane.core.errors import Mistake, Unavailable
@@ -50,6 +51,29 @@ class Module:
         for rule in self.tree.get("rules", ()):
             heads.setdefault(rule["head"]["ref"][0]["value"], []).append(rule["head"])
         return heads
+
+    @cached_property
+    def _paths(self) -> set[tuple[str, ...]]:
+        """What its rules and imports refer to, each as far as it is written out."""
+        paths: set[tuple[str, ...]] = set()
+        for term in terms([self.tree.get("rules"), self.tree.get("imports")]):
+            if term["type"] == "ref" and term["value"][0]["type"] == "var":
+                head, *rest = term["value"]
+                written = takewhile(lambda part: part["type"] == "string", rest)
+                paths.add(tuple(part["value"] for part in (head, *written)))
+            elif term["type"] == "var" and term["value"] != "data":
+                paths.add((term["value"],))
+        return paths
+
+    def uses(self, builtin: str) -> bool:
+        return tuple(builtin.split(".")) in self._paths
+
+    def reads(self, other: "Module") -> bool:
+        """Whether it may, as it does by naming something above or inside the other's package."""
+        package = ("data", *other.package)
+        return self.package == other.package or any(
+            path[: len(package)] == package[: len(path)] for path in self._paths
+        )
 
     def mistake(self, message: str, at: str = "package", nth: int = 0) -> Mistake:
         """A mistake at the nth line that starts with the word `at`. The tree has no lines."""
