@@ -9,6 +9,8 @@ from control_plane.core.errors import Invalid
 _Signal = Literal["TRACES", "METRICS"]
 # `prometheus` asks for what `/metrics` does anyway.
 _EXPORTERS = {"TRACES": ("otlp", "none"), "METRICS": ("otlp", "prometheus", "none")}
+# The other modes are `no_content` and `event_only`, and a gateway sends no events.
+_CONTENT_ON_SPANS = ("true", "span_only", "span_and_event")
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ def read_config() -> Config:
     return Config(
         traces=_is_exported("TRACES"),
         metrics=_is_exported("METRICS"),
-        content=_word("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT") == "true",
+        content=_word("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT") in _CONTENT_ON_SPANS,
     )
 
 

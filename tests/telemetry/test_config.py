@@ -9,6 +9,7 @@ from control_plane.telemetry.config import Config, read_config
 
 URL = "http://collector.invalid:4318"
 ENDPOINT = {"EXPORTER_OTLP_ENDPOINT": URL}
+CAPTURE = "INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +29,12 @@ def _environment(monkeypatch, variables):
         (ENDPOINT | {"METRICS_EXPORTER": "prometheus"}, Config(traces=True)),
         ({"EXPORTER_OTLP_TRACES_ENDPOINT": URL}, Config(traces=True)),
         ({"METRICS_EXPORTER": "prometheus, otlp"}, Config(metrics=True)),
+        ({CAPTURE: "true"}, Config(content=True)),
+        ({CAPTURE: "SPAN_ONLY"}, Config(content=True)),
+        ({CAPTURE: "span_and_event"}, Config(content=True)),
+        ({CAPTURE: "EVENT_ONLY"}, Config()),
+        ({CAPTURE: "NO_CONTENT"}, Config()),
+        ({CAPTURE: "false"}, Config()),
     ],
 )
 def test_a_signal_is_exported_only_when_asked_for(config):

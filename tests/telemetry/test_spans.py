@@ -89,7 +89,7 @@ def test_no_content_leaves_by_default(exporting, collector):
 
 
 def test_captured_content_is_what_was_stored(exporting, collector):
-    with exporting(OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT="true") as api:
+    with exporting(OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT="SPAN_ONLY") as api:
         run = api.run()
         run.step(**FULL_STEP)
         stored = [e["payload"]["proposal"] for e in run.events() if e["type"] == "proposal.checked"]
