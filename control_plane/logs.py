@@ -23,13 +23,23 @@ class JsonLines(logging.Formatter):
         return json.dumps(entry)
 
 
+class NoEchoes(logging.Filter):
+    """The gateway has said why it broke a reply off, and uvicorn would add that it did."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return record.msg != "ASGI callable returned without completing response."
+
+
 def log_config(level: str) -> dict[str, Any]:
     """For `logging.config.dictConfig`. Libraries speak up only about trouble."""
     return {
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"json": {"()": f"{__name__}.JsonLines"}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+        "filters": {"once": {"()": f"{__name__}.NoEchoes"}},
+        "handlers": {
+            "stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["once"]}
+        },
         "root": {"handlers": ["stderr"], "level": "WARNING"},
         "loggers": {name: {"level": level.upper()} for name in ("control_plane", "trace_store")},
     }

@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents. None repeats a credential."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -9,6 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from control_plane.core import errors
 from control_plane.core.model import Json
@@ -36,6 +39,8 @@ _HEADERS = {
     503: {"Retry-After": "1"},
 }
 
+log = logging.getLogger(__name__)
+
 
 class Problem(BaseModel):
     """RFC 9457. `errors`, where present, lists each `field` with its `message`."""
@@ -47,7 +52,29 @@ class Problem(BaseModel):
     detail: str
 
 
+class _LateRefusals:
+    """Once a streamed reply has begun, a refusal can only break it off.
+
+    The reply is left unfinished, so that the server hangs up and no client takes it for whole.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._app(scope, receive, send)
+        except RuntimeError as error:  # Starlette's, when it is too late to call a handler
+            refusal = error.__cause__
+            while isinstance(refusal, RuntimeError):
+                refusal = refusal.__cause__
+            if scope["type"] != "http" or not isinstance(refusal, errors.Refusal):
+                raise
+            log.warning("The reply to %s was broken off: %s", scope["route"].path, refusal)
+
+
 def install(app: FastAPI) -> None:
+    app.user_middleware.append(Middleware(_LateRefusals))  # innermost, or it would count as a 500
     app.exception_handler(errors.Refusal)(_refused)
     app.exception_handler(RequestValidationError)(_bad_parameters)
     app.exception_handler(HTTPException)(_from_starlette)
