@@ -8,6 +8,18 @@ from sqlalchemy import Connection, Engine, Table
 
 from control_plane.core.errors import Unavailable
 
+VERSION_TABLE = "esclusa_schema"
+ROOM_BYTES = 256 * 1024
+"""With less than this to grow into, a store counts as full."""
+
+
+class NotOurs(Unavailable):
+    def __init__(self, sign: str) -> None:
+        super().__init__(
+            f"This database is not Esclusa's, and has its own {sign}. "
+            "Give Esclusa a database to itself."
+        )
+
 
 class StoreDown(Unavailable):
     """The cause may name hosts and users, so it goes to the operator and not to the caller."""
@@ -33,6 +45,12 @@ class Dialect(Hashable, Protocol):
     engine: Engine
     writers: int
     """How many transactions of one process may write at once."""
+
+    def require_unicode(self, connection: Connection) -> None:
+        """Refuse a database that could not hold every text."""
+
+    def require_room(self, connection: Connection) -> None:
+        """Fail unless the disk takes `ROOM_BYTES` more. Nothing is left on it."""
 
     def begin(self, connection: Connection, write: bool, timeout: float) -> None: ...
 

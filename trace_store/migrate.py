@@ -9,15 +9,14 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 from control_plane.core.errors import Unavailable
-from trace_store.dialect import Lock
+from trace_store.dialect import VERSION_TABLE, Lock, NotOurs
 from trace_store.tables import metadata
 from trace_store.tx import Tx
-
-VERSION_TABLE = "esclusa_schema"
 
 
 def migrate(tx: Tx) -> None:
     """Both databases can change a schema inside a transaction, so it is all or nothing."""
+    tx.dialect.require_unicode(tx.connection)
     tx.lock(Lock.GATEWAY, [["schema"]])
     if known_schema_version(tx) is None:
         _require_free_names(tx)
@@ -37,10 +36,7 @@ def known_schema_version(tx: Tx) -> str | None:
 
 def _require_free_names(tx: Tx) -> None:
     if taken := sorted(metadata.tables.keys() & inspect(tx.connection).get_table_names()):
-        raise Unavailable(
-            f"This database is not Esclusa's, and has its own table {taken[0]}. "
-            "Give Esclusa a database to itself."
-        )
+        raise NotOurs(f"table {taken[0]}")
 
 
 def _config(tx: Tx) -> Config:

@@ -10,24 +10,33 @@ from contextlib import suppress
 from typing import Any
 
 import psycopg
-from sqlalchemy import URL, Connection, Table, create_engine, event, text
+from sqlalchemy import Connection, Table, create_engine, event, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DisconnectionError
 
-from trace_store.dialect import Lock
+from control_plane.core.errors import Unavailable
+from trace_store.dialect import ROOM_BYTES, Lock
 
 _LOCK = text("SELECT pg_advisory_xact_lock(:kind, id) FROM unnest(CAST(:ids AS integer[])) AS id")
+# SQL cannot ask for the free space. Rows that overflow `work_mem` go to a file, at 14 bytes each.
+_SPILL = f"""
+    SET LOCAL work_mem = '64kB';
+    SELECT count(*) FROM generate_series(1, {ROOM_BYTES // 14})
+    WHERE pg_size_bytes(current_setting('temp_file_limit')) NOT BETWEEN 0 AND {2 * ROOM_BYTES}
+"""
 
 
 class Postgres:
     writers = 4
 
-    def __init__(self, url: URL, timeout: float, pool_size: int) -> None:
+    def __init__(self, parameters: Mapping[str, Any], timeout: float, pool_size: int) -> None:
         self._timeout = timeout
         self.engine = create_engine(
-            url.set(drivername="postgresql+psycopg"),
+            "postgresql+psycopg://",
             connect_args={
-                "autocommit": True,
                 "connect_timeout": max(2, round(timeout)),
+                **parameters,
+                "autocommit": True,
                 "client_encoding": "utf8",
             },
             pool_size=pool_size,
@@ -37,6 +46,7 @@ class Postgres:
         )
         event.listen(self.engine, "connect", self._configure)
         event.listen(self.engine, "checkout", _discard_if_closed)
+        event.listen(self.engine, "handle_error", _reconnect_if_read_only)
 
     def _configure(self, driver: psycopg.Connection, _: object) -> None:
         driver.execute(_time_limits("SESSION", self._timeout))
@@ -45,6 +55,17 @@ class Postgres:
             "SELECT set_config('synchronous_commit', 'on', false) "
             "WHERE current_setting('synchronous_commit') = 'off'"
         )
+
+    def require_unicode(self, connection: Connection) -> None:
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
+            raise Unavailable(
+                f"This database's encoding is {encoding}, and Esclusa needs UTF8 to store any "
+                "text. Make one with `createdb --encoding=UTF8 --template=template0 NAME`, and "
+                "restore a dump into it if this one holds runs."
+            )
+
+    def require_room(self, connection: Connection) -> None:
+        connection.exec_driver_sql(_SPILL)
 
     def begin(self, connection: Connection, write: bool, timeout: float) -> None:
         # A writer must see what was committed while it waited for a lock; a reader, one moment.
@@ -89,6 +110,12 @@ def _time_limits(scope: str, seconds: float) -> str:
         f"SET {scope} idle_in_transaction_session_timeout = {2 * milliseconds}; "
         f"SET {scope} lock_timeout = {milliseconds}"
     )
+
+
+def _reconnect_if_read_only(context: ExceptionContext) -> None:
+    """A session stays read-only after its cause has gone, or after another host has taken over."""
+    if isinstance(context.original_exception, psycopg.errors.ReadOnlySqlTransaction):
+        context.is_disconnect = True
 
 
 def _discard_if_closed(driver: psycopg.Connection, *_: object) -> None:

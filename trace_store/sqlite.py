@@ -1,8 +1,8 @@
-"""SQLite: one writer at a time, so the write lock is the only lock."""
+"""SQLite: one writer at a time, so there are no locks by name."""
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -10,8 +10,10 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
 
-from control_plane.core.errors import Invalid, Unavailable
+from control_plane.core.errors import Invalid
+from trace_store import sqlite_file
 from trace_store.dialect import Lock, StoreDown
+from trace_store.sqlite_wal import WalConnection
 
 
 class Sqlite:
@@ -20,38 +22,38 @@ class Sqlite:
     def __init__(self, url: URL, timeout: float, pool_size: int) -> None:
         if not url.database or url.database == ":memory:":
             raise Invalid("database", "decisions must be durable, so name a file: sqlite:///PATH")
-        try:
-            # It will hold private data, so it is made readable by its owner alone.
-            if not (path := Path(url.database)).exists():
-                path.touch(mode=0o600)
-        except OSError as error:
-            raise Unavailable(f"The database {path} cannot be created: {error.strerror}.") from None
+        sqlite_file.require_library()
+        self._path = Path(url.database.removeprefix("file:" if "uri" in url.query else ""))
+        sqlite_file.create_if_missing(self._path)
         self._timeout = timeout
         self.engine = create_engine(
             url,
-            connect_args={"isolation_level": None, "timeout": timeout},
+            connect_args={"isolation_level": None, "timeout": timeout, "factory": WalConnection},
             pool_size=pool_size,
             max_overflow=-1,
             pool_use_lifo=True,  # a connection's page cache lasts only until another one writes
             hide_parameters=True,
         )
+        event.listen(self.engine, "do_connect", self._examine)
         event.listen(self.engine, "connect", self._configure)
+        event.listen(self.engine, "checkin", _unlock)
 
-    def _configure(self, driver: sqlite3.Connection, _: object) -> None:
+    def _examine(self, *_: object) -> None:
+        sqlite_file.require_ours_or_empty(self._path)
+
+    def _configure(self, driver: WalConnection, _: object) -> None:
         self._insist(driver, "PRAGMA journal_mode=WAL", self._timeout)
+        driver.open_log()
         driver.execute("PRAGMA synchronous=FULL")
+        driver.execute("PRAGMA fullfsync=ON")  # on macOS, fsync stops at the drive's cache
         driver.execute("PRAGMA secure_delete=ON")
         driver.execute("PRAGMA cache_size=-8000")
         driver.execute("PRAGMA wal_autocheckpoint=8000")  # busy pages are then copied less often
 
     def _insist(self, driver: sqlite3.Connection, statement: str, timeout: float) -> None:
-        """Try every millisecond. SQLite's own wait backs off, and starves beside a busy worker."""
-        deadline = time.monotonic() + timeout
+        """SQLite's own wait backs off, and starves beside a busy worker."""
         with self._waiting_at_most(driver, 0):
-            while not _tried(driver, statement):
-                if time.monotonic() > deadline:
-                    raise StoreDown("another process keeps it locked")
-                time.sleep(0.001)
+            _keep_trying(lambda: _tried(driver, statement), timeout)
 
     @contextmanager
     def _waiting_at_most(self, driver: sqlite3.Connection, seconds: float) -> Iterator[None]:
@@ -61,8 +63,17 @@ class Sqlite:
         finally:
             driver.execute(f"PRAGMA busy_timeout={int(self._timeout * 1000)}")
 
+    def require_unicode(self, connection: Connection) -> None:
+        """Every encoding of SQLite's is one of Unicode."""
+
+    def require_room(self, connection: Connection) -> None:
+        _driver(connection).require_room()
+
     def begin(self, connection: Connection, write: bool, timeout: float) -> None:
-        self._insist(_driver(connection), "BEGIN IMMEDIATE" if write else "BEGIN", timeout)
+        driver, deadline = _driver(connection), time.monotonic() + timeout
+        if write:
+            _keep_trying(driver.try_lock, timeout)
+        self._insist(driver, "BEGIN IMMEDIATE" if write else "BEGIN", deadline - time.monotonic())
 
     def lock(self, connection: Connection, kind: Lock, names: Iterable[Sequence[str]]) -> None:
         """`BEGIN IMMEDIATE` already holds everything."""
@@ -92,6 +103,19 @@ def _insert(table: Table) -> str:
     return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
 
 
+def _unlock(driver: WalConnection | None, _: object) -> None:
+    if driver:  # one that broke was closed, and so unlocked
+        driver.unlock()
+
+
+def _keep_trying(attempt: Callable[[], bool], timeout: float) -> None:
+    deadline = time.monotonic() + timeout
+    while not attempt():
+        if time.monotonic() > deadline:
+            raise StoreDown("another process keeps it locked")
+        time.sleep(0.001)
+
+
 def _tried(driver: sqlite3.Connection, statement: str) -> bool:
     try:
         driver.execute(statement)
@@ -102,7 +126,7 @@ def _tried(driver: sqlite3.Connection, statement: str) -> bool:
     return True
 
 
-def _driver(connection: Connection) -> sqlite3.Connection:
+def _driver(connection: Connection) -> WalConnection:
     driver = connection.connection.driver_connection
-    assert isinstance(driver, sqlite3.Connection)
+    assert isinstance(driver, WalConnection)
     return driver

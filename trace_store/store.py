@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError,
 from control_plane.core.errors import Invalid
 from trace_store.dialect import Dialect, StoreDown
 from trace_store.postgres import Postgres
+from trace_store.postgres_url import is_postgres, parameters_of
 from trace_store.sqlite import Sqlite
 from trace_store.tx import Tx
 
@@ -23,24 +24,23 @@ T = TypeVar("T")
 
 _READERS = 6
 _POOL_SIZE = _READERS + Postgres.writers
-_DIALECTS: dict[str, Callable[..., Dialect]] = {
-    "sqlite": Sqlite,
-    "postgresql": Postgres,
-    "postgres": Postgres,
-}
 
 log = logging.getLogger(__name__)
 
 
+def _dialect_for(url: str, timeout: float) -> Dialect:
+    if is_postgres(url):
+        return Postgres(parameters_of(url), timeout, _POOL_SIZE)
+    with suppress(ArgumentError, ValueError):
+        if (parsed := make_url(url)).get_backend_name() == "sqlite":
+            return Sqlite(parsed, timeout, _POOL_SIZE)
+    raise Invalid("database", "write sqlite:///PATH or postgresql://HOST/NAME")
+
+
 class Store:
     def __init__(self, url: str, timeout: float = 5.0) -> None:
-        try:
-            parsed = make_url(url)
-            dialect = _DIALECTS[parsed.get_backend_name()]
-        except (ArgumentError, KeyError, ValueError):
-            raise Invalid("database", "write sqlite:///PATH or postgresql://HOST/NAME") from None
         self.timeout = timeout
-        self.dialect = dialect(parsed, timeout, _POOL_SIZE)
+        self.dialect = _dialect_for(url, timeout)
         # A thread for every slot: a transaction that holds locks never waits for one.
         self._threads = ThreadPoolExecutor(_POOL_SIZE, thread_name_prefix="store")
         self._slots = {

@@ -15,5 +15,5 @@ async def alive() -> dict[str, str]:
 
 @router.get("/readyz")
 async def ready(gateway: Services) -> dict[str, str]:
-    """200 only while both the store and the policy engine answer."""
+    """200 only while the store takes writes and the policy engine answers."""
     return {"status": "ready", "policyVersion": await gateway.require_ready()}

@@ -21,6 +21,7 @@ from control_plane.services.seals import Seals
 from control_plane.services.switches import Switches
 from control_plane.services.versions import Versions
 from control_plane.telemetry.reporter import Reporter
+from trace_store.probe import WriteProbe
 
 
 class Gateway:
@@ -49,10 +50,12 @@ class Gateway:
         self.feed = Feed(backend)
         self.eraser = Eraser(backend)
         self.seals = Seals(backend, signer)
+        self._probe = WriteProbe(backend.store)
 
     async def require_ready(self) -> str:
-        """Returns the active policy version, once the store and the engine have both answered."""
+        """Returns the active policy version, if the store takes a write and the engine answers."""
         await self.policy.refresh()
+        await self._probe.require_writable()
         async with self.policy.use() as loaded:
             if not await loaded.engine.is_ready():
                 raise Unavailable("The policy engine is not answering.")

@@ -10,7 +10,8 @@ from alembic.runtime.migration import MigrationContext
 from control_plane.core.errors import Invalid, Unavailable
 from tests.support.gateway import connect, sql
 from trace_store import settings
-from trace_store.migrate import VERSION_TABLE, migrate
+from trace_store.dialect import VERSION_TABLE
+from trace_store.migrate import migrate
 from trace_store.store import Store
 from trace_store.tables import metadata
 

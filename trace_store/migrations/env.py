@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from trace_store.migrate import VERSION_TABLE
+from trace_store.dialect import VERSION_TABLE
 
 context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
 context.run_migrations()
