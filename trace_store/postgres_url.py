@@ -7,7 +7,6 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import make_url
-from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 from sqlalchemy.exc import ArgumentError
 
 from control_plane.core.errors import Invalid
@@ -50,5 +49,6 @@ def _as_libpq(address: str) -> dict[str, Any]:
 
 
 def _as_sqlalchemy(address: str) -> dict[str, Any]:
-    _, parameters = PGDialect_psycopg().create_connect_args(make_url(address))
+    url = make_url(address).set(drivername="postgresql+psycopg")
+    _, parameters = url.get_dialect()().create_connect_args(url)
     return conninfo_to_dict(make_conninfo(**parameters))
