@@ -27,7 +27,7 @@ OTHER_DETECTORS: dict[str, Callable[[str], object]] = {
 
 def report_time() -> None:
     for name, detect in OTHER_DETECTORS.items():
-        units = [*REPEATED, "-", "a-", ". ", "1,000", "a---"]
+        units = [*REPEATED, "-", "a-", ". ", "1,000", "a---", "1²", "a-\n", "…", "**a"]
         slowest = max(units, key=lambda unit: seconds(detect, filled(unit, 100_000)))
         small, large = (seconds(detect, filled(slowest, size)) * 1e3 for size in (10**5, 10**6))
         print(f"{name}, slowest repetition {slowest!r}: {small:.0f} ms, {large:.0f} ms for 1 MB")

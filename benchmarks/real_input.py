@@ -46,9 +46,7 @@ def one_call_id(data: Path) -> bool:
         Served(f"sqlite:///{folder}/db", with_real_schemas(folder, data)) as served,
     ):
         same = [outcomes(r, None) == outcomes(r, "call_0") for r in retail.read_runs(data)]
-    print(
-        f"Retail, every id call_0: the same decisions and results in {sum(same)} of {len(same)} runs"
-    )
+    print(f"Retail, every id call_0: the same outcomes in {sum(same)} of {len(same)} runs")
     return all(same)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -42,6 +42,15 @@ class Masker:
     def found(self) -> bool:
         """Whether the value that this was built from held a credential."""
         return bool(self._collected.secrets)
+
+    @property
+    def labels(self) -> Mapping[str, str]:
+        """Each spelling of each credential that it knows, with its label."""
+        return self._collected.labels
+
+    def with_secrets(self, labels: Mapping[str, str]) -> Self:
+        known = {**self._collected.secrets, **labels}
+        return replace(self, _collected=SecretIndex(known)) if labels else self
 
     def hiding(self, text: str, spans: Iterable[Span]) -> Self:
         """A masker that also hides these parts of `text`, wherever they occur.
