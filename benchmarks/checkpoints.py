@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.sensitive_data import REPEATED, filled, seconds
-from control_plane.core.state import Evidence
-from control_plane.facts.instructions import is_instruction, repeats
-from control_plane.facts.provenance import Tracer
-from control_plane.facts.quotes import Quotable
+from control_plane.detect.instructions import is_instruction, repeats
+from control_plane.detect.provenance import Tracer
+from control_plane.detect.quotes import Quotable
+from control_plane.domain.state import Evidence
 
 
 def trace(text: str) -> object:

@@ -10,9 +10,9 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from control_plane.facts.claims.markers import marked_claims
-from control_plane.facts.claims.support import WEIGHTS, WEIGHTS_WITH_MODEL, Findings, Passages
-from control_plane.nlp.entailment import Entailment
+from control_plane.adapters.nlp.entailment import Entailment
+from control_plane.detect.claims.markers import marked_claims
+from control_plane.detect.claims.support import WEIGHTS, WEIGHTS_WITH_MODEL, Findings, Passages
 
 FOLDS = 5
 SEEDS = range(5)

@@ -12,9 +12,9 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from control_plane.facts.credentials import find_credentials
-from control_plane.facts.masking import mask_text
-from control_plane.facts.spans import MASK
+from control_plane.detect.sensitive.credentials import find_credentials
+from control_plane.detect.sensitive.masking import mask_text
+from control_plane.detect.sensitive.spans import MASK
 
 SPLITTER = "⟦⟧"  # keeps secret scanners from taking the sets for leaks
 SUFFIXES = {".py", ".pyi", ".js", ".ts", ".md", ".rst", ".txt", ".toml", ".yaml", ".yml", ".cfg"}

@@ -5,10 +5,10 @@ import random
 from contextlib import closing
 from datetime import timedelta
 
-from control_plane.core.journal import Journal
-from control_plane.core.ledger import Ledger
-from control_plane.core.state import RunKey
-from control_plane.services.backend import new_id
+from control_plane.domain.journal import Journal
+from control_plane.domain.ledger import Ledger
+from control_plane.domain.state import RunKey
+from control_plane.gateway import new_id
 from tests.support.api import Api, call
 from tests.support.gateway import connect, sql
 from trace_store import ledgers, log

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import retail
 from benchmarks.harness import data_directory, scratch
-from control_plane.loading.yaml_file import YamlFile
+from control_plane.policy.directory.yaml_file import YamlFile
 from tests.support.api import codes
 from tests.support.processes import Served
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from control_plane.facts.sensitive import Span, find_credentials, find_sensitive
+from control_plane.detect.sensitive.privacy import Span, find_credentials, find_sensitive
 
 TYPES = {
     "CREDIT_CARD": "card",

@@ -17,8 +17,8 @@ from benchmarks import refunds
 from benchmarks.harness import gateway_with, scratch
 from benchmarks.load import Load, Target, load
 from benchmarks.peer import peer
-from control_plane.loading.directory import SHIPPED
-from control_plane.opa.binary import find_opa
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.policy.directory.read import SHIPPED
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually, free_port
 

@@ -9,13 +9,13 @@ from unittest.mock import patch
 
 from starlette.datastructures import Headers
 
-from control_plane.api.metrics import CountRefusals
-from control_plane.core.journal import Journal
-from control_plane.telemetry.config import Config
-from control_plane.telemetry.decided import Decided
-from control_plane.telemetry.export import open_reporter
-from control_plane.telemetry.reporter import Reporter
-from control_plane.telemetry.timing import TimedJournal
+from control_plane.adapters.telemetry.config import Config
+from control_plane.adapters.telemetry.decided import Decided
+from control_plane.adapters.telemetry.export import open_reporter
+from control_plane.adapters.telemetry.reporter import Reporter
+from control_plane.adapters.telemetry.timing import TimedJournal
+from control_plane.domain.journal import Journal
+from control_plane.web.refusal_count import CountRefusals
 from tests.support.gateway import running
 from tests.telemetry.collector import TRACED, Collector
 

@@ -13,7 +13,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from control_plane.facts.argument_schema import ArgumentSchema, BadSchema
+from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
 
 SUITE_SERVER = "http://localhost:1234/"
 TOOLS_TO_LOAD = 2000

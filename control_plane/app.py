@@ -9,25 +9,26 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
-from control_plane.api.routes import build_api
-from control_plane.core.errors import Invalid
-from control_plane.loading.directory import read_directory
-from control_plane.nlp.entailment import Entailment
-from control_plane.nlp.entities import Entities
-from control_plane.opa.binary import find_opa
-from control_plane.opa.engine import OpaEngines
-from control_plane.opa.external import ExternalOpa
-from control_plane.ports import Engines
-from control_plane.services import chores, versions
-from control_plane.services.active_policy import compile_policy
-from control_plane.services.backend import Backend, Clock, Models, system_clock
-from control_plane.services.gateway import Gateway
-from control_plane.services.keys import Keys
-from control_plane.services.reload import Follower
-from control_plane.services.webhooks import Subscriber
+from control_plane import chores
+from control_plane.adapters.nlp.entailment import Entailment
+from control_plane.adapters.nlp.entities import Entities
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.adapters.opa.engine import OpaEngines
+from control_plane.adapters.opa.external import ExternalOpa
+from control_plane.adapters.telemetry.config import read_config
+from control_plane.adapters.telemetry.export import open_reporter
+from control_plane.domain.errors import Invalid
+from control_plane.features.feed.webhooks import Subscriber
+from control_plane.features.keys.service import Keys
+from control_plane.gateway import Backend, Clock, Models, system_clock
+from control_plane.old_gateway import Gateway
+from control_plane.policy import versions
+from control_plane.policy.active import compile_policy
+from control_plane.policy.directory.read import read_directory
+from control_plane.policy.engine import Engines
+from control_plane.policy.reload import Follower
 from control_plane.settings import Settings
-from control_plane.telemetry.config import read_config
-from control_plane.telemetry.export import open_reporter
+from control_plane.web.api import build_api
 from trace_store import policies
 from trace_store.migrate import migrate
 from trace_store.settings import digester

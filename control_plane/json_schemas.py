@@ -7,12 +7,12 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode
 
-from control_plane.core.decisions import Evaluation
-from control_plane.core.manifest import Manifest
-from control_plane.core.proposals import Step
-from control_plane.core.trace import ReferenceRunTrace
-from control_plane.facts.inputs import INPUTS
-from control_plane.rehearsal.scenario import ScenarioFile
+from control_plane.domain.decisions import Evaluation
+from control_plane.domain.manifest import Manifest
+from control_plane.domain.step import Step
+from control_plane.domain.trace import ReferenceRunTrace
+from control_plane.policy.rehearsal.scenario import ScenarioFile
+from control_plane.proposals.inputs import INPUTS
 
 _MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
     "request": (Step, "validation"),

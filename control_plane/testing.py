@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from control_plane.cli.remote import Remote
     from control_plane.client import Esclusa
+    from control_plane.terminal.remote import Remote
 
 
 class TestGateway:
@@ -43,7 +43,7 @@ class TestGateway:
         self._decide(approval_id, "reject", reason)
 
     def switch_off(self, kind: str, name: str) -> None:
-        from control_plane.cli.remote import path
+        from control_plane.terminal.remote import path
 
         switch = {"reason": "A test.", "tenantId": self.tenant, "mode": "block"}
         self._admin.send("PUT", path("admin", "kill-switches", kind, name), switch)

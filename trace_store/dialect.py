@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine, Table
 
-from control_plane.core.errors import Unavailable
+from control_plane.domain.errors import Unavailable
 
 VERSION_TABLE = "esclusa_schema"
 ROOM_BYTES = 256 * 1024

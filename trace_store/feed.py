@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import and_, select
 
-from control_plane.core.chain import Event
-from control_plane.core.keys import Reach
-from control_plane.core.queries import AuditFilter
-from control_plane.core.times import stamp
+from control_plane.domain.chain import Event
+from control_plane.domain.keys import Reach
+from control_plane.domain.paging import AuditFilter
+from control_plane.domain.times import stamp
 from trace_store.log import event_of, head
 from trace_store.runs import Condition, any_row
 from trace_store.tables import acts, events, runs

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import select
 
-from control_plane.core.keys import Key, Reach
+from control_plane.domain.keys import Key, Reach
 from trace_store.tables import api_keys
 from trace_store.tx import Tx
 

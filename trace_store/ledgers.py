@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from sqlalchemy import or_, select
 
-from control_plane.core.approvals import Approval
-from control_plane.core.budgets import Bucket
-from control_plane.core.ledger import Ledger, Needs
-from control_plane.core.state import Call, Claim, Evidence, Run, RunKey
-from control_plane.core.switches import SwitchKey
+from control_plane.domain.approvals import Approval
+from control_plane.domain.budgets import Bucket
+from control_plane.domain.ledger import Ledger, Needs
+from control_plane.domain.state import Call, Claim, Evidence, Run, RunKey
+from control_plane.domain.switches import SwitchKey
 from trace_store import log, rows, search_index, switches
 from trace_store import tables as t
 from trace_store.dialect import Lock

@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from control_plane.core.chain import ADMIN_LOG, Event, link, with_stand_ins
-from control_plane.core.events import Act
-from control_plane.core.state import RunKey
-from control_plane.core.times import stamp
+from control_plane.domain.chain import ADMIN_LOG, Event, link, with_stand_ins
+from control_plane.domain.events import Act
+from control_plane.domain.state import RunKey
+from control_plane.domain.times import stamp
 from trace_store import search_index
 from trace_store import tables as t
 from trace_store.dialect import Lock

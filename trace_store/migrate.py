@@ -8,7 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
-from control_plane.core.errors import Unavailable
+from control_plane.domain.errors import Unavailable
 from trace_store.dialect import VERSION_TABLE, Lock, NotOurs
 from trace_store.tables import metadata
 from trace_store.tx import Tx

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from control_plane.core.decisions import Boundary
-from control_plane.core.events import Act
-from control_plane.core.policy import PolicyFiles, PolicyVersion
-from control_plane.core.times import stamp
+from control_plane.domain.decisions import Boundary
+from control_plane.domain.events import Act
+from control_plane.domain.times import stamp
+from control_plane.policy.files import PolicyFiles, PolicyVersion
 from trace_store import settings
 from trace_store.tables import policy_versions
 from trace_store.tx import Tx

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Table, create_engine, event, text
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DisconnectionError
 
-from control_plane.core.errors import Unavailable
+from control_plane.domain.errors import Unavailable
 from trace_store.dialect import ROOM_BYTES, Lock
 
 _LOCK = text("SELECT pg_advisory_xact_lock(:kind, id) FROM unnest(CAST(:ids AS integer[])) AS id")

@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from control_plane.core.errors import Invalid
+from control_plane.domain.errors import Invalid
 
 _SCHEME = re.compile(r"postgres(?:ql)?(\+\w+)?://")
 _KEYWORD = re.compile(r"\s*\w+\s*=")

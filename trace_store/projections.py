@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Table
 
-from control_plane.core.chain import Event
-from control_plane.core.ledger import Ledger, fold
+from control_plane.domain.chain import Event
+from control_plane.domain.ledger import Ledger, fold
 from trace_store import rows, search_index
 from trace_store import tables as t
 from trace_store.tx import Tx, Values

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, func, select
 
-from control_plane.core.keys import Reach
-from control_plane.core.state import Run
-from control_plane.core.times import stamp
+from control_plane.domain.keys import Reach
+from control_plane.domain.state import Run
+from control_plane.domain.times import stamp
 from trace_store.feed import reachable
 from trace_store.runs import Condition
 from trace_store.tables import checks, runs

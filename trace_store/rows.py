@@ -5,11 +5,11 @@ import json
 from datetime import datetime
 from decimal import Decimal
 
-from control_plane.core.approvals import Approval
-from control_plane.core.budgets import Bucket
-from control_plane.core.state import Call, Claim, Evidence, Run
-from control_plane.core.switches import Switch, SwitchKey
-from control_plane.core.times import stamp
+from control_plane.domain.approvals import Approval
+from control_plane.domain.budgets import Bucket
+from control_plane.domain.state import Call, Claim, Evidence, Run
+from control_plane.domain.switches import Switch, SwitchKey
+from control_plane.domain.times import stamp
 from trace_store.tx import Values
 
 _LARGEST = 2**63 - 1

@@ -17,11 +17,11 @@ from sqlalchemy import (
     tuple_,
 )
 
-from control_plane.core.digests import Digester
-from control_plane.core.keys import Reach
-from control_plane.core.queries import RunFilter
-from control_plane.core.state import Run, RunKey
-from control_plane.core.times import stamp
+from control_plane.domain.digests import Digester
+from control_plane.domain.keys import Reach
+from control_plane.domain.paging import RunFilter
+from control_plane.domain.state import Run, RunKey
+from control_plane.domain.times import stamp
 from trace_store.search_index import term
 from trace_store.tables import checks, runs, terms
 from trace_store.tx import Tx

@@ -5,15 +5,15 @@ from itertools import islice
 
 from sqlalchemy import Table
 
-from control_plane.core import events as e
-from control_plane.core.chain import Event
-from control_plane.core.decisions import Reason
-from control_plane.core.digests import canonical
-from control_plane.core.ledger import Ledger
-from control_plane.core.model import Json
-from control_plane.core.state import Run, RunKey
-from control_plane.core.times import stamp
-from control_plane.core.trace import MemoryRecord
+from control_plane.domain import events as e
+from control_plane.domain.chain import Event
+from control_plane.domain.decisions import Reason
+from control_plane.domain.digests import canonical
+from control_plane.domain.ledger import Ledger
+from control_plane.domain.model import Json
+from control_plane.domain.state import Run, RunKey
+from control_plane.domain.times import stamp
+from control_plane.domain.trace import MemoryRecord
 from trace_store import tables as t
 from trace_store.rows import milliseconds, short_digest
 from trace_store.tx import Tx, Values

@@ -2,7 +2,7 @@
 
 import secrets
 
-from control_plane.core.digests import Digester
+from control_plane.domain.digests import Digester
 from trace_store.dialect import Lock
 from trace_store.tables import settings
 from trace_store.tx import Tx

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
 
-from control_plane.core.errors import Invalid
+from control_plane.domain.errors import Invalid
 from trace_store import sqlite_file
 from trace_store.dialect import Lock, StoreDown
 from trace_store.sqlite_wal import WalConnection

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from control_plane.core.errors import Unavailable
+from control_plane.domain.errors import Unavailable
 from trace_store.dialect import VERSION_TABLE, NotOurs
 
 _OLDEST = (3, 35)  # the first with RETURNING

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Table, case, func, literal, literal_column, select
 
-from control_plane.core import stats as s
-from control_plane.core.keys import Reach
-from control_plane.core.times import stamp
+from control_plane.domain.keys import Reach
+from control_plane.domain.times import stamp
+from control_plane.features.stats import model as s
 from trace_store.feed import reachable
 from trace_store.runs import Condition
 from trace_store.tables import approvals, checks, results, runs

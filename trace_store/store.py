@@ -13,7 +13,7 @@ import psycopg
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError, SQLAlchemyError
 
-from control_plane.core.errors import Invalid
+from control_plane.domain.errors import Invalid
 from trace_store.dialect import Dialect, StoreDown
 from trace_store.postgres import Postgres
 from trace_store.postgres_url import is_postgres, parameters_of

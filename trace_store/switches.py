@@ -5,9 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import bindparam, or_, select
 
-from control_plane.core.state import RunKey
-from control_plane.core.switches import EVERY_TENANT, Switch, SwitchKey
-from control_plane.core.times import stamp
+from control_plane.domain.state import RunKey
+from control_plane.domain.switches import EVERY_TENANT, Switch, SwitchKey
+from control_plane.domain.times import stamp
 from trace_store import rows
 from trace_store.dialect import Lock
 from trace_store.tables import switches

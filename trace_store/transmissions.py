@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from control_plane.core.decisions import Evaluation
-from control_plane.core.model import Record
-from control_plane.core.state import RunKey
-from control_plane.core.times import stamp
+from control_plane.domain.decisions import Evaluation
+from control_plane.domain.model import Record
+from control_plane.domain.state import RunKey
+from control_plane.domain.times import stamp
 from trace_store.dialect import Lock
 from trace_store.tables import transmissions
 from trace_store.tx import Tx

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from control_plane.cli.remote import DEFAULT_URL
-from control_plane.cli.terminal import bold, say
-from control_plane.core.errors import Conflict, Refusal
+from control_plane.domain.errors import Conflict, Refusal
+from control_plane.terminal.remote import DEFAULT_URL
+from control_plane.terminal.screen import bold, say
 
 STARTER = Path(__file__).with_name("starter")
 

@@ -8,18 +8,26 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from control_plane.cli import approvals, erase, keys, memory, runs, seals, switches, terminal, tools
-from control_plane.cli.audit import audit
-from control_plane.cli.budgets import budgets
 from control_plane.cli.demo.command import demo
 from control_plane.cli.garbage import collect_less_often
 from control_plane.cli.init import init
-from control_plane.cli.mcp_proxy import mcp_proxy
-from control_plane.cli.policy import commands as policy
 from control_plane.cli.serve import serve
-from control_plane.cli.stats import stats
-from control_plane.cli.verify.command import verify
-from control_plane.core.errors import Refusal
+from control_plane.domain.errors import Refusal
+from control_plane.features.approvals import command as approvals
+from control_plane.features.audit.command import audit
+from control_plane.features.budgets.command import budgets
+from control_plane.features.erasure import command as erase
+from control_plane.features.keys import command as keys
+from control_plane.features.mcp_proxy.command import mcp_proxy
+from control_plane.features.memory import command as memory
+from control_plane.features.runs import command as runs
+from control_plane.features.seals import command as seals
+from control_plane.features.stats.command import stats
+from control_plane.features.switches import command as switches
+from control_plane.features.tool_import import command as tools
+from control_plane.features.verify.command import verify
+from control_plane.policy import command as policy
+from control_plane.terminal import screen
 
 _REMOTE = "Operate a gateway, found by ESCLUSA_URL and ESCLUSA_KEY"
 
@@ -31,7 +39,7 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except Refusal as refusal:
-            terminal.complain(str(refusal))
+            screen.complain(str(refusal))
             raise typer.Exit(1) from None
 
 
@@ -54,7 +62,7 @@ for remote in (stats, audit, budgets, mcp_proxy):
 
 def _print_version(asked: bool) -> None:
     if asked:
-        terminal.say(f"esclusa {version('esclusa')}")
+        screen.say(f"esclusa {version('esclusa')}")
         raise typer.Exit
 
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from control_plane.cli.options import Database
-from control_plane.cli.terminal import say
-from control_plane.core.errors import Invalid
+from control_plane.domain.errors import Invalid
+from control_plane.terminal.options import Database
+from control_plane.terminal.screen import say
 
 
 def serve(
@@ -33,7 +33,8 @@ def serve(
     """Migrate the database, load the policies and serve."""
     # The server's imports take a second, which the other commands should not pay.
     from control_plane.app import set_up
-    from control_plane.cli import local, server
+    from control_plane.cli import server
+    from control_plane.terminal import local
 
     # The workers read their settings from the environment.
     given = {"DATABASE": database, "POLICIES": policies, "RELOAD": reload}

@@ -10,10 +10,10 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
+from control_plane.adapters.telemetry.logs import log_config
 from control_plane.app import create_app
 from control_plane.cli.garbage import collect_less_often
-from control_plane.core.errors import Unavailable
-from control_plane.logs import log_config
+from control_plane.domain.errors import Unavailable
 
 
 def worker() -> FastAPI:

@@ -14,10 +14,11 @@ import uvicorn
 from pydantic import SecretStr
 
 from control_plane.app import create_app, set_up
-from control_plane.cli import local, server
-from control_plane.cli.remote import Remote
-from control_plane.services.backend import Clock, system_clock
+from control_plane.cli import server
+from control_plane.gateway import Clock, system_clock
 from control_plane.settings import Settings
+from control_plane.terminal import local
+from control_plane.terminal.remote import Remote
 
 
 @contextmanager

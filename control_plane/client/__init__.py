@@ -19,7 +19,7 @@ from control_plane.client.errors import (
 from control_plane.client.guard import Failures, KeyMaker
 from control_plane.client.synchronous import Esclusa, Run
 from control_plane.client.types import Citation, Identity, Privacy, RunOptions, Source
-from control_plane.core.decisions import (
+from control_plane.domain.decisions import (
     ApprovalRef,
     Check,
     Classification,
@@ -29,10 +29,10 @@ from control_plane.core.decisions import (
     Original,
     Reason,
 )
-from control_plane.core.grants import GrantedSource, GrantedTool
-from control_plane.core.manifest import Route
-from control_plane.core.model import JsonObject
-from control_plane.core.proposals import ResultStatus
+from control_plane.domain.manifest import Route
+from control_plane.domain.model import JsonObject
+from control_plane.domain.step import ResultStatus
+from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
 
 __all__ = [
     "ApprovalPending",

@@ -19,10 +19,10 @@ from control_plane.client.guard import (
 )
 from control_plane.client.types import Citation, Privacy, RunOptions, Source
 from control_plane.client.wire import Exchange, Wire
-from control_plane.core.decisions import Check, Ending, Evaluation
-from control_plane.core.grants import GrantedSource, GrantedTool
-from control_plane.core.model import JsonObject
-from control_plane.core.proposals import ResultStatus
+from control_plane.domain.decisions import Check, Ending, Evaluation
+from control_plane.domain.model import JsonObject
+from control_plane.domain.step import ResultStatus
+from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
 
 P = ParamSpec("P")
 T = TypeVar("T")

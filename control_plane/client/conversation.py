@@ -17,10 +17,10 @@ from control_plane.client.observations import Observation
 from control_plane.client.types import Citation, Privacy, RunOptions, Source
 from control_plane.client.values import camel_fields, exactly
 from control_plane.client.wire import Exchange, Wire
-from control_plane.core.decisions import Check, Evaluation
-from control_plane.core.grants import GrantedSource, GrantedTool
-from control_plane.core.model import Json, JsonObject
-from control_plane.core.proposals import ResultStatus
+from control_plane.domain.decisions import Check, Evaluation
+from control_plane.domain.model import Json, JsonObject
+from control_plane.domain.step import ResultStatus
+from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from control_plane.client.errors import NoEffect
-from control_plane.core.proposals import ResultStatus
+from control_plane.domain.step import ResultStatus
 
 KeyMaker = Callable[..., str]
 Failures = type[BaseException] | tuple[type[BaseException], ...]

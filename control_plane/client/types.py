@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal, NotRequired, Required, TypedDict
 
-from control_plane.core.manifest import Route
+from control_plane.domain.manifest import Route
 
 Privacy = Literal["internal", "personal", "sensitive", "secret"]
 

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import to_jsonable_python
 
 from control_plane.client.errors import EsclusaError
-from control_plane.core.model import Json
+from control_plane.domain.model import Json
 
 
 def exactly(value: Any) -> Json:

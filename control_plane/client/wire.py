@@ -12,7 +12,7 @@ import httpx2
 
 from control_plane.client.errors import EsclusaError, Refused, Unreachable
 from control_plane.client.values import exactly
-from control_plane.core.model import Json
+from control_plane.domain.model import Json
 
 T = TypeVar("T")
 

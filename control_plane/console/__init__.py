@@ -1,1 +1,1 @@
-"""The operator console: pages drawn on the server, from the same services as the API."""
+"""What every page of the operator's console is built from."""

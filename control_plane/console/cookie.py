@@ -11,8 +11,8 @@ from datetime import timedelta
 from fastapi import Request, Response
 
 from control_plane.console.links import ROOT
-from control_plane.core.errors import Forbidden, Unauthenticated
-from control_plane.services.backend import Backend
+from control_plane.domain.errors import Forbidden, Unauthenticated
+from control_plane.gateway import Backend
 
 NAME = "esclusa_console"
 LIFETIME = timedelta(hours=12)

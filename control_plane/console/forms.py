@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from control_plane.console import cookie
-from control_plane.core.errors import Invalid, Malformed, TooLarge
-from control_plane.core.model import Written
-from control_plane.core.text import clip
-from control_plane.services.backend import Backend
+from control_plane.domain.errors import Invalid, Malformed, TooLarge
+from control_plane.domain.model import Written
+from control_plane.domain.text import clip
+from control_plane.gateway import Backend
 
 W = TypeVar("W", bound=Written)
 

@@ -11,9 +11,9 @@ from markupsafe import Markup, escape
 from control_plane.console import words
 from control_plane.console.assets import ASSETS
 from control_plane.console.links import link
-from control_plane.core.model import Json
-from control_plane.core.text import clip
-from control_plane.core.visible import visible
+from control_plane.domain.model import Json
+from control_plane.domain.text import clip
+from control_plane.domain.visible import visible
 
 
 def _shown(value: object) -> str:

@@ -13,8 +13,8 @@ from fastapi.routing import APIRoute
 from control_plane.console.links import ROOT, link
 from control_plane.console.rendering import render
 from control_plane.console.visit import Visit
-from control_plane.core import errors
-from control_plane.facts.masking import mask_text
+from control_plane.detect.sensitive.masking import mask_text
+from control_plane.domain import errors
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,15 @@ from fastapi import APIRouter, Response
 
 from control_plane.console.assets import ASSETS
 from control_plane.console.links import ROOT
-from control_plane.console.pages import approvals, login, overview, policies, runs, switches
 from control_plane.console.responses import PageRoute, redirect
 from control_plane.console.visit import Visiting
-from control_plane.core.errors import NotFound
+from control_plane.domain.errors import NotFound
+from control_plane.features.approvals import pages as approvals
+from control_plane.features.keys import pages as login
+from control_plane.features.runs import pages as runs
+from control_plane.features.stats import pages as overview
+from control_plane.features.switches import pages as switches
+from control_plane.policy import pages as policies
 
 _rest = APIRouter(route_class=PageRoute)
 

@@ -8,10 +8,10 @@ from fastapi import Depends, Request, Response
 
 from control_plane.console import cookie, forms
 from control_plane.console.rendering import render
-from control_plane.core.keys import Key
-from control_plane.core.queries import ApprovalFilter
-from control_plane.core.switches import Kind
-from control_plane.services.gateway import Gateway
+from control_plane.domain.keys import Key
+from control_plane.domain.paging import ApprovalFilter
+from control_plane.domain.switches import Kind
+from control_plane.old_gateway import Gateway
 
 
 @dataclass(frozen=True)

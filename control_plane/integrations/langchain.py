@@ -18,13 +18,7 @@ from control_plane.client import (
     Unreachable,
 )
 from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import (
-    Gate,
-    GovernedRun,
-    Options,
-    running_a_tool,
-    structured,
-)
+from control_plane.integrations.gate import Gate, GovernedRun, Options, running_a_tool, structured
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse

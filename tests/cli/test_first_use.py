@@ -8,9 +8,9 @@ from importlib.metadata import version
 
 import pytest
 
+from control_plane.adapters.opa.binary import find_opa
 from control_plane.cli.demo import command
 from control_plane.cli.init import STARTER
-from control_plane.opa.binary import find_opa
 from control_plane.settings import Settings
 from tests.support.api import codes
 from tests.support.processes import Served, free_port

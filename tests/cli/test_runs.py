@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from control_plane.cli import remote
-from control_plane.core.queries import RunFilter
+from control_plane.domain.paging import RunFilter
+from control_plane.terminal import remote
 from tests.support.api import call
 
 

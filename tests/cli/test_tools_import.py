@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from control_plane.loading.yaml_file import YamlFile
+from control_plane.policy.directory.yaml_file import YamlFile
 
 
 def listing(*names):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from control_plane.cli import seals
+from control_plane.features.seals import command as seals
 from tests.cli.conftest import Esclusa
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.gateway import POLICY, sql

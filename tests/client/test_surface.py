@@ -7,7 +7,8 @@ from typing import get_args
 import pytest
 
 from control_plane import client
-from control_plane.core import memory_policy, proposals
+from control_plane.domain import memory_policy
+from control_plane.domain import step as proposals
 
 
 @pytest.mark.parametrize("privacy", ["internal", "personal"])

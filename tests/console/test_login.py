@@ -1,6 +1,6 @@
 import pytest
 
-from control_plane.core.digests import Digester
+from control_plane.domain.digests import Digester
 from tests.console.visitor import Visitor, text_of
 from tests.support.gateway import running, sql
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 from platformdirs import user_cache_path
 
-from control_plane.opa.binary import install_from_conda_forge
+from control_plane.adapters.opa.binary import install_from_conda_forge
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.processes import free_port
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from control_plane.facts.argument_schema import ArgumentSchema, BadSchema
-from control_plane.facts.masking import Masker
+from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
+from control_plane.detect.sensitive.masking import Masker
 
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"

@@ -1,6 +1,6 @@
 import pytest
 
-from control_plane.facts.claims.markers import Marked, marked_claims
+from control_plane.detect.claims.markers import Marked, marked_claims
 
 
 @pytest.mark.parametrize(

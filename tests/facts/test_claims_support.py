@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from control_plane.facts.claims.support import Passages
+from control_plane.detect.claims.support import Passages
 
 ARTICLE = """Refunds are available within 30 days of purchase.
 Exchanges are accepted within 60 days.

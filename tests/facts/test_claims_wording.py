@@ -1,9 +1,9 @@
 # ruff: noqa: RUF001
 import pytest
 
-from control_plane.checkpoints.claims import Claims
-from control_plane.facts.claims.markers import Marked, marked_claims
-from control_plane.facts.claims.support import Passages
+from control_plane.detect.claims.markers import Marked, marked_claims
+from control_plane.detect.claims.support import Passages
+from control_plane.proposals.answer_claims import Claims
 
 WRAPPED = "Cards that were bought in one of our shops are not\nrefundable at the till."
 

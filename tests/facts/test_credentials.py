@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from control_plane.facts.masking import mask_text
-from control_plane.facts.sensitive import find_credentials
-from control_plane.facts.spans import MASK
+from control_plane.detect.sensitive.masking import mask_text
+from control_plane.detect.sensitive.privacy import find_credentials
+from control_plane.detect.sensitive.spans import MASK
 
 # Assembled from parts, so that secret scanners do not take them for real ones.
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9bD2e"

@@ -1,6 +1,6 @@
 import pytest
 
-from control_plane.facts.instructions import is_instruction, repeats
+from control_plane.detect.instructions import is_instruction, repeats
 
 
 @pytest.mark.parametrize(

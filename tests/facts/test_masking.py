@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from control_plane.facts.masking import Masker, is_masked, mask_text
-from control_plane.facts.sensitive import find_sensitive
+from control_plane.detect.sensitive.masking import Masker, is_masked, mask_text
+from control_plane.detect.sensitive.privacy import find_sensitive
 
 KEY = "sk-" + "aB3dE6gH9jK2mN5pQ8sT1vW4"
 AWKWARD = 'pä"ss\\wörd/1'

@@ -3,9 +3,9 @@ import pickle
 
 import pytest
 
-from control_plane.core.state import Evidence
-from control_plane.facts.provenance import Tracer, search_words
-from control_plane.facts.searchable import Searchable, Sought
+from control_plane.detect.provenance import Tracer, search_words
+from control_plane.detect.searchable import Searchable, Sought
+from control_plane.domain.state import Evidence
 
 
 def evidence(content, source="user", trusted=True, **more):

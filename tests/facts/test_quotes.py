@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from control_plane.facts.quotes import Quotable
+from control_plane.detect.quotes import Quotable
 
 RETURNS = "Goods may be returned, in their box and with a receipt, within 30 days."
 

@@ -1,6 +1,6 @@
 import pytest
 
-from control_plane.facts.argument_schema import ArgumentSchema, BadSchema
+from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
 
 ECMASCRIPT = [
     (r"^[^]+$", ["a\nb"], [""]),

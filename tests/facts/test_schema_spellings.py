@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from control_plane.facts.argument_schema import ArgumentSchema, BadSchema
+from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
 
 DRAFTS = [
     {},

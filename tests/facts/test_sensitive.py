@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from control_plane.facts.sensitive import Span, find_sensitive, privacy_of
+from control_plane.detect.sensitive.privacy import Span, find_sensitive, privacy_of
 
 IDENTIFIERS = [
     ("email", "ana.o'neil+shop@mail.example.com"),

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from control_plane.core.errors import BadPolicy
+from control_plane.domain.errors import BadPolicy
 from tests.support.api import codes, unique
 from tests.support.gateway import everything_stored, policy_directory, running
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from control_plane.app import set_up
-from control_plane.core.errors import BadPolicy, Invalid
+from control_plane.domain.errors import BadPolicy, Invalid
 from control_plane.settings import Settings
 from tests.support.gateway import POLICY, policy_directory, running
 

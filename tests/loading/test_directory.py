@@ -1,8 +1,8 @@
 import pytest
 
-from control_plane.core.errors import BadPolicy
-from control_plane.loading.directory import read_directory, shipped_rules
-from control_plane.loading.layout import MAX_BYTES
+from control_plane.domain.errors import BadPolicy
+from control_plane.policy.directory.layout import MAX_BYTES
+from control_plane.policy.directory.read import read_directory, shipped_rules
 
 MANIFEST = b"agents:\n  support:\n"
 RULE = b"package lib\n\nanswer := 42\n"

@@ -1,8 +1,8 @@
 import pytest
 
-from control_plane.core.errors import BadPolicy
-from control_plane.core.policy import PolicyFiles
-from control_plane.loading.parse import cross_check, parse
+from control_plane.domain.errors import BadPolicy
+from control_plane.policy.directory.parse import cross_check, parse
+from control_plane.policy.files import PolicyFiles
 
 MANIFEST = """\
 agents:

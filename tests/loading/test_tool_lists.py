@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from control_plane.core.errors import Refusal
-from control_plane.loading.tool_entries import tools_block, with_tools
-from control_plane.loading.tool_lists import read_tool_list, tools_in
-from control_plane.loading.yaml_file import YamlFile
-from control_plane.loading.yaml_text import block
+from control_plane.domain.errors import Refusal
+from control_plane.features.tool_import.tool_entries import tools_block, with_tools
+from control_plane.features.tool_import.tool_lists import read_tool_list, tools_in
+from control_plane.features.tool_import.yaml_text import block
+from control_plane.policy.directory.yaml_file import YamlFile
 
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}}}
 NAMED = {"name": "find", "description": "Finds\u2028it."}

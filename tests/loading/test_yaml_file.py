@@ -1,8 +1,8 @@
 import pytest
 
-from control_plane.core.errors import BadPolicy
-from control_plane.core.manifest import Agent, ApprovalRule, Manifest, Operation, Source
-from control_plane.loading.yaml_file import YamlFile
+from control_plane.domain.errors import BadPolicy
+from control_plane.domain.manifest import Agent, ApprovalRule, Manifest, Operation, Source
+from control_plane.policy.directory.yaml_file import YamlFile
 
 TOOL = "tools:\n  pay:\n    authority: write\n    inputSchema: {type: object}\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

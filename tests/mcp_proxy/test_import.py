@@ -9,8 +9,8 @@ from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from control_plane.cli.main import app
-from control_plane.core.grants import GrantedTool
-from control_plane.integrations.mcp.pins import drift
+from control_plane.features.catalogue.grants import GrantedTool
+from control_plane.features.mcp_proxy.pins import drift
 from tests.mcp_proxy.rig import ESCLUSA, SHOP
 
 AWKWARD = {

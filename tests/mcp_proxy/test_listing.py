@@ -1,8 +1,8 @@
 import json
 import sys
 
-from control_plane.cli.mcp_upstream import tools_at
-from control_plane.integrations.mcp.upstream import Command
+from control_plane.features.mcp_proxy.upstream import Command
+from control_plane.features.mcp_proxy.upstream_options import tools_at
 
 # Written without the SDK, which would not send a malformed tool.
 SERVER = """

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from control_plane.core.errors import Unavailable
-from control_plane.nlp.entailment import Entailment
+from control_plane.adapters.nlp.entailment import Entailment
+from control_plane.domain.errors import Unavailable
 
 NO_EXTRA = "the extra `entailment` is not installed"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from control_plane.core.errors import Unavailable
-from control_plane.nlp.entities import Entities
+from control_plane.adapters.nlp.entities import Entities
+from control_plane.domain.errors import Unavailable
 from tests.support.api import codes
 from tests.support.gateway import policy_directory, running
 

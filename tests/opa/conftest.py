@@ -1,10 +1,10 @@
 import pytest
 
-from control_plane.core.policy import PolicyFiles
-from control_plane.loading.directory import shipped_rules
-from control_plane.loading.parse import parse
-from control_plane.opa.binary import find_opa
-from control_plane.opa.engine import OpaEngines
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.adapters.opa.engine import OpaEngines
+from control_plane.policy.directory.parse import parse
+from control_plane.policy.directory.read import shipped_rules
+from control_plane.policy.files import PolicyFiles
 
 MANIFEST = """\
 tools:

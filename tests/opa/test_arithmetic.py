@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from control_plane.opa.binary import find_opa
-from control_plane.opa.entry import entry_module
-from control_plane.opa.modules import served_modules
-from control_plane.ports import Question, RuleError
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.adapters.opa.entry import entry_module
+from control_plane.adapters.opa.modules import served_modules
+from control_plane.policy.engine import Question, RuleError
 from tests.support.api import codes
 from tests.support.gateway import policy_directory, running
 

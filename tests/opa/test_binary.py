@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from control_plane.core.errors import Unavailable
-from control_plane.opa import binary
-from control_plane.opa.binary import find_opa
+from control_plane.adapters.opa import binary
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.domain.errors import Unavailable
 
 
 @pytest.fixture

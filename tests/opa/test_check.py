@@ -1,9 +1,9 @@
 import pytest
 
-from control_plane.core.errors import BadPolicy
-from control_plane.opa.binary import find_opa
-from control_plane.opa.builtins import ALLOWED
-from control_plane.opa.command import run_opa
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.adapters.opa.builtins import ALLOWED
+from control_plane.adapters.opa.command import run_opa
+from control_plane.domain.errors import BadPolicy
 
 TOOL = "package esclusa.rules.tool.mine\n"
 RESULT = "package esclusa.rules.result.mine\n"

@@ -10,8 +10,8 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
-from control_plane.opa.replies import read_replies
-from control_plane.ports import EngineDown, Question, RuleError
+from control_plane.adapters.opa.replies import read_replies
+from control_plane.policy.engine import EngineDown, Question, RuleError
 
 FILES = {
     "echo.rego": """package esclusa.rules.tool.echo

@@ -14,8 +14,8 @@ from threading import Event
 import httpx2
 import pytest
 
-from control_plane.opa.archive import archive_of
-from control_plane.opa.binary import find_opa
+from control_plane.adapters.opa.archive import archive_of
+from control_plane.adapters.opa.binary import find_opa
 from tests.support.api import codes
 from tests.support.gateway import POLICY, running, sql
 from tests.support.processes import Served, eventually, free_port

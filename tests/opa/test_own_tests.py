@@ -1,7 +1,7 @@
 import pytest
 
-from control_plane.opa import workbench
-from control_plane.ports import Question
+from control_plane.adapters.opa import workbench
+from control_plane.policy.engine import Question
 
 LIMITS = """\
 package esclusa.rules.tool.limits

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from control_plane.loading.directory import SHIPPED
-from control_plane.opa.binary import find_opa
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.policy.directory.read import SHIPPED
 
 
 @pytest.mark.parametrize("command", ["fmt --fail --diff", "check --strict", "test"])

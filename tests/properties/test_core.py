@@ -6,9 +6,9 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from control_plane.core.decisions import HELD_BACK, Check, Reason, decide, summarise
-from control_plane.core.digests import Digester, canonical
-from control_plane.core.globs import Globs, matches
+from control_plane.domain.decisions import HELD_BACK, Check, Reason, decide, summarise
+from control_plane.domain.digests import Digester, canonical
+from control_plane.domain.globs import Globs, matches
 
 STRENGTH = {"flag": 0, "escalate": 1, "deny": 2}
 DECISIONS = ["allow", "escalate", "deny"]

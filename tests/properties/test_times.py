@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import ValidationError
 
-from control_plane.core.proposals import Retrieval
+from control_plane.domain.step import Retrieval
 
 
 def updated_at(text):

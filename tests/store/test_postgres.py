@@ -6,7 +6,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from control_plane.core.errors import Invalid, Unavailable
+from control_plane.domain.errors import Invalid, Unavailable
 from tests.support.gateway import sql
 from tests.support.processes import free_port
 from trace_store.migrate import migrate

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from control_plane.core.errors import Unavailable
+from control_plane.domain.errors import Unavailable
 from tests.support.gateway import POLICY
 from tests.support.processes import free_port
 from trace_store import settings

@@ -7,7 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from control_plane.core.errors import Invalid, Unavailable
+from control_plane.domain.errors import Invalid, Unavailable
 from tests.support.gateway import connect, sql
 from trace_store import settings
 from trace_store.dialect import VERSION_TABLE

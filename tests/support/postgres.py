@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from control_plane.opa.binary import install_from_conda_forge
+from control_plane.adapters.opa.binary import install_from_conda_forge
 from tests.support.processes import free_port
 
 # PostgreSQL refuses to run as root.

@@ -7,10 +7,10 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.responses import StreamingResponse
 
-from control_plane.api import problems
+from control_plane.adapters.telemetry.logs import NoEchoes
 from control_plane.cli import server
-from control_plane.core.errors import Unauthenticated
-from control_plane.logs import NoEchoes
+from control_plane.domain.errors import Unauthenticated
+from control_plane.web import problems
 from tests.support.gateway import POLICY
 from tests.support.processes import Served
 from trace_store.dialect import StoreDown

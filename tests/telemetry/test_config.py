@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from control_plane.adapters.telemetry.config import Config, read_config
 from control_plane.app import set_up
-from control_plane.core.errors import Invalid
+from control_plane.domain.errors import Invalid
 from control_plane.settings import Settings
-from control_plane.telemetry.config import Config, read_config
 
 URL = "http://collector.invalid:4318"
 ENDPOINT = {"EXPORTER_OTLP_ENDPOINT": URL}

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from control_plane.telemetry.metrics import Metrics
+from control_plane.adapters.telemetry.metrics import Metrics
 from tests.support.gateway import POLICY
 from tests.support.processes import Served
 from tests.telemetry.collector import dead, refusing, silent

@@ -2,7 +2,7 @@ import json
 import logging
 from unittest.mock import ANY
 
-from control_plane.logs import JsonLines
+from control_plane.adapters.telemetry.logs import JsonLines
 from tests.support.api import call
 from tests.telemetry.collector import TRACE_ID, TRACED
 

@@ -4,8 +4,8 @@ import pytest
 from opentelemetry.metrics import NoOpMeter
 from prometheus_client.parser import text_string_to_metric_families
 
-from control_plane.services.queue import StepQueue
-from control_plane.telemetry.instruments import Instruments
+from control_plane.adapters.telemetry.instruments import Instruments
+from control_plane.decide.queue import StepQueue
 from tests.support.api import call
 from tests.telemetry.collector import attributes
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from control_plane.core.chain import FORMAT, Event, digest_payload, hash_event
-from control_plane.core.events import PAYLOADS, Erasure
+from control_plane.domain.chain import FORMAT, Event, digest_payload, hash_event
+from control_plane.domain.events import PAYLOADS, Erasure
 
 
 def broken_links(events: Sequence[Event]) -> Iterator[str]:

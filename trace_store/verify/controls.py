@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
-from control_plane.core import events as e
-from control_plane.core.policy import PolicyFiles
+from control_plane.domain import events as e
+from control_plane.policy.files import PolicyFiles
 from trace_store import log, policies, rows
 from trace_store import tables as t
 from trace_store.tx import Tx, Values

@@ -1,7 +1,7 @@
 """What verification reports."""
 
-from control_plane.core.model import Maybe, Record
-from control_plane.core.state import RunKey
+from control_plane.domain.model import Maybe, Record
+from control_plane.domain.state import RunKey
 
 
 class Damage(Record):

@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from control_plane.core.state import RunKey
+from control_plane.domain.state import RunKey
 from trace_store.tables import events
 from trace_store.tx import Tx
 from trace_store.verify.findings import Damage, in_run

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from sqlalchemy import Table, and_, exists, func, select
 
-from control_plane.core.budgets import EXACT
-from control_plane.core.chain import ADMIN_LOG, with_stand_ins
-from control_plane.core.ledger import fold
-from control_plane.core.state import RunKey
+from control_plane.domain.budgets import EXACT
+from control_plane.domain.chain import ADMIN_LOG, with_stand_ins
+from control_plane.domain.ledger import fold
+from control_plane.domain.state import RunKey
 from trace_store import log, projections, rows, search_index
 from trace_store import tables as t
 from trace_store.projections import Projection

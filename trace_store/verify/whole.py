@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain, islice
 
-from control_plane.core.errors import Unavailable
-from control_plane.core.model import Record
-from control_plane.core.seals import Seal
+from control_plane.domain.errors import Unavailable
+from control_plane.domain.model import Record
+from control_plane.features.seals.model import Seal
 from trace_store import log
 from trace_store.migrate import known_schema_version
 from trace_store.tx import Tx

@@ -10,8 +10,8 @@ import typer
 
 from control_plane.cli.demo import story
 from control_plane.cli.demo.stage import Stage
-from control_plane.cli.terminal import bold, say
-from control_plane.cli.timeline import print_timeline
+from control_plane.features.runs.story import print_timeline
+from control_plane.terminal.screen import bold, say
 
 POLICY = Path(__file__).with_name("refunds")
 

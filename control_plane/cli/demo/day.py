@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from control_plane.cli.remote import Remote
 from control_plane.client import ApprovalPending, Esclusa, NotAllowed, Run
-from control_plane.core.model import Json
+from control_plane.domain.model import Json
+from control_plane.terminal.remote import Remote
 
 _TENANTS = ["acme", "acme", "acme", "globex", "initech"]
 _RUNS = 120

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from control_plane.cli.remote import Remote, parse, path
-from control_plane.cli.terminal import bold, entry, say
-from control_plane.cli.timeline import print_ruling
-from control_plane.cli.words import compact
-from control_plane.core.approvals import Approval
-from control_plane.core.decisions import Check, Evaluation
-from control_plane.core.errors import Refusal
-from control_plane.core.model import Json
-from control_plane.core.trace import ReferenceRunTrace
+from control_plane.domain.approvals import Approval
+from control_plane.domain.decisions import Check, Evaluation
+from control_plane.domain.errors import Refusal
+from control_plane.domain.model import Json
+from control_plane.domain.trace import ReferenceRunTrace
+from control_plane.features.runs.story import print_ruling
+from control_plane.terminal.remote import Remote, parse, path
+from control_plane.terminal.screen import bold, entry, say
+from control_plane.terminal.words import compact
 
 TENANT = "acme"
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from control_plane.cli.demo.stage import TENANT, Stage, narrate
-from control_plane.core.times import stamp
+from control_plane.domain.times import stamp
 
 _RULE = "Damaged goods are refunded in full."
 _REFUND = {"order_id": "A-1", "amount": 250}

@@ -1,0 +1,1 @@
+"""What Esclusa drives: OPA, telemetry and the optional language models."""

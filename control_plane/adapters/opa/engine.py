@@ -1,0 +1,111 @@
+"""OPA as the Rego engine: one supervised server for each loaded policy version."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from aiohttp import ClientError
+
+from control_plane.adapters.opa.archive import archive_of, pulled_files
+from control_plane.adapters.opa.check import check
+from control_plane.adapters.opa.command import run_opa
+from control_plane.adapters.opa.entry import as_input, served_files
+from control_plane.adapters.opa.modules import Module, served_modules
+from control_plane.adapters.opa.own_tests import report_on
+from control_plane.adapters.opa.replies import read_replies
+from control_plane.adapters.opa.server import Server
+from control_plane.domain.decisions import Boundary
+from control_plane.domain.model import JsonObject
+from control_plane.policy.engine import EngineDown, Question, RegoReport, Replies, RuleError
+from control_plane.policy.files import Bundle
+
+PROBE_TIME_LIMIT = 1.0
+
+
+class OpaEngines:
+    def __init__(self, binary: Path, pulled: bool = False) -> None:
+        """With `pulled`, a version passes `check` only if another server could pull it."""
+        self._binary, self._pulled = binary, pulled
+
+    def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
+        names = check(self._binary, self._capabilities, bundle)
+        if self._pulled:
+            self.pack(bundle)
+        return names
+
+    def test(self, bundle: Bundle, questions: Sequence[Question]) -> RegoReport:
+        return report_on(self._binary, self._capabilities, bundle, questions)
+
+    def pack(self, bundle: Bundle) -> bytes:
+        return archive_of(pulled_files(served_modules(self._binary, bundle), bundle))
+
+    async def start(self, bundle: Bundle) -> "OpaEngine":
+        """`bundle` has passed `check`, here or wherever it was published."""
+        modules = await asyncio.to_thread(served_modules, self._binary, bundle)
+        files = served_files(modules, bundle.data)
+        return OpaEngine(self._binary, modules, files, await Server.start(self._binary, files))
+
+    @cached_property
+    def _capabilities(self) -> JsonObject:
+        return run_opa(self._binary, "capabilities", "--current")
+
+
+class OpaEngine:
+    """Replaces a server that is in doubt: a start is cheap, and a server holds no state."""
+
+    def __init__(
+        self, binary: Path, modules: Sequence[Module], files: Mapping[str, bytes], server: Server
+    ) -> None:
+        self._binary = binary
+        self._modules = modules
+        self._files = files
+        self._server = server
+        self._replacing = asyncio.Lock()
+        self._closed = False
+
+    @property
+    def pid(self) -> int:
+        return self._server.pid
+
+    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies:
+        server = await self._usable_server()
+        async with server.client() as client:
+            try:
+                status, body = await client.query(as_input(questions), timeout)
+            except TimeoutError:
+                # Hanging up cancels an evaluation only between built-ins. A kill always stops it.
+                await server.retire()
+                if await client.is_healthy(PROBE_TIME_LIMIT):
+                    raise RuleError(f"The rules did not finish within {timeout:.3g} s.") from None
+                raise EngineDown("OPA stopped answering, and is being replaced.") from None
+            except (ClientError, OSError) as error:
+                await server.retire()
+                raise EngineDown(f"OPA could not be reached: {type(error).__name__}.") from error
+        return read_replies(status, body, questions, self._modules)
+
+    async def is_ready(self) -> bool:
+        try:
+            server = await self._usable_server()
+        except EngineDown:
+            return False
+        async with server.client() as client:
+            if await client.is_healthy(PROBE_TIME_LIMIT):
+                return True
+            await server.retire()
+            return False
+
+    async def close(self) -> None:
+        """Queries under way still get their answers."""
+        async with self._replacing:
+            self._closed = True
+            await self._server.retire()
+
+    async def _usable_server(self) -> Server:
+        async with self._replacing:
+            if self._closed:
+                raise EngineDown("This policy version is no longer loaded.")
+            if not self._server.is_usable:
+                await self._server.retire()
+                self._server = await Server.start(self._binary, self._files)
+            return self._server

@@ -1,0 +1,29 @@
+"""Upkeep that every gateway does now and then. Each chore is safe to run on several at once."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from control_plane.domain.errors import Unavailable
+from control_plane.gateway import Backend
+from trace_store import transmissions
+
+Chore = Callable[[], Awaitable[object]]
+
+log = logging.getLogger(__name__)
+
+
+async def every(seconds: float, chore: Chore) -> None:
+    while True:
+        try:
+            await chore()
+        except Unavailable as error:
+            log.warning("A chore was put off: %s", error)
+        except Exception:
+            log.exception("A chore failed, and will be tried again.")
+        await asyncio.sleep(seconds)
+
+
+async def forget_old_replies(backend: Backend) -> None:
+    while await backend.store.write(lambda tx: transmissions.forget_some_old(tx, backend.now())):
+        pass

@@ -1,1 +1,0 @@
-"""`esclusa policy`."""

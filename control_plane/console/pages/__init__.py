@@ -1,1 +1,0 @@
-"""The routes of the console, a module for each section."""

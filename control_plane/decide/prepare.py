@@ -1,0 +1,182 @@
+"""All that can be done for a step before any lock is taken: masking, parsing and detection."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from control_plane.decide.identity import Identity
+from control_plane.decide.observations import Reported, received
+from control_plane.detect.sensitive.masking import AlreadyMasked, Masker
+from control_plane.detect.sensitive.privacy import holds_sensitive
+from control_plane.detect.sensitive.secret_marks import marks_of, recognised
+from control_plane.domain import tripwires
+from control_plane.domain.budgets import charge_to
+from control_plane.domain.digests import Digester
+from control_plane.domain.errors import Invalid, TooLarge
+from control_plane.domain.events import MessagesReceived
+from control_plane.domain.keys import Key
+from control_plane.domain.ledger import MOST_SECRET_MARKS, Ledger, Needs
+from control_plane.domain.limits import Limits
+from control_plane.domain.manifest import AFTER_THE_FACT
+from control_plane.domain.state import RunKey, SecretMark, Setting
+from control_plane.domain.step import Step
+from control_plane.proposals.answer import AnswerCase
+from control_plane.proposals.case import Case
+from control_plane.proposals.context import Context, FindEntities, Policy
+from control_plane.proposals.memory import MemoryCase
+from control_plane.proposals.retrieval import RetrievalCase
+from control_plane.proposals.tool import ToolCase
+
+_SETTING = tuple(Setting.model_fields)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    step: Step
+    context: Context
+    identity: Identity
+    messages: MessagesReceived | None
+    results: list[Reported]
+    cases: list[Case]
+    trace_id: str | None
+    known_marks: Sequence[SecretMark]
+    """Those of the run's earlier secrets, which were masked in this step too."""
+    new_marks: list[SecretMark]
+
+    @property
+    def run(self) -> RunKey:
+        return self.context.run
+
+    @property
+    def calls(self) -> set[tuple[str, str, str]]:
+        named = [item.call_id for item in self.results] + [case.call_id for case in self.cases]
+        return {(*self.run, call_id) for call_id in named if call_id}
+
+    @property
+    def reads_evidence(self) -> bool:
+        return any(case.mentions or isinstance(case, AnswerCase) for case in self.cases)
+
+    def add_needs(self, needs: Needs, ledger: Ledger, now: datetime) -> None:
+        """`ledger` already holds the run, if it exists, and the calls that this step names."""
+        run = ledger.runs.get(self.run) or self.identity.start().run(self.run, now)
+        manifest = self.context.manifest
+        counters = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
+        shared = [b for b in manifest.budgets if b.is_shared and b.counter in counters]
+        charges = [charge_to(budget, Decimal(0), now) for budget in shared]
+        tools = {case.subject for case in self.cases if case.call_id}
+        for result in self.results:
+            if call := ledger.calls.get((*self.run, result.call_id)):
+                charges += call.charges if result.status == "failed" else []
+                tools.add(call.name)
+
+        needs.runs.add(self.run)
+        needs.counters.update(run.bucket(charge) for charge in charges if charge.is_shared)
+        needs.tripwires.update(tripwires.on_denials(manifest.tripwires, self.run, run.agent))
+        for tool in tools.intersection(manifest.tools):
+            needs.tripwires.update(tripwires.on_tool(manifest.tripwires, run.tenant_id, tool))
+        for case in self.cases:
+            needs.evidence.update((self.run, source) for source in case.cites(run))
+            needs.mentions.update((self.run, word) for word in case.mentions)
+            if case.claim:
+                needs.claims.add((run.tenant_id, case.claim))
+            if run.has_approvals:
+                needs.approvals.add((*self.run, case.action))
+
+
+def prepare(
+    step: Step,
+    caller: Key,
+    policy: Policy,
+    *,
+    limits: Limits,
+    digest: Digester,
+    new_id: Callable[[], str],
+    trace_id: str | None = None,
+    seconds: float | None = None,
+    from_record: bool = False,
+    find_entities: FindEntities | None = None,
+    marks: Sequence[SecretMark] = (),
+) -> Prepared:
+    """`seconds` is the time for schemas and patterns, if it is less than the limit.
+
+    A step that is rebuilt `from_record` was masked before it was stored.
+    """
+    _require_within(step, limits)
+    masker: Masker = AlreadyMasked()
+    mask_name, new_marks = masker.text, []
+    if not from_record:
+        mask_name = Masker(digest.fingerprint).text
+        masker = Masker.of(step.content, fingerprint=digest.fingerprint)
+        new_marks = [mark for mark in marks_of(masker.labels, digest) if mark not in marks]
+        masker = masker.with_secrets(recognised(marks, step.content, digest))
+    identity = _identity(step, caller, digest, masker, mask_name)
+    tenant_id = caller.tenant_id or identity.tenant_id
+    if tenant_id is None:
+        raise Invalid("tenantId", "every step needs it, unless the key is pinned to a tenant")
+
+    run = RunKey(tenant_id, mask_name(step.run_id or f"run_{new_id()}"))
+    deadline = time.monotonic() + (seconds or limits.policy_seconds)
+    context = Context(
+        run,
+        policy,
+        limits,
+        digest,
+        new_id,
+        masker,
+        mask_name,
+        lambda: deadline - time.monotonic(),
+        find_entities,
+        # A live run keeps this for whatever policy comes next. A replay has only the one.
+        holds_sensitive if policy.reads_seen or not from_record else lambda _: False,
+    )
+    cases: list[Case] = [
+        *(RetrievalCase(context, retrieval) for retrieval in step.retrieval),
+        *(ToolCase(context, call) for call in step.tool_calls),
+        *(MemoryCase(context, write) for write in step.memory_writes),
+        *([AnswerCase(context, step.final_answer)] if step.final_answer else []),
+    ]
+    results = [Reported.of(result, context) for result in step.tool_results]
+    messages = received(step.user_messages, context)
+    return Prepared(
+        step,
+        context,
+        identity,
+        messages,
+        results,
+        cases,
+        trace_id,
+        marks,
+        new_marks[-MOST_SECRET_MARKS:],
+    )
+
+
+def _require_within(step: Step, limits: Limits) -> None:
+    for what, count in (("proposals", len(step.proposals)), ("results", len(step.tool_results))):
+        if count > limits.max_proposals:
+            raise TooLarge(
+                f"This step has {count} {what}, and the limit is {limits.max_proposals}. "
+                "Send them over several steps."
+            )
+
+
+def _identity(
+    step: Step, caller: Key, digest: Digester, masker: Masker, mask_name: Callable[[str], str]
+) -> Identity:
+    setting: dict[str, Any] = {}
+    for name in _SETTING:
+        value = getattr(step, name)
+        if isinstance(value, list):
+            setting[name] = [mask_name(item) for item in value]
+        elif value is not None:
+            setting[name] = masker.text(value) if name == "goal" else mask_name(value)
+    return Identity(
+        caller=caller,
+        tenant_id=step.tenant_id and mask_name(step.tenant_id),
+        agent=step.agent and mask_name(step.agent),
+        user=step.user_or_event and mask_name(step.user_or_event),
+        user_digest=digest("user", step.user_or_event),
+        setting=setting,
+    )

@@ -1,0 +1,61 @@
+"""What stops a step or a proposal before any policy is asked."""
+
+from control_plane.domain.decisions import Boundary, Reason, denial, stopped_by
+from control_plane.domain.journal import Journal
+from control_plane.domain.manifest import Manifest
+from control_plane.domain.state import Run
+from control_plane.domain.switches import Switch, Switchboard
+from control_plane.domain.text import suggest
+from control_plane.proposals.case import Case
+from control_plane.proposals.context import Policy
+
+
+def step_faults(journal: Journal, manifest: Manifest) -> list[Reason]:
+    return run_stops(journal) or _undeclared(journal.run, manifest)
+
+
+def run_stops(journal: Journal) -> list[Reason]:
+    run = journal.run
+    if run.closed:
+        message = f"This run was closed as {run.outcome.status}. Start a new run."
+        return [denial("run", "run_closed", message)]
+    return [stopped_by(switch) for switch in _on_run(journal.switches, run)]
+
+
+def switches_on(journal: Journal, case: Case) -> list[Reason]:
+    """Those on the run count here too, since a tripwire can set one in the middle of a step."""
+    if not (board := journal.switches):
+        return []
+    own = _on_run(board, journal.run) + case.switches(board)
+    return [*map(stopped_by, own), *blocks_at(board, case.context.policy, case.boundary)]
+
+
+def blocks_at(board: Switchboard, policy: Policy, boundary: Boundary) -> list[Reason]:
+    return [stopped_by(switch) for switch in board.stopping("policy", *policy.names[boundary])]
+
+
+def _on_run(board: Switchboard, run: Run) -> list[Switch]:
+    if not board:
+        return []
+    return [
+        *board.stopping("tenant", run.tenant_id),
+        *board.stopping("agent", run.agent),
+        *board.stopping("run", run.run_id),
+        *board.stopping("route", run.setting.route),
+        *board.stopping("model", run.setting.model),
+        *board.stopping("prompt", run.setting.prompt_version),
+    ]
+
+
+def _undeclared(run: Run, manifest: Manifest) -> list[Reason]:
+    agent = manifest.agents.get(run.agent)
+    if agent is None:
+        hint = suggest(run.agent, manifest.agents) or " Declare it under `agents` in esclusa.yaml."
+        return [denial("manifest", "unknown_agent", f"There is no agent named {run.agent}.{hint}")]
+    if run.setting.route not in agent.routes:
+        message = (
+            f"The agent {run.agent} may not take the route {run.setting.route}. "
+            f"Its routes are: {', '.join(agent.routes) or 'none'}."
+        )
+        return [denial("manifest", "route_not_allowed", message)]
+    return []

@@ -1,0 +1,134 @@
+"""The terms of a sentence."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from control_plane.detect.claims import figures
+from control_plane.detect.claims.lexicon import (
+    CLAUSE_OPENERS,
+    ENGLISH_FILLER,
+    NUMBERS,
+    SIDES,
+    SPANISH_FILLER,
+    UNITS,
+)
+from control_plane.detect.claims.terms import Term
+from control_plane.detect.claims.words import word
+from control_plane.detect.negation import CONTRACTED, NEGATIONS, SPACELESS_NEGATION
+from control_plane.detect.wording import BREAK, GROUP, MULTIPLIERS, SPACELESS, SPACELESS_RUN
+
+_TOKEN = re.compile(
+    rf"""(?=[\w,;:()$€£¥-])(?:
+      (?P<stop>[,;:()])
+    | (?P<idiom>not[ ](?:only|just)\b|no[ ](?:solo|(?:more|less|later)[ ]than)\b|no\.(?=[ ]?\d)
+        | being[ ]processed\b | siendo[ ]procesad[oa]\b
+        | ^(?:(?:hi|hello|dear|hola)(?:[ ]\w{{1,24}})?|good[ ]news|buenas[ ]noticias)(?=[,:!]))
+    | (?=\d\d?+\D|\d{{4}}[-/]|[a-z]{{3}})(?P<date>{figures.DATE})
+    | (?=\d)(?P<clock>{figures.CLOCK})
+    | (?P<id>(?<!\w[.+-])[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
+        | (?!(?:mid|top|pre|post|under)-|(?:usd|eur|gbp)\d)[a-z]{{1,24}}+(?:_[a-z]{{1,24}}+){{0,4}}
+          [-_]?\d[a-z\d]*+(?:[-_](?=[a-z]{{0,24}}\d)[a-z\d]++)*+
+        | (?:\d++[a-z]{{1,24}}+\d|\d{{19}}|0\d\d|\d++-\d++-\d)[a-z\d]*+(?:-[a-z\d]++)*+)
+    | (?P<quantity>{figures.QUANTITY})
+    | (?P<negation>[a-z]{{1,6}}{CONTRACTED})
+    | (?P<word>[^\W_]++))
+    """,
+    re.VERBOSE,
+)
+_FILLER = ENGLISH_FILLER | SPANISH_FILLER
+_ONLY_SOMETIMES_NUMBERS = {"one", "un", "una", "uno", "once"}
+_KEPT = re.compile(f"[{GROUP}{SPACELESS}]")
+_RUN = re.compile(rf"(?<=\d)[{MULTIPLIERS}]|{SPACELESS_RUN}")
+_BROKEN = re.compile(rf"\b(\w++){BREAK}(?=(\w++))")
+_LINE_END = re.compile(r"\b(\w++)[ ]?\r?\n(?=([a-z]++)[ .,])")
+_UNFINISHED = (_FILLER | NEGATIONS) - {"no", "none", "yes"}
+
+
+def mended(text: str) -> str:
+    """Make whole the words and sentences that a line's end broke, in a text in normal form."""
+    if BREAK in text:
+        text = _BROKEN.sub(_mend, text)
+    return _LINE_END.sub(_unwrap, text) if "\n" in text else text
+
+
+def _unwrap(line_end: re.Match[str]) -> str:
+    """A line may be an item of a list, so it runs on only where it cannot have ended."""
+    last, first = line_end.groups()
+    return f"{last} " if last in _UNFINISHED or first in UNITS else line_end[0]
+
+
+def _mend(halves: re.Match[str]) -> str:
+    first, second = map(fold, halves.groups())
+    is_compound = first == "non" or (first in NUMBERS and second in NUMBERS)
+    return halves[1] + "-" * is_compound
+
+
+def read(sentence: str) -> list[Term]:
+    """A negation reaches from its word to the end of the clause, a side to the next term.
+
+    Scripts without spaces often negate at the end, so there it reaches the whole sentence.
+    """
+    denied = False
+    if not sentence.isascii():
+        denied = bool(SPACELESS_NEGATION.search(sentence))
+        sentence = _RUN.sub(lambda run: f" {run[0]} ", sentence)
+    plain = fold(sentence)
+    spanish = _is_spanish(plain)
+    terms: list[Term] = []
+    known: dict[tuple[str | None, str], list[Term]] = {}
+    negated, side = denied, 0
+    for token in _TOKEN.finditer(plain):
+        kind, text = token.lastgroup, token[0]
+        if kind == "negation" or text in NEGATIONS:
+            negated = True
+        elif kind == "stop" or text in CLAUSE_OPENERS:
+            negated, side = denied, 0
+        else:
+            spelling = sentence[token.start() : token.end()].replace(GROUP, " ")
+            if (found := known.get((kind, spelling))) is None:
+                found = known[kind, spelling] = list(_terms(spelling, token, spanish))
+            for term in found:
+                bound = side * term.is_figure
+                terms.append(
+                    term._replace(negated=negated, side=bound) if negated or bound else term
+                )
+                side = 0
+            side = SIDES.get(text, side)
+    return list(dict.fromkeys(terms))
+
+
+def fold(text: str) -> str:
+    """Drop case and accents, keeping every offset."""
+    return text.lower() if text.isascii() else "".join(map(_folded, text))
+
+
+@lru_cache(maxsize=4096)
+def _folded(character: str) -> str:
+    if _KEPT.match(character):
+        return character
+    return unicodedata.normalize("NFKD", character)[0].lower()[0]
+
+
+def _is_spanish(plain: str) -> bool:
+    words = set(plain.split())
+    return len(words & SPANISH_FILLER) > len(words & ENGLISH_FILLER)
+
+
+def _terms(spelling: str, token: re.Match[str], spanish: bool) -> Iterator[Term]:
+    plain = token[0]
+    if plain in _ONLY_SOMETIMES_NUMBERS:
+        if plain == "one":
+            yield Term(spelling, ("1", "one"))
+    elif token["word"]:
+        if plain not in _FILLER:
+            yield word(spelling, plain, spanish)
+    elif token["date"]:
+        yield figures.date(spelling.removesuffix("T"), plain)
+    elif token["clock"]:
+        yield figures.clock(spelling, plain)
+    elif token["id"]:
+        yield figures.identifier(spelling, plain)
+    elif token["quantity"]:
+        yield from figures.quantities(spelling, token)

@@ -1,0 +1,1 @@
+"""Checking a tool's arguments against its JSON Schema."""

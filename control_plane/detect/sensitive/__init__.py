@@ -1,0 +1,1 @@
+"""Credentials and personal data: finding them, and masking them."""

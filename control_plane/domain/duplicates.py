@@ -1,0 +1,26 @@
+"""A write is not granted twice, and a `callId` names one open call."""
+
+from control_plane.domain.decisions import Reason, denial
+from control_plane.domain.state import Call, Claim
+from control_plane.domain.text import clip
+
+
+def id_conflict(other: Call) -> Reason:
+    message = f"{clip(other.call_id)} names another call that has no result yet. Use a new callId."
+    return denial("duplicates", "call_id_conflict", message)
+
+
+def original(resent: Call | None, holder: Claim | None) -> Claim | None:
+    """The granted write that this one would repeat. Only a certain failure clears the way."""
+    if resent and resent.allowed_at and resent.result != "failed":
+        return resent.as_claim
+    return holder
+
+
+def repeat_of(write: Claim, action: str) -> Reason:
+    if write.action != action:
+        message = "This idempotencyKey already names a write with other arguments. Use a new key."
+        return denial("duplicates", "idempotency_conflict", message)
+    fate = "it succeeded" if write.result == "success" else "it may have taken effect"
+    granted = f"This write was already granted as {clip(write.call_id)}"
+    return denial("duplicates", "duplicate_call", f"{granted}, and {fate}. Do not repeat it.")

@@ -1,0 +1,209 @@
+"""What can happen, as it is written down. These shapes are stored for ever: only add to them."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import ClassVar, Literal
+
+from control_plane.domain.approvals import Approval
+from control_plane.domain.budgets import Charge, Overrun
+from control_plane.domain.decisions import Check, Decision, Ending, Freshness, Outcome, Reason
+from control_plane.domain.keys import Key
+from control_plane.domain.manifest import Authority
+from control_plane.domain.model import Json, JsonObject, Maybe, Record
+from control_plane.domain.state import Run, RunKey, SecretMark, Setting
+from control_plane.domain.step import ResultStatus
+from control_plane.domain.switches import Switch
+
+PAYLOADS: dict[str, type["Payload"]] = {}
+
+
+class Payload(Record):
+    type: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
+        if "type" in vars(cls):
+            PAYLOADS[cls.type] = cls
+
+
+class RunStarted(Payload):
+    type = "run.started"
+    agent: str
+    user: str
+    user_digest: str
+    setting: Setting
+
+    def run(self, key: RunKey, at: datetime) -> Run:
+        return Run(**key._asdict(), **dict(self), started_at=at, updated_at=at)
+
+
+class RunChanged(Payload):
+    type = "run.changed"
+    setting: Setting
+
+
+class MessagesReceived(Payload):
+    type = "messages.received"
+    messages: list[str]
+    sensitive: bool = False
+
+
+class ResultReported(Payload):
+    type = "result.reported"
+    call_id: str
+    tool: str
+    status: ResultStatus
+    allowed_at: datetime
+    output: Json = None
+    sensitive: bool = False
+    remembered: JsonObject = {}
+    ignored: bool = False
+    """The call already had its final result, which stands."""
+    failure: Maybe[str] = None
+    """For `failed`, a keyed digest of the output."""
+    doubted: Maybe[bool] = None
+    """It could be an earlier call's `failed` sent again, so it gives nothing back."""
+
+    @property
+    def gives_back(self) -> bool:
+        return self.status == "failed" and not (self.ignored or self.doubted)
+
+
+class UsageReported(Payload):
+    type = "usage.reported"
+    tokens: int
+    cost_usd: Decimal
+    charges: list[Charge]
+
+
+class Derived(Record):
+    """What the server worked out about a proposal, beyond what its check shows."""
+
+    action: Maybe[str] = None
+    claim: Maybe[str] = None
+    authority: Maybe[Authority] = None
+    rollback: Maybe[str] = None
+    trusted: Maybe[bool] = None
+    trusted_fields: Maybe[list[str]] = None
+    sensitive: Maybe[bool] = None
+    entailment: Maybe[list[float | None]] = None
+    """The model's score for each claim of an answer, so that a replay needs no model."""
+    freshness: Maybe[Freshness] = None
+    citation_required: Maybe[bool] = None
+
+
+class ProposalChecked(Payload):
+    type = "proposal.checked"
+    step: int
+    policy_version: str
+    proposal: JsonObject
+    """As it was sent, less what must not be stored."""
+    check: Check
+    derived: Derived
+    charges: list[Charge] = []
+    overruns: Maybe[list[Overrun]] = None
+    """As Rego was told them. Absent if the core ruled without asking Rego."""
+    names_call: bool = False
+    """Its `callId` now stands for this call."""
+
+
+class StepDecided(Payload):
+    """Ends each step. The events since the one before it are that step."""
+
+    type = "step.decided"
+    step: int
+    key_id: str
+    policy_version: str
+    decision: Decision
+    reasons: list[Reason] = []
+    atomic: bool = False
+    resent: bool = False
+    """It repeats a transmission that something now stops."""
+    outcome: Maybe[Outcome] = None
+    trace_id: Maybe[str] = None
+    secret_marks: Maybe[list[SecretMark]] = None
+    """Of the secrets that this step was the first to hold."""
+
+
+class ApprovalRequested(Payload):
+    type = "approval.requested"
+    approval: Approval
+
+
+class ApprovalEnded(Payload):
+    type = "approval.ended"
+    approval_id: str
+    status: Literal["used", "withdrawn"]
+
+
+class Act(Payload):
+    """Something that a person did, or a tripwire in their place. These make the audit log."""
+
+    by: str
+    key_id: Maybe[str] = None
+    reason: str = ""
+
+
+class ApprovalDecided(Act):
+    type = "approval.decided"
+    approval_id: str
+    status: Literal["approved", "rejected"]
+
+
+class RunClosed(Act):
+    type = "run.closed"
+    status: Ending
+
+
+class Erasure(Act):
+    stand_ins: dict[int, JsonObject]
+    """For each payload that was erased, by `seq`: what is left of it without its content."""
+
+
+class RunErased(Erasure):
+    type = "run.erased"
+    outcome: Outcome
+
+
+class MemoryErased(Erasure):
+    type = "memory.erased"
+    memory_id: str
+
+
+class SwitchSet(Act):
+    type = "switch.set"
+    switch: Switch
+
+
+class SwitchTried(Act):
+    """A circuit breaker let its trial call through."""
+
+    type = "switch.tried"
+    switch: Switch
+
+
+class SwitchLifted(Act):
+    type = "switch.lifted"
+    switch: Switch
+
+
+class KeyCreated(Act):
+    type = "key.created"
+    key: Key
+
+
+class KeyRevoked(Act):
+    type = "key.revoked"
+    key: Key
+
+
+class PolicyPublished(Act):
+    type = "policy.published"
+    version: str
+
+
+class PolicyActivated(Act):
+    type = "policy.activated"
+    version: str
+    previous: Maybe[str] = None
+    rollback: bool = False

@@ -1,0 +1,261 @@
+"""State as a fold of events.
+
+A ledger holds the slice of state that one transaction has locked. Recording an event is the only
+way to change a run, so folding a run's events into an empty ledger gives its stored state.
+"""
+
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from control_plane.domain import events as e
+from control_plane.domain.approvals import Approval
+from control_plane.domain.budgets import EXACT, Bucket, Charge
+from control_plane.domain.chain import Event
+from control_plane.domain.decisions import Outcome
+from control_plane.domain.model import Json
+from control_plane.domain.state import Call, Claim, Evidence, Run, RunKey, Seen, Wait
+from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE
+from control_plane.domain.switches import Switch, SwitchKey
+from control_plane.domain.text import clip
+
+MOST_SECRET_MARKS = 64
+_RECENT_EVIDENCE = 8
+_NUMBERED_SOURCES = 50
+_LONGEST_NUMBERED = 500
+
+
+@dataclass
+class Needs:
+    """What some steps will read or change, beyond their runs and the calls that they name."""
+
+    runs: set[RunKey] = field(default_factory=set)
+    claims: set[tuple[str, str]] = field(default_factory=set)
+    counters: set[Bucket] = field(default_factory=set)
+    tripwires: set[SwitchKey] = field(default_factory=set)
+    approvals: set[tuple[str, str, str]] = field(default_factory=set)
+    """By tenant, run and action."""
+    evidence: set[tuple[RunKey, str]] = field(default_factory=set)
+    """By run and source."""
+    mentions: set[tuple[RunKey, str]] = field(default_factory=set)
+    """A run's evidence that holds this word. It may bring more, never less."""
+
+
+@dataclass
+class Ledger:
+    """Every value in it is immutable, so a fork is cheap and a change shows by identity."""
+
+    runs: dict[RunKey, Run] = field(default_factory=dict)
+    calls: dict[tuple[str, str, str], Call] = field(default_factory=dict)
+    claims: dict[tuple[str, str], Claim | None] = field(default_factory=dict)
+    """By tenant and digest. `None` is one that was given up."""
+    evidence: dict[tuple[str, str, int], Evidence] = field(default_factory=dict)
+    approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)
+    counters: dict[Bucket, Decimal] = field(default_factory=dict)
+    switches: dict[SwitchKey, Switch] = field(default_factory=dict)
+    strikes: dict[SwitchKey, tuple[datetime, ...]] = field(default_factory=dict)
+    """When each tripwire was lately touched. A running tally, not part of the fold."""
+    events: list[Event] = field(default_factory=list)
+    """What was recorded here and is yet to be stored."""
+
+    def fork(self) -> "Ledger":
+        return Ledger(**{name: copy(part) for name, part in vars(self).items()})
+
+    def used(self, run: Run, charge: Charge) -> Decimal:
+        if not charge.is_shared:
+            return run.counters.get(charge.counter, Decimal(0))
+        return self.counters.get(run.bucket(charge), Decimal(0))
+
+    def apply(self, event: Event) -> None:
+        body, key = event.body, event.key
+        if isinstance(body, e.RunStarted):
+            self.runs[key] = body.run(key, event.at)
+        fold = _Fold(self, self.runs[key], event)
+        fold.apply(body)
+        self.runs[key] = fold.run.model_copy(update=fold.changes)
+
+
+def fold(events: Iterable[Event]) -> Ledger:
+    ledger = Ledger()
+    for event in events:
+        ledger.apply(event)
+    return ledger
+
+
+class _Fold:
+    """One event's effect on its run and on what the run touches."""
+
+    def __init__(self, ledger: Ledger, run: Run, event: Event) -> None:
+        self.ledger, self.run, self.event = ledger, run, event
+        self.changes: dict[str, Any] = {"seq": event.seq, "head": event.hash}
+
+    def apply(self, body: e.Payload | None) -> None:
+        match body:
+            case e.ProposalChecked():
+                self._check(body)
+            case e.StepDecided():
+                self.changes.update(steps=body.step, updated_at=self.event.at)
+                self._move_to(body.outcome)
+                if body.secret_marks:
+                    marks = [*(self.run.secret_marks or ()), *body.secret_marks]
+                    self.changes["secret_marks"] = marks[-MOST_SECRET_MARKS:]
+            case e.RunChanged():
+                self.changes["setting"] = body.setting
+            case e.MessagesReceived():
+                self._admit(USER_SOURCE, "\n".join(body.messages), trusted=True)
+                self._see(untrusted=False, sensitive=body.sensitive)
+            case e.UsageReported():
+                self._spend(body.charges)
+            case e.ResultReported(ignored=False):
+                self._result(body)
+            case e.ApprovalRequested():
+                self._store_approval(body.approval)
+            case e.ApprovalDecided():
+                self._decide_approval(body)
+            case e.ApprovalEnded():
+                approval = self.ledger.approvals[self.run.tenant_id, body.approval_id]
+                self._store_approval(approval.model_copy(update={"status": body.status}))
+            case e.RunClosed():
+                self._move_to(Outcome(status=body.status, reason=body.reason))
+                self.changes.update(closed=True, waits={}, updated_at=self.event.at)
+            case e.RunErased():
+                self._move_to(body.outcome)
+                self.changes.update(closed=True, waits={}, erased_at=self.event.at)
+            case e.SwitchSet() | e.SwitchTried():
+                self.ledger.switches[body.switch.key] = body.switch
+            case e.SwitchLifted():
+                self.ledger.switches.pop(body.switch.key, None)
+
+    def _move_to(self, outcome: Outcome | None) -> None:
+        if outcome is None or self.run.closed:
+            return
+        self.changes["outcome"] = outcome
+        if outcome.status in ("evidence_missing", "completed"):
+            self.changes["lacks_evidence"] = outcome.status == "evidence_missing"
+
+    def _check(self, body: e.ProposalChecked) -> None:
+        check = body.check
+        self._spend(body.charges)
+        if body.names_call:
+            self._store_call(self._call_of(body))
+        if check.boundary == "retrieval" and check.decision == "allow":
+            trusted = bool(body.derived.trusted)
+            self._admit(check.subject, body.proposal.get("content"), trusted=trusted)
+            self._see(untrusted=not trusted, sensitive=bool(body.derived.sensitive))
+            self._number(check.subject, body.step)
+            if body.derived.citation_required:
+                self.changes["citation_required_by"] = clip(check.subject)
+
+    def _call_of(self, body: e.ProposalChecked) -> Call:
+        allowed = body.check.decision == "allow"
+        earlier = self.ledger.calls.get((*self.run.key, body.proposal["callId"]))
+        is_write = body.derived.authority in ("write", "execute")
+        failed = earlier if earlier and earlier.has_failed else None
+        return Call(
+            tenant_id=self.run.tenant_id,
+            run_id=self.run.run_id,
+            call_id=body.proposal["callId"],
+            name=body.check.subject,
+            operation=body.check.operation,
+            arguments=body.proposal["arguments"] if allowed else None,
+            action=body.derived.action or "",
+            idempotency_key=body.proposal.get("idempotencyKey"),
+            claim=body.derived.claim if allowed else None,
+            allowed_at=self.event.at if allowed else None,
+            follows_failure=is_write and failed is not None,
+            failure=failed.failure if failed and is_write else None,
+            trusted=bool(body.derived.trusted),
+            trusted_fields=body.derived.trusted_fields or [],
+            charges=body.charges if allowed else [],
+        )
+
+    def _result(self, body: e.ResultReported) -> None:
+        call = self.ledger.calls[(*self.run.key, body.call_id)]
+        changes: dict[str, Any] = {"result": body.status}
+        if body.doubted:
+            changes.update(result="unknown", doubted=True, failure=body.failure)
+        elif body.status == "failed":
+            self._spend(call.charges, give_back=True)
+            if call.claim:
+                self.ledger.claims[call.tenant_id, call.claim] = None
+            changes.update(claim=None, charges=[], failure=body.failure)
+        if body.status == "success":
+            origin = call.model_dump(
+                include={"trusted", "trusted_fields", "arguments"}, by_alias=False
+            )
+            self._admit(OUTPUT_PREFIX + call.call_id, body.output, **origin)
+        # The model reads an error as it reads any output.
+        self._see(untrusted=not call.trusted, sensitive=body.sensitive)
+        self._store_call(call.model_copy(update=changes))
+        if body.remembered:
+            self.changes["facts"] = {**self.run.facts, **body.remembered}
+
+    def _store_call(self, call: Call) -> None:
+        self.ledger.calls[call.tenant_id, call.run_id, call.call_id] = call
+        if call.claim:
+            self.ledger.claims[call.tenant_id, call.claim] = call.as_claim
+
+    def _spend(self, charges: Iterable[Charge], give_back: bool = False) -> None:
+        add = EXACT.subtract if give_back else EXACT.add
+        own = self.changes["counters"] = dict(self.run.counters)
+        for charge in charges:
+            used = add(self.ledger.used(self.run, charge), charge.amount)
+            if charge.is_shared:
+                self.ledger.counters[self.run.bucket(charge)] = used
+            else:
+                own[charge.counter] = used
+
+    def _admit(self, source: str, content: Json, **origin: Any) -> None:
+        tenant_id, run_id, seq = *self.run.key, self.event.seq
+        self.ledger.evidence[tenant_id, run_id, seq] = Evidence(
+            tenant_id=tenant_id,
+            run_id=run_id,
+            seq=seq,
+            source=source,
+            content=content,
+            **origin,
+        )
+        if source != USER_SOURCE:
+            earlier = [name for name in self.run.recent_evidence if name != clip(source)]
+            self.changes["recent_evidence"] = [*earlier, clip(source)][-_RECENT_EVIDENCE:]
+
+    def _see(self, untrusted: bool, sensitive: bool) -> None:
+        seen = self.run.seen
+        self.changes["seen"] = Seen(
+            untrusted=seen.untrusted or untrusted, sensitive=seen.sensitive or sensitive
+        )
+
+    def _number(self, source: str, step: int) -> None:
+        earlier = self.run.numbered_sources if self.run.numbered_in_step == step else []
+        numbered = [*earlier, clip(source, _LONGEST_NUMBERED)][:_NUMBERED_SOURCES]
+        self.changes.update(numbered_sources=numbered, numbered_in_step=step)
+
+    def _decide_approval(self, body: e.ApprovalDecided) -> None:
+        approval = self.ledger.approvals[self.run.tenant_id, body.approval_id]
+        verdict = {
+            "status": body.status,
+            "decided_by": body.by,
+            "decided_at": self.event.at,
+            "decision_reason": body.reason,
+        }
+        self._store_approval(approval.model_copy(update=verdict))
+        self.changes["updated_at"] = self.event.at
+        if body.status == "rejected":
+            reason = f"{body.by} ({approval.role}) rejected {clip(approval.subject)}: {body.reason}"
+            self._move_to(Outcome(status="policy_blocked", reason=reason))
+
+    def _store_approval(self, approval: Approval) -> None:
+        self.ledger.approvals[approval.tenant_id, approval.id] = approval
+        waits = {
+            approval_id: wait
+            for approval_id, wait in self.run.waits.items()
+            if approval_id != approval.id and wait.expires_at > self.event.at
+        }
+        if approval.status == "pending":
+            waits[approval.id] = Wait(
+                role=approval.role, subject=clip(approval.subject), expires_at=approval.expires_at
+            )
+        self.changes.update(waits=waits, has_approvals=True)

@@ -1,0 +1,22 @@
+"""Everything is bounded. Each bound is a setting, and passing one is refused at once."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from control_plane.domain.times import Duration
+
+
+class Limits(BaseModel):
+    max_request_bytes: PositiveInt = 4 * 2**20
+    max_depth: Annotated[int, Field(ge=8, le=128)] = 64
+    max_fields: PositiveInt = 50_000
+    max_proposals: PositiveInt = 500
+    max_facts_bytes: PositiveInt = 2**20
+    policy_seconds: PositiveFloat = 1.0
+    requests_per_second: NonNegativeFloat = 0
+    """For each key, on each worker. 0 is no limit."""
+    max_queue: PositiveInt = 1000
+    store_seconds: PositiveFloat = 5.0
+    idle_time: Duration = timedelta(hours=1)

@@ -1,0 +1,137 @@
+"""The body of `POST /evaluate`: one step of a run, with its observations and proposals."""
+
+from decimal import Decimal
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, Field, StrictBool, StrictInt
+
+from control_plane.domain.manifest import Route
+from control_plane.domain.memory_policy import Privacy
+from control_plane.domain.model import Json, Maybe, Written
+from control_plane.domain.text import CallId, Name, Text
+from control_plane.domain.times import Instant
+
+ResultStatus = Literal["success", "failed", "unknown"]
+
+USER_SOURCE = "user"
+OUTPUT_PREFIX = "tool:"
+
+
+def _addressable(run_id: str) -> str:
+    if run_id in (".", ".."):
+        raise ValueError("a URL cannot address this id; choose another")
+    return run_id
+
+
+class ToolResult(Written):
+    call_id: Annotated[CallId, Field(min_length=1)]
+    status: ResultStatus
+    """`failed` means certainly no effect. A time-out is `unknown`."""
+    output: Json = None
+
+
+class Usage(Written):
+    """What the model used since the last report."""
+
+    tokens: Annotated[StrictInt, Field(ge=0, le=10**12)] = 0
+    cost_usd: Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=30)] = Decimal(0)
+
+
+class Retrieval(Written):
+    source: Text
+    tenant_id: Maybe[Name] = None
+    """The tenant that the document belongs to."""
+    updated_at: Maybe[Instant] = None
+    content: Maybe[Text] = None
+    """Leave it out to ask before a fetch. Only content sent here can be quoted later."""
+
+
+class ToolCall(Written):
+    call_id: Maybe[CallId] = None
+    """Names the call until its result is in. Generated if absent or empty."""
+    name: Text
+    arguments: Json = Field(default_factory=dict)
+    """An object, or the JSON string that model APIs return."""
+    idempotency_key: Maybe[Name] = None
+    """Names one write across all of the tenant's runs."""
+
+
+class MemoryWrite(Written):
+    content: Text
+    kind: Name = "note"
+    privacy: Maybe[Privacy] = None
+    """What the caller takes it to be. The server only ever raises it, as it does `kind`."""
+    sources: Annotated[list[Text], Field(max_length=1000)] = []
+    """What it rests on: `user`, an admitted source, or `tool:<callId>`."""
+    consent: StrictBool = False
+    """The user agreed to this being kept."""
+
+
+class Citation(Written):
+    source: Text
+    """An admitted source, or `tool:<callId>` of a successful call."""
+    quote: Maybe[Text] = None
+    claim: Maybe[Text] = None
+
+
+class FinalAnswer(Written):
+    text: Text
+    citations: Annotated[list[Citation], Field(max_length=1000)] = []
+    refusal: StrictBool = False
+
+
+Proposal: TypeAlias = Retrieval | ToolCall | MemoryWrite | FinalAnswer
+
+
+class Step(Written):
+    """Observations are recorded first; then the proposals are judged, in the order below."""
+
+    run_id: Annotated[Name, AfterValidator(_addressable)] | None = None
+    """Unique within the tenant. Generated if absent."""
+    tenant_id: Name | None = None
+    """Needed unless the key pins it."""
+    agent: Name | None = None
+    """Needed on the first step, unless the key pins it."""
+    user_or_event: Name | None = None
+    """Who or what the run acts for. Needed on the first step, and fixed from then on."""
+    roles: Annotated[list[Name], Field(max_length=1000)] | None = None
+    goal: Text | None = None
+    route: Route | None = None
+    model: Name | None = None
+    prompt_version: Name | None = None
+    parent_run_id: Name | None = None
+    atomic: StrictBool = False
+    """Grant nothing unless every proposal is allowed."""
+
+    user_messages: list[Text] = []
+    tool_results: list[ToolResult] = []
+    usage: Usage | None = None
+
+    retrieval: list[Retrieval] = []
+    tool_calls: list[ToolCall] = []
+    memory_writes: list[MemoryWrite] = []
+    final_answer: FinalAnswer | None = None
+
+    @property
+    def proposals(self) -> list[Proposal]:
+        answer = [self.final_answer] if self.final_answer else []
+        return [*self.retrieval, *self.tool_calls, *self.memory_writes, *answer]
+
+    @property
+    def content(self) -> list[Json]:
+        """All that a user, a model or a tool wrote."""
+        answer = self.final_answer
+        return [
+            self.goal,
+            *self.user_messages,
+            *(result.output for result in self.tool_results),
+            *(text for item in self.retrieval for text in (item.source, item.content)),
+            *(call.arguments for call in self.tool_calls),
+            *(write.content for write in self.memory_writes),
+            *([answer.text, *((c.quote, c.claim) for c in answer.citations)] if answer else []),
+        ]
+
+    @property
+    def only_reports(self) -> bool:
+        """It tells of work already done, which no switch may keep off the record."""
+        return bool(self.tool_results or self.usage) and not (self.proposals or self.user_messages)

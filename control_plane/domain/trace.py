@@ -1,0 +1,129 @@
+"""The ReferenceRunTrace: what a run's events say, arranged for someone who must explain it."""
+
+from datetime import datetime
+from typing import Literal
+
+from control_plane.domain.approvals import Approval
+from control_plane.domain.decisions import (
+    Checkpoint,
+    Classification,
+    Decision,
+    Freshness,
+    Original,
+    Reason,
+    Status,
+)
+from control_plane.domain.manifest import Authority, Route
+from control_plane.domain.model import Json, Maybe, Record
+
+
+class ContextEntry(Record):
+    step: int
+    source: str
+    access_decision: Literal["allow", "deny"]
+    freshness: Freshness
+    citation_required: bool
+
+
+class ModelDecision(Record):
+    step: int
+    proposal: str
+    accepted_by: Literal["schema", "policy", "human", "runtime"]
+    """Who ruled. `runtime` is the gateway's own invariants: identity, switches, duplicates."""
+    accepted: bool
+
+
+class PolicyCheck(Record):
+    step: int
+    at: datetime
+    boundary: Literal[Checkpoint, "approval"]
+    subject: str
+    call_id: Maybe[str] = None
+    approval_id: Maybe[str] = None
+    decision: Decision
+    policy_version: str
+    reasons: list[Reason]
+    classification: Maybe[Classification] = None
+
+
+class TracedCall(Record):
+    step: int
+    call_id: str
+    name: str
+    operation: Maybe[str] = None
+    authority: Authority
+    arguments: Json
+    idempotency_key: Maybe[str] = None
+    decision: Decision
+    result: Literal["success", "failed", "denied", "pending"]
+    """`pending` until it is known, which includes a call reported as `unknown`."""
+    output: Maybe[Json] = None
+    original: Maybe[Original] = None
+    rollback: Maybe[str] = None
+
+
+class TracedMemory(Classification):
+    step: int
+    decision: Decision
+    content: str
+
+
+class MemoryRecord(Classification):
+    tenant_id: str
+    run_id: str
+    at: datetime
+    decision: Decision
+    content: str
+
+
+class TracedAnswer(Record):
+    step: int
+    decision: Decision
+    text: str
+    citations: list[Json]
+
+
+class TracedStep(Record):
+    step: int
+    at: datetime
+    decision: Decision
+    policy_version: str
+    key_id: str
+    user_messages: list[str]
+    reasons: list[Reason]
+    """Faults of the whole step, and flags raised by its results."""
+    trace_id: Maybe[str] = None
+
+
+class RunSummary(Record):
+    run_id: str
+    tenant_id: str
+    agent: str
+    user_or_event: str
+    roles: list[str]
+    goal: str
+    route: Route
+    model: Maybe[str] = None
+    prompt_version: Maybe[str] = None
+    parent_run_id: Maybe[str] = None
+    started_at: datetime
+    updated_at: datetime
+    state_version: str
+    final_status: Status
+    stop_reason: str
+    closed: bool
+    erased_at: Maybe[datetime] = None
+    counters: dict[str, int | float]
+
+
+class ReferenceRunTrace(RunSummary):
+    steps: list[TracedStep]
+    context: list[ContextEntry]
+    model_decisions: list[ModelDecision]
+    policy_checks: list[PolicyCheck]
+    tool_calls: list[TracedCall]
+    memory_writes: list[TracedMemory]
+    answers: list[TracedAnswer]
+    approvals: list[Approval]
+    rollback_path: Maybe[str] = None
+    """How to undo the writes that were allowed, and the switch that stops them."""

@@ -1,0 +1,77 @@
+"""An approval, arranged for the person who must decide it."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from control_plane.console.visit import Visit
+from control_plane.detect.provenance import Origin, Tracer
+from control_plane.domain.approvals import Approval, ApprovalDetail
+from control_plane.domain.errors import Refusal
+from control_plane.domain.keys import Key
+from control_plane.domain.model import Json
+from control_plane.domain.state import RunKey
+from control_plane.features.approvals.service import require_may_decide
+from trace_store.approvals import latest_evidence
+
+_VALUES_TRACED = 100
+_EVIDENCE_SEARCHED = 100
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: Json
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    approval: ApprovalDetail
+    fields: list[Field]
+    obstacle: str | None
+
+
+async def card_of(visit: Visit, approval_id: str) -> Card:
+    backend = visit.gateway.backend
+    approval = await visit.gateway.approvals.get(visit.key, approval_id)
+    run = RunKey(approval.tenant_id, approval.run_id)
+    evidence = await backend.store.read(lambda tx: latest_evidence(tx, run, _EVIDENCE_SEARCHED))
+    fields = await asyncio.to_thread(
+        lambda: list(_fields(approval, Tracer(evidence, backend.limits.max_depth)))
+    )
+    return Card(approval, fields, obstacle(approval, visit.key, visit.now))
+
+
+def obstacle(approval: Approval, key: Key, now: datetime) -> str | None:
+    """Why this key cannot decide it, in the words that an attempt would get."""
+    try:
+        key.require("approver")
+        require_may_decide(key, approval, now)
+    except Refusal as refusal:
+        return str(refusal)
+    return None
+
+
+def _fields(approval: Approval, tracer: Tracer) -> Iterator[Field]:
+    if approval.boundary != "tool":
+        yield from (Field(name, value) for name, value in approval.proposal.items())
+        return
+    for nth, (name, value) in enumerate(_leaves(approval.proposal.get("arguments"), "")):
+        traced = nth < _VALUES_TRACED and value not in (None, "", [], {})
+        yield Field(name, value, tracer.origin(value) if traced else None)
+
+
+def _leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:
+    if isinstance(value, dict) and value:
+        for name, item in value.items():
+            # Quoted, so that the name `a.b` cannot pass for the `b` inside `a`.
+            step = f".{name}" if name.isidentifier() else f"[{json.dumps(name)}]"
+            yield from _leaves(item, path + step)
+    elif isinstance(value, list) and value:
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{path}[{index}]")
+    else:
+        yield path.removeprefix(".") or "arguments", value

@@ -1,0 +1,50 @@
+"""The inbox, and deciding what is in it."""
+
+from fastapi import APIRouter, Response
+
+from control_plane.console import forms
+from control_plane.console.links import link
+from control_plane.console.responses import PageRoute, redirect
+from control_plane.console.visit import Visiting
+from control_plane.domain.model import Written
+from control_plane.domain.paging import ApprovalFilter
+from control_plane.domain.text import Name
+from control_plane.features.approvals.inbox import card_of, obstacle
+from control_plane.features.approvals.service import ApprovalDecision
+
+router = APIRouter(route_class=PageRoute)
+
+_CARDS = 20
+
+
+class InboxView(Written):
+    decided: Name | None = None
+    """The approval whose decision led here."""
+
+
+@router.get("/approvals")
+async def inbox(visit: Visiting) -> Response:
+    approvals, key = visit.gateway.approvals, visit.key
+    decided = forms.query(visit.request, InboxView).decided
+    pending = (await approvals.list(key, ApprovalFilter(status="pending", limit=1000))).items
+    pending.sort(key=lambda each: (obstacle(each, key, visit.now) is not None, each.expires_at))
+    latest = (await approvals.list(key, ApprovalFilter())).items
+    return await visit.page(
+        "approvals.html",
+        pending=pending,
+        cards=[await card_of(visit, each.id) for each in pending[:_CARDS]],
+        settled=[each for each in latest if each.status != "pending"][:_CARDS],
+        decided=decided and await approvals.get(key, decided),
+    )
+
+
+@router.get("/approvals/{approval_id}")
+async def approval(visit: Visiting, approval_id: str) -> Response:
+    return await visit.page("approval.html", card=await card_of(visit, approval_id))
+
+
+@router.post("/approvals/{approval_id}")
+async def decide(visit: Visiting, approval_id: str) -> Response:
+    ruling = forms.parse(ApprovalDecision, visit.form)
+    await visit.gateway.approvals.decide(visit.key, approval_id, ruling)
+    return redirect(link("/approvals", decided=approval_id))

@@ -1,0 +1,1 @@
+"""Use against limit."""

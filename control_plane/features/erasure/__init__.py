@@ -1,0 +1,1 @@
+"""Removing content, and keeping the record."""

@@ -1,0 +1,64 @@
+"""Memory records, and erasure."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request
+
+from control_plane.domain.paging import MemoryFilter, Page
+from control_plane.domain.trace import MemoryRecord
+from control_plane.features.erasure.service import Erased, ErasureOrder
+from control_plane.features.runs.routes import RunId
+from control_plane.web import bodies
+from control_plane.web.access import Because, Caller, InPath, Services, TenantId
+
+router = APIRouter(tags=["Memory and erasure"])
+
+MemoryId = Annotated[InPath, Path(alias="id")]
+
+
+@router.get("/memory")
+async def list_memory(
+    gateway: Services, caller: Caller, wanted: Annotated[MemoryFilter, Query()]
+) -> Page[MemoryRecord]:
+    """The writes that were allowed and have not been erased, newest first."""
+    return await gateway.review.memories(caller, wanted)
+
+
+@router.get("/memory/{id}")
+async def get_memory(gateway: Services, caller: Caller, memory_id: MemoryId) -> MemoryRecord:
+    """One write, whatever was decided."""
+    return await gateway.review.memory(caller, memory_id)
+
+
+@router.delete("/memory/{id}", status_code=204)
+async def erase_memory(
+    gateway: Services, caller: Caller, memory_id: MemoryId, reason: Because = ""
+) -> None:
+    """A write's `deletionPath`. The runtime must delete its own copy."""
+    await gateway.eraser.memory(caller, memory_id, reason)
+
+
+@router.delete("/runs/{runId}", status_code=204)
+async def erase_run(
+    gateway: Services,
+    caller: Caller,
+    run_id: RunId,
+    tenant_id: TenantId = None,
+    reason: Because = "",
+) -> None:
+    """Erase a run's content and close it. Its decisions, budgets and duplicates remain."""
+    await gateway.eraser.run(caller, run_id, tenant_id, reason)
+
+
+@router.post(
+    "/admin/erasures",
+    openapi_extra=bodies.documented(
+        ErasureOrder,
+        user={"tenantId": "acme", "user": "user:42", "reason": "Erasure request 118."},
+        by_age={"olderThan": "180d", "reason": "Retention."},
+    ),
+)
+async def erase_runs(request: Request, gateway: Services, caller: Caller) -> Erased:
+    """Erase a user's runs, or old ones. If it is cut short, sending it again finishes it."""
+    caller.require()
+    return await gateway.eraser.many(caller, (await bodies.read(request, ErasureOrder)).value)

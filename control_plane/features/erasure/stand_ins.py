@@ -1,0 +1,124 @@
+"""What is left of an event when its content is erased.
+
+A stand-in keeps the shape of what happened: which tool, which decision, which code, how much was
+spent. It keeps nothing that a user, a model or a tool wrote. The run therefore still folds, and
+budgets, duplicates and statistics still hold.
+"""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from control_plane.domain import events as e
+from control_plane.domain.chain import Event
+from control_plane.domain.decisions import Check, Checkpoint, Evaluation, Outcome, Reason
+from control_plane.domain.model import JsonObject, Record
+from control_plane.domain.state import Setting
+
+R = TypeVar("R", bound=Record)
+
+ERASED = "[erased]"
+
+
+def stand_ins(events: Sequence[Event]) -> dict[int, e.Payload]:
+    """For each of these events that still has content."""
+    bodies = {event.seq: event.body for event in events if event.payload and event.body}
+    left = {seq: _stand_in(body) for seq, body in bodies.items()}
+    return {seq: body for seq, body in left.items() if body != bodies[seq]}
+
+
+def holding_memory(events: Sequence[Event], memory_id: str) -> list[Event]:
+    """Every event of the run that holds this write's content, or a rule's words about it."""
+    writes = [
+        (event, body)
+        for event in events
+        if isinstance(body := event.body, e.ProposalChecked) and body.check.classification
+    ]
+    content = next(b.proposal["content"] for _, b in writes if _memory_id(b.check) == memory_id)
+    same = [(event, body) for event, body in writes if body.proposal["content"] == content]
+    approvals = {body.check.approval.id for _, body in same if body.check.approval}
+    denied_steps = {body.step for _, body in same if body.check.decision == "deny"}
+
+    def quotes_it(body: e.Payload | None) -> bool:
+        if isinstance(body, e.ApprovalRequested):
+            return body.approval.id in approvals
+        return isinstance(body, e.StepDecided) and body.step in denied_steps
+
+    return [event for event, _ in same] + [event for event in events if quotes_it(event.body)]
+
+
+def bare_reply(reply: Evaluation, only: Checkpoint | None) -> Evaluation:
+    checks = [_check(c) if only in (None, c.boundary) else c for c in reply.checks]
+    return _with(reply, checks=checks, reasons=reply.reasons if only else _reasons(reply.reasons))
+
+
+def ending_of(outcome: Outcome) -> Outcome:
+    """An erased run is closed, since its rules could no longer see what they had seen."""
+    status = "failed" if outcome.status == "running" else outcome.status
+    return Outcome(status=status, reason="The run was erased.")
+
+
+def _stand_in(body: e.Payload) -> e.Payload:
+    match body:
+        case e.RunStarted():
+            return _with(body, user=ERASED, setting=_setting(body.setting))
+        case e.RunChanged():
+            return _with(body, setting=_setting(body.setting))
+        case e.MessagesReceived():
+            return _with(body, messages=[ERASED] * len(body.messages))
+        case e.ResultReported():
+            return _with(body, output=None, remembered={})
+        case e.ProposalChecked():
+            check = _check(body.check)
+            return _with(body, check=check, proposal=_proposal(check, body.proposal))
+        case e.StepDecided():
+            outcome = body.outcome and _with(body.outcome, reason=ERASED)
+            return _with(body, reasons=_reasons(body.reasons), outcome=outcome, secret_marks=None)
+        case e.ApprovalRequested(approval=approval):
+            reasons = _reasons(approval.reasons)
+            bare = _with(approval, user_or_event=ERASED, goal=ERASED, proposal={}, reasons=reasons)
+            subject = ERASED if approval.boundary == "retrieval" else approval.subject
+            return _with(body, approval=_with(bare, subject=subject))
+        case e.ApprovalDecided() | e.RunClosed():
+            return _with(body, reason=ERASED)
+    return body
+
+
+def _setting(setting: Setting) -> Setting:
+    return _with(setting, goal=ERASED, roles=[])
+
+
+def _reasons(reasons: Sequence[Reason]) -> list[Reason]:
+    return [_with(reason, message=ERASED) for reason in reasons]
+
+
+def _check(check: Check) -> Check:
+    # A source's name can be personal, and so can whatever a model wrote in place of a tool's.
+    named_freely = check.boundary == "retrieval" or check.has("unknown_tool")
+    found = check.classification
+    return _with(
+        check,
+        subject=ERASED if named_freely else check.subject,
+        reasons=_reasons(check.reasons),
+        content=check.content and ERASED,
+        classification=found and _with(found, owner=ERASED, findings=[]),
+    )
+
+
+def _proposal(check: Check, proposal: JsonObject) -> JsonObject:
+    match check.boundary:
+        case "retrieval":
+            return {"source": ERASED}
+        case "tool":
+            return {"callId": proposal["callId"], "name": check.subject, "arguments": {}}
+        case "memory":
+            return {**proposal, "content": ERASED, "sources": []}
+        case "final_answer":
+            return {**proposal, "text": ERASED, "citations": []}
+
+
+def _memory_id(check: Check) -> str | None:
+    return check.classification.id if check.classification else None
+
+
+def _with(record: R, **changes: object) -> R:
+    return record.model_copy(update=changes)

@@ -1,0 +1,50 @@
+"""Signing in and out."""
+
+from fastapi import APIRouter, Request, Response
+
+from control_plane.console import cookie, forms
+from control_plane.console.links import inside, link
+from control_plane.console.rendering import render
+from control_plane.console.responses import PageRoute, redirect
+from control_plane.console.visit import Visiting, gateway_of
+from control_plane.domain.errors import Forbidden, Unauthenticated
+
+router = APIRouter(route_class=PageRoute)
+
+
+@router.get("/login")
+async def login(request: Request) -> Response:
+    return await _form(request)
+
+
+@router.post("/login")
+async def sign_in(request: Request) -> Response:
+    gateway = gateway_of(request)
+    form = await forms.posted(gateway.backend, request)
+    proof = gateway.keys.proof(form.get("key", "").strip())
+    try:
+        key = await gateway.keys.proven_by(proof)
+        key.require("approver", "auditor")
+    except Unauthenticated as refusal:
+        return await _form(request, 401, str(refusal))
+    except Forbidden as refusal:
+        return await _form(request, 403, str(refusal))
+    return cookie.put(request, redirect(_next(request)), cookie.issue(gateway.backend, proof))
+
+
+@router.post("/logout")
+async def sign_out(visit: Visiting) -> Response:
+    return cookie.put(visit.request, redirect(link("/login")), cookie.anonymous())
+
+
+async def _form(request: Request, status: int = 200, mistake: str | None = None) -> Response:
+    held = cookie.of(request) or cookie.anonymous()
+    csrf = cookie.form_token(gateway_of(request).backend, held)
+    page = await render(
+        "login.html", status, visit=None, csrf=csrf, next=_next(request), mistake=mistake
+    )
+    return page if cookie.of(request) else cookie.put(request, page, held)
+
+
+def _next(request: Request) -> str:
+    return inside(request.query_params.get("next", ""))

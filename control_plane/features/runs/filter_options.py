@@ -1,0 +1,73 @@
+"""The options that choose runs."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
+from typing import Annotated, Any
+
+import typer
+
+from control_plane.domain.decisions import Decision, Status
+from control_plane.domain.model import JsonObject
+from control_plane.terminal.options import Tenant, time_option
+
+_CHECK = "With one check that matches all of"
+_OfCheck = Annotated[str | None, typer.Option(rich_help_panel=_CHECK)]
+
+
+def _query(
+    tenant: Tenant = None,
+    agent: Annotated[str | None, typer.Option(help="Runs of this agent.")] = None,
+    user: Annotated[str | None, typer.Option(help="Runs for this user or event.")] = None,
+    status: Annotated[Status | None, typer.Option(help="Where the run stands now.")] = None,
+    parent: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Runs that this run started.")
+    ] = None,
+    since: Annotated[str | None, time_option("Active since: 2h, a date or RFC 3339.")] = None,
+    until: Annotated[str | None, time_option("Started before then.")] = None,
+    tool: _OfCheck = None,
+    argument: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VALUE",
+            help="A whole value in a call's arguments, such as an order id.",
+            rich_help_panel=_CHECK,
+        ),
+    ] = None,
+    source: _OfCheck = None,
+    policy: _OfCheck = None,
+    code: _OfCheck = None,
+    decision: Annotated[Decision | None, typer.Option(rich_help_panel=_CHECK)] = None,
+    policy_version: _OfCheck = None,
+) -> JsonObject:
+    return {
+        "tenantId": tenant,
+        "agent": agent,
+        "user": user,
+        "status": status,
+        "parentRunId": parent,
+        "since": since,
+        "until": until,
+        "tool": tool,
+        "argument": argument,
+        "source": source,
+        "policy": policy,
+        "code": code,
+        "decision": decision,
+        "policyVersion": policy_version,
+    }
+
+
+def with_run_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options from a signature, so these take the place of the first parameter."""
+    filters = signature(_query).parameters
+    _, *own = signature(command).parameters.values()
+
+    @wraps(command)
+    def filtered(**options: Any) -> None:
+        query = _query(**{name: options.pop(name) for name in filters})
+        command(query, **options)
+
+    named = [each.replace(kind=each.KEYWORD_ONLY) for each in (*filters.values(), *own)]
+    vars(filtered)["__signature__"] = Signature(named)
+    return filtered

@@ -1,0 +1,72 @@
+"""Finding a run, reading it, and taking it away as a test."""
+
+import re
+from typing import get_args
+
+from fastapi import APIRouter, Response
+
+from control_plane.console import forms
+from control_plane.console.links import link
+from control_plane.console.responses import PageRoute, redirect
+from control_plane.console.visit import Visiting
+from control_plane.domain.decisions import Decision, Status
+from control_plane.domain.errors import Conflict
+from control_plane.domain.model import Written
+from control_plane.domain.paging import RunFilter
+from control_plane.domain.text import Name, some_of
+from control_plane.features.runs.timeline import timeline_of
+from control_plane.policy.rehearsal.service import run_as_scenario
+
+router = APIRouter(route_class=PageRoute)
+
+
+class RunName(Written):
+    id: Name
+    tenant_id: Name | None = None
+
+
+class RunView(RunName):
+    brief: bool = False
+    """Leaves out the steps in which everything was allowed."""
+
+
+@router.get("/runs")
+async def runs(visit: Visiting) -> Response:
+    sent = visit.request.query_params
+    given = {name: text for name, text in sent.items() if text.strip()}
+    if len(given) < len(sent):
+        return redirect(link("/runs", **given))  # an address that is fit to share
+    wanted = forms.parse(RunFilter, given)
+    return await visit.page(
+        "runs.html",
+        wanted=wanted,
+        filters={name: text for name, text in given.items() if name != "cursor"},
+        page=await visit.gateway.runs.list(visit.key, wanted),
+        statuses=get_args(Status),
+        decisions=get_args(Decision),
+    )
+
+
+@router.get("/run")
+async def run(visit: Visiting) -> Response:
+    view = forms.query(visit.request, RunView)
+    damage = await visit.gateway.runs.damage(visit.key, view.id, view.tenant_id)
+    try:
+        trace = await visit.gateway.runs.trace(visit.key, view.id, view.tenant_id)
+    except (ValueError, LookupError, TypeError):
+        if not damage:
+            raise
+        problems = some_of(each.problem for each in damage)
+        raise Conflict(f"This run does not verify, and cannot be read: {problems}.") from None
+    return await visit.page(
+        "run.html", run=trace, moments=timeline_of(trace), damage=damage, brief=view.brief
+    )
+
+
+@router.get("/run/scenario")
+async def scenario(visit: Visiting) -> Response:
+    named = forms.query(visit.request, RunName)
+    text = await run_as_scenario(visit.gateway, visit.key, named.id, named.tenant_id)
+    file = re.sub(r"[^A-Za-z0-9_]+", "-", named.id).strip("-") or "run"
+    download = {"Content-Disposition": f'attachment; filename="{file}.scenario.yaml"'}
+    return Response(text, media_type="application/yaml", headers=download)

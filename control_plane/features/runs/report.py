@@ -1,0 +1,172 @@
+"""A trace as an incident report in Markdown.
+
+Whatever a caller, a model or a policy wrote goes through `code`. There are lists and no tables,
+since renderers disagree about a `|` inside a cell's code span.
+"""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from control_plane.domain.decisions import Reason
+from control_plane.domain.text import clip
+from control_plane.domain.trace import PolicyCheck, ReferenceRunTrace, TracedCall
+from control_plane.terminal.markdown import code
+from control_plane.terminal.words import compact, short_version, switch_in_words, when
+
+_OUTPUT_SHOWN = 1000
+
+
+def incident_report(trace: ReferenceRunTrace) -> str:
+    sections = {
+        "Who asked": _who_asked,
+        "What entered the context": _context,
+        "What the model proposed": _proposals,
+        "Which policies ruled": _rulings,
+        "What ran": _effects,
+        "Why it stopped": _ending,
+        "How to undo it": _undoing,
+        "How to disable it": _disabling,
+    }
+    blocks = [f"# Incident report: run {code(trace.run_id)}", *_opening(trace)]
+    for title, lines in sections.items():
+        blocks += [f"## {title}", "\n".join(lines(trace)) or "Nothing."]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _opening(trace: ReferenceRunTrace) -> Iterator[str]:
+    yield f"From {when(trace.started_at)} to {when(trace.updated_at)}."
+    if trace.erased_at:
+        yield f"**Its content was erased at {when(trace.erased_at)}.** The decisions remain."
+
+
+def _who_asked(trace: ReferenceRunTrace) -> Iterator[str]:
+    facts = {
+        "User or event": trace.user_or_event,
+        "Tenant": trace.tenant_id,
+        "Roles": ", ".join(trace.roles),
+        "Goal": trace.goal,
+        "Agent": trace.agent,
+        "Route": trace.route,
+        "Model": trace.model,
+        "Prompt": trace.prompt_version,
+        "Parent run": trace.parent_run_id,
+        "API key": ", ".join(dict.fromkeys(step.key_id for step in trace.steps)),
+    }
+    return (f"- {label}: {code(value)}" for label, value in facts.items() if value)
+
+
+def _context(trace: ReferenceRunTrace) -> Iterator[str]:
+    for step in trace.steps:
+        for message in step.user_messages:
+            yield f"- Step {step.step}: the user's message {code(message)}"
+    for entry in trace.context:
+        fate = "was let in" if entry.access_decision == "allow" else "was **kept out**"
+        cite = ", must be cited" if entry.citation_required else ""
+        source = f"the source {code(entry.source)}"
+        yield f"- Step {entry.step}: {source} {fate} (freshness {entry.freshness}{cite})"
+    for call in trace.tool_calls:
+        if call.output is not None:
+            output = clip(compact(call.output), _OUTPUT_SHOWN)
+            yield f"- Step {call.step}: {_named(call)} returned {code(output)}"
+
+
+def _proposals(trace: ReferenceRunTrace) -> Iterator[str]:
+    for made in trace.model_decisions:
+        fate = "accepted" if made.accepted else "**not accepted**"
+        yield f"- Step {made.step}: {code(made.proposal)}, {fate} ({made.accepted_by})"
+
+
+def _rulings(trace: ReferenceRunTrace) -> Iterator[str]:
+    checks = defaultdict(list)
+    for check in trace.policy_checks:
+        checks[check.step].append(check)
+    for step in trace.steps:
+        if step.reasons or checks[step.step]:
+            version = code(short_version(step.policy_version))
+            yield f"- Step {step.step}, at {when(step.at)}, under the policy version {version}"
+            yield from _reasons(step.reasons, "  ")
+            for check in checks[step.step]:
+                yield from _check(check)
+
+
+def _check(check: PolicyCheck) -> Iterator[str]:
+    if check.boundary != "approval":
+        call = f" ({code(check.call_id)})" if check.call_id else ""
+        quiet = "" if check.reasons else ": no policy objected"
+        yield f"  - **{check.decision}** {check.boundary} {code(check.subject)}{call}{quiet}"
+        yield from _reasons(check.reasons, "    ")
+    elif check.decision != "escalate":
+        verdict = f"at {when(check.at)}: {code(check.reasons[0].message)}"
+        yield f"  - **{check.decision}** {code(check.subject)} by a person, {verdict}"
+
+
+def _reasons(reasons: Iterable[Reason], indent: str) -> Iterator[str]:
+    for reason in reasons:
+        rule = f"{reason.effect} by {code(reason.policy)} ({code(reason.code)})"
+        yield f"{indent}- {rule}: {code(reason.message)}"
+        if reason.switch:
+            yield f"{indent}  - {code(switch_in_words(reason.switch))}"
+
+
+def _effects(trace: ReferenceRunTrace) -> Iterator[str]:
+    for call in trace.tool_calls:
+        if call.decision == "allow":
+            yield from _call(call, erased=trace.erased_at is not None)
+    for write in trace.memory_writes:
+        if write.decision == "allow":
+            kept = f"as {write.privacy}, for {code(write.owner)}, until {when(write.expires_at)}"
+            yield f"- Step {write.step}: remembered {code(write.content)} {kept}"
+    for answer in trace.answers:
+        if answer.decision == "allow":
+            yield f"- Step {answer.step}: answered {code(answer.text)}"
+            yield from (f"  - Cites {code(compact(citation))}" for citation in answer.citations)
+
+
+def _call(call: TracedCall, erased: bool) -> Iterator[str]:
+    result = "not known, so it may have run" if call.result == "pending" else call.result
+    yield f"- Step {call.step}: {_named(call)}, authority {call.authority}"
+    yield f"  - Arguments: {code(compact(call.arguments))}"
+    if call.authority in ("write", "execute") and not erased:
+        key = call.idempotency_key
+        yield f"  - Idempotency key: {code(key) if key else '**none**'}"
+    yield f"  - Result: {result}"
+
+
+def _named(call: TracedCall) -> str:
+    return f"{code(call.name)} ({code(call.call_id)})"
+
+
+def _ending(trace: ReferenceRunTrace) -> Iterator[str]:
+    yield f"- Status: **{trace.final_status}**{' (closed)' if trace.closed else ''}"
+    yield f"- Reason: {code(trace.stop_reason)}"
+    for held in trace.approvals:
+        yield f"- Approval {code(held.id)}, asked of {code(held.role)}: {held.status}"
+    if totals := ", ".join(f"{code(name)} {total}" for name, total in trace.counters.items()):
+        yield f"- Totals: {totals}"
+
+
+def _undoing(trace: ReferenceRunTrace) -> Iterator[str]:
+    for call in _writes(trace):
+        way_back = code(call.rollback) if call.rollback else "The manifest gives no way to undo it."
+        yield f"- {_named(call)}: {way_back}"
+    for write in trace.memory_writes:
+        if write.decision == "allow":
+            erase = _command("erase", "memory", write.id)
+            yield f"- The memory write of step {write.step}: {erase}, and delete the runtime's copy"
+
+
+def _disabling(trace: ReferenceRunTrace) -> Iterator[str]:
+    tools = dict.fromkeys(("tool", call.name) for call in _writes(trace))
+    for kind, name in [*tools, ("run", trace.run_id), ("agent", trace.agent)]:
+        yield f"- The {kind}: {_command('switch', 'on', kind, name, '--tenant', trace.tenant_id)}"
+
+
+def _writes(trace: ReferenceRunTrace) -> Iterator[TracedCall]:
+    """Those that may have taken effect."""
+    allowed = (c for c in trace.tool_calls if c.decision == "allow" and c.result != "failed")
+    return (call for call in allowed if call.authority in ("write", "execute"))
+
+
+def _command(*words: str) -> str:
+    return code(shlex.join(["esclusa", *words, "--reason", "REASON"]))

@@ -1,0 +1,75 @@
+"""A trace keeps a list for each kind of thing. This joins them up again, in order of time."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from control_plane.domain import trace as t
+from control_plane.domain.approvals import Approval
+
+
+@dataclass(frozen=True)
+class Proposal:
+    check: t.PolicyCheck
+    words: str
+    approval: Approval | None
+    call: t.TracedCall | None
+    """Absent for a held call that was sent again: the trace keeps only its last sending."""
+    source: t.ContextEntry | None
+    memory: t.TracedMemory | None
+    answer: t.TracedAnswer | None
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A step with its proposals, or an approver's verdict."""
+
+    at: datetime
+    step: t.TracedStep | None = None
+    proposals: tuple[Proposal, ...] = ()
+    verdict: t.PolicyCheck | None = None
+
+    @property
+    def is_silent(self) -> bool:
+        """A step that only reported usage or results, which are shown with their calls."""
+        step = self.step
+        return step is not None and not (step.user_messages or step.reasons or self.proposals)
+
+    @property
+    def is_routine(self) -> bool:
+        return self.step is not None and self.step.decision == "allow"
+
+
+def timeline_of(trace: t.ReferenceRunTrace) -> list[Moment]:
+    by_step = defaultdict(list)
+    for proposal in _proposals(trace):
+        by_step[proposal.check.step].append(proposal)
+    steps = [Moment(step.at, step, tuple(by_step[step.step])) for step in trace.steps]
+    verdicts = [
+        Moment(check.at, verdict=check)
+        for check in trace.policy_checks
+        if check.boundary == "approval" and check.decision != "escalate"
+    ]
+    return list(heapq.merge(steps, verdicts, key=lambda moment: moment.at))
+
+
+def _proposals(trace: t.ReferenceRunTrace) -> Iterator[Proposal]:
+    approvals = {approval.id: approval for approval in trace.approvals}
+    sources, memories, answers = iter(trace.context), iter(trace.memory_writes), iter(trace.answers)
+    calls = defaultdict(list)  # a model may repeat a call's id within one step
+    for call in trace.tool_calls:
+        calls[call.step, call.call_id, call.decision].append(call)
+    checks = (check for check in trace.policy_checks if check.boundary != "approval")
+    for check, decision in zip(checks, trace.model_decisions, strict=True):
+        same = calls[check.step, check.call_id or "", check.decision]
+        yield Proposal(
+            check=check,
+            words=decision.proposal,
+            approval=approvals.get(check.approval_id or ""),
+            call=same.pop(0) if same else None,
+            source=next(sources) if check.boundary == "retrieval" else None,
+            memory=next(memories) if check.boundary == "memory" else None,
+            answer=next(answers) if check.boundary == "final_answer" else None,
+        )

@@ -1,0 +1,210 @@
+"""Projects a run's events into its trace."""
+
+import json
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from control_plane.domain import events as e
+from control_plane.domain import trace as t
+from control_plane.domain.approvals import Approval
+from control_plane.domain.budgets import as_number
+from control_plane.domain.chain import Event
+from control_plane.domain.decisions import Check, Decision, Reason
+from control_plane.domain.ledger import fold
+from control_plane.domain.state import Run
+from control_plane.domain.text import clip
+
+
+def summary_of(run: Run, now: datetime, idle_time: timedelta) -> t.RunSummary:
+    standing = run.standing(now, idle_time)
+    return t.RunSummary(
+        run_id=run.run_id,
+        tenant_id=run.tenant_id,
+        agent=run.agent,
+        user_or_event=run.user,
+        started_at=run.started_at,
+        updated_at=run.updated_at,
+        state_version=str(run.seq),
+        final_status=standing.status,
+        stop_reason=standing.reason,
+        closed=run.closed,
+        erased_at=run.erased_at,
+        counters={name: as_number(total) for name, total in run.counters.items()},
+        **dict(run.setting),
+    )
+
+
+def trace_of(
+    run: Run, events: Sequence[Event], now: datetime, idle_time: timedelta
+) -> t.ReferenceRunTrace:
+    approvals = {approval.id: approval.at(now) for approval in fold(events).approvals.values()}
+    tracer = _Tracer(approvals)
+    for event in events:
+        tracer.add(event)
+    calls = tracer.finished_calls(now)
+    return t.ReferenceRunTrace(
+        **dict(summary_of(run, now, idle_time)),
+        steps=tracer.steps,
+        context=tracer.context,
+        model_decisions=tracer.decisions,
+        policy_checks=tracer.checks,
+        tool_calls=calls,
+        memory_writes=tracer.memory,
+        answers=tracer.answers,
+        approvals=list(approvals.values()),
+        rollback_path=_rollback_path(run, calls),
+    )
+
+
+class _Tracer:
+    def __init__(self, approvals: dict[str, Approval]) -> None:
+        self.approvals = approvals
+        self.steps: list[t.TracedStep] = []
+        self.context: list[t.ContextEntry] = []
+        self.decisions: list[t.ModelDecision] = []
+        self.checks: list[t.PolicyCheck] = []
+        self.memory: list[t.TracedMemory] = []
+        self.answers: list[t.TracedAnswer] = []
+        self._messages: list[str] = []
+        self._calls: list[t.TracedCall] = []
+        self._allowed: dict[str, int] = {}
+        """Where in `_calls` each allowed `callId` is."""
+        self._held: dict[str | None, tuple[int, str]] = {}
+        """Where each escalated action is, and the approval that it waits for."""
+
+    def add(self, event: Event) -> None:
+        match body := event.body:
+            case e.MessagesReceived():
+                self._messages += body.messages
+            case e.ProposalChecked():
+                self._proposal(body, event.at)
+            case e.ResultReported(ignored=False):
+                result = "pending" if body.status == "unknown" else body.status
+                self._update(self._allowed[body.call_id], result=result, output=body.output)
+            case e.ApprovalRequested():
+                self._approval(body.approval, event.at, "escalate", body.approval.reasons)
+            case e.ApprovalDecided():
+                approval = self.approvals[body.approval_id]
+                decision: Decision = "allow" if body.status == "approved" else "deny"
+                self._approval(approval, event.at, decision, [approval.verdict])
+            case e.StepDecided():
+                self.steps.append(
+                    t.TracedStep(**dict(body), at=event.at, user_messages=self._messages)
+                )
+                self._messages = []
+
+    def finished_calls(self, now: datetime) -> list[t.TracedCall]:
+        """A call that waited for an approval which can no longer be used never ran."""
+        for index, approval_id in self._held.values():
+            if not self.approvals[approval_id].is_live(now):
+                self._update(index, result="denied")
+        return self._calls
+
+    def _proposal(self, body: e.ProposalChecked, at: datetime) -> None:
+        check, step = body.check, body.step
+        self.checks.append(
+            t.PolicyCheck(
+                **dict(check),
+                step=step,
+                at=at,
+                approval_id=check.approval.id if check.approval else None,
+                policy_version=body.policy_version,
+            )
+        )
+        allowed = check.decision == "allow"
+        self.decisions.append(
+            t.ModelDecision(
+                step=step, proposal=_in_words(body), accepted_by=_ruler(check), accepted=allowed
+            )
+        )
+        if check.boundary == "tool":
+            self._call(body)
+        elif check.boundary == "retrieval":
+            entry = t.ContextEntry(
+                step=step,
+                source=check.subject,
+                access_decision="allow" if allowed else "deny",
+                freshness=body.derived.freshness or "unknown",
+                citation_required=bool(body.derived.citation_required),
+            )
+            self.context.append(entry)
+        elif check.classification:
+            write = {**dict(check.classification), "content": body.proposal["content"]}
+            self.memory.append(t.TracedMemory(**write, step=step, decision=check.decision))
+        else:
+            self.answers.append(t.TracedAnswer(**body.proposal, step=step, decision=check.decision))
+
+    def _call(self, body: e.ProposalChecked) -> None:
+        check, derived = body.check, body.derived
+        call = t.TracedCall(
+            **body.proposal,
+            step=body.step,
+            operation=check.operation,
+            authority=derived.authority or "execute",
+            decision=check.decision,
+            result="denied" if check.decision == "deny" else "pending",
+            original=check.original,
+            rollback=derived.rollback if check.decision == "allow" else None,
+        )
+        # A held call that is sent again is the same call, so it keeps its place.
+        index, _ = self._held.pop(derived.action, (len(self._calls), ""))
+        self._calls[index : index + 1] = [call]
+        if check.decision == "allow":
+            self._allowed[call.call_id] = index
+        if check.decision == "escalate" and check.approval:
+            self._held[derived.action] = (index, check.approval.id)
+
+    def _update(self, index: int, **changes: Any) -> None:
+        self._calls[index] = self._calls[index].model_copy(update=changes)
+
+    def _approval(
+        self, approval: Approval, at: datetime, decision: Decision, reasons: list[Reason]
+    ) -> None:
+        held = next(check for check in reversed(self.checks) if check.approval_id == approval.id)
+        ruling = {"boundary": "approval", "at": at, "decision": decision, "reasons": reasons}
+        self.checks.append(held.model_copy(update=ruling | {"classification": None}))
+
+
+def _ruler(check: Check) -> Any:
+    if check.has("approval_rejected") or (check.decision == "allow" and check.approval):
+        return "human"
+    if check.has("invalid_arguments", "unknown_tool"):
+        return "schema"
+    by_core = [reason.policy.startswith("core.") for reason in check.objections]
+    return "runtime" if by_core and all(by_core) else "policy"
+
+
+def _in_words(body: e.ProposalChecked) -> str:
+    subject, proposal = body.check.subject, body.proposal
+    match body.check.boundary:
+        case "retrieval":
+            words = f"retrieve {subject}"
+        case "tool":
+            words = f"call {subject} {_compact(proposal['arguments'])}"
+        case "memory":
+            words = f"remember ({subject}): {proposal['content']}"
+        case "final_answer":
+            words = f"{'refuse' if proposal['refusal'] else 'answer'}: {proposal['text']}"
+    return clip(words, 500)
+
+
+def _rollback_path(run: Run, calls: Sequence[t.TracedCall]) -> str | None:
+    writes = defaultdict(list)
+    for call in calls:
+        may_have_run = call.decision == "allow" and call.result != "failed"
+        if may_have_run and call.authority in ("write", "execute"):
+            writes[call.name, call.rollback].append(call.call_id)
+    lines = [
+        f"{name} ({', '.join(call_ids)}): {rollback or 'The manifest gives no way to undo it.'} "
+        f"To stop further calls: esclusa switch on tool {shlex.quote(name)} "
+        f"--tenant {shlex.quote(run.tenant_id)} --reason REASON"
+        for (name, rollback), call_ids in writes.items()
+    ]
+    return "\n".join(lines) or None
+
+
+def _compact(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

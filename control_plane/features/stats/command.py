@@ -1,0 +1,95 @@
+"""`esclusa stats`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from control_plane.features.stats.model import Spread, Stats
+from control_plane.terminal.options import AsJson, Tenant, time_option
+from control_plane.terminal.remote import connect, show
+from control_plane.terminal.screen import bold, say, table
+from control_plane.terminal.words import when
+
+
+def stats(
+    tenant: Tenant = None,
+    since: Annotated[
+        str | None, time_option("From: 2h, a date or RFC 3339. A day back if left out.")
+    ] = None,
+    until: Annotated[str | None, time_option("Up to then. Now if left out.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sum up decisions, denials, tool health, cost and approval waits."""
+    answer = connect().get("/stats", tenantId=tenant, since=since, until=until)
+    show(answer, as_json, Stats, _summary)
+
+
+def _summary(period: Stats) -> None:
+    say(f"From {when(period.since)} to {when(period.until)}")
+    sections = {
+        "Decisions": _decisions,
+        "Commonest denials": _denials,
+        "Tools, timed from the allow to the report": _tools,
+        "Cost per run": _costs,
+        "Approvals": _approvals,
+    }
+    for title, section in sections.items():
+        say()
+        say(bold(title))
+        section(period)
+
+
+def _decisions(period: Stats) -> None:
+    rows = ((when(d.at), *_counts(d.allow, d.deny, d.escalate)) for d in period.decisions)
+    table((period.interval, "allow", "deny", "escalate"), rows, empty="None.")
+
+
+def _denials(period: Stats) -> None:
+    denials = period.denials
+    kinds = {"policy": denials.by_policy, "code": denials.by_code, "tool": denials.by_tool}
+    rows = ((by, one.name, *_counts(one.count)) for by, tallies in kinds.items() for one in tallies)
+    table(("by", "name", "checks"), rows, empty="None.")
+
+
+def _tools(period: Stats) -> None:
+    headings = ("tool", "success", "failed", "unknown", "rate", "mean", "p50", "p95", "max")
+    rows = (
+        (
+            tool.name,
+            *_counts(tool.success, tool.failed, tool.unknown),
+            f"{tool.success_rate:.1%}",
+            *_figures(tool.latency_seconds, "{:,.3f}s"),
+        )
+        for tool in period.tools
+    )
+    table(headings, rows, empty="No result was reported.")
+
+
+def _costs(period: Stats) -> None:
+    units = (
+        ("USD", period.cost_usd_per_run, "{:,.4f}"),
+        ("tokens", period.tokens_per_run, "{:,.0f}"),
+    )
+    rows = (
+        (unit, *_counts(spread.count), *_figures(spread, form))
+        for unit, spread, form in units
+        if spread
+    )
+    table(("in", "runs", "mean", "p50", "p95", "max"), rows, empty="No run started.")
+
+
+def _approvals(period: Stats) -> None:
+    say(", ".join(f"{count:,} {status}" for status, count in period.approvals.items()) or "None.")
+    if wait := period.approval_wait_seconds:
+        say(
+            "Wait for a decision: mean {}, p50 {}, p95 {}, max {}".format(
+                *_figures(wait, "{:,.0f}s")
+            )
+        )
+
+
+def _counts(*counts: int) -> Sequence[str]:
+    return [f"{count:,}" for count in counts]
+
+
+def _figures(spread: Spread, form: str) -> Sequence[str]:
+    return [form.format(figure) for figure in (spread.mean, spread.p50, spread.p95, spread.max)]

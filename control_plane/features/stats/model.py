@@ -1,0 +1,62 @@
+"""What `GET /stats` says of a period."""
+
+from datetime import datetime
+from typing import Literal
+
+from control_plane.domain.model import Maybe, Record
+
+
+class Decisions(Record):
+    at: datetime
+    """The start of the interval. Intervals with no decision are left out."""
+    allow: int = 0
+    deny: int = 0
+    escalate: int = 0
+
+
+class Tally(Record):
+    name: str
+    count: int
+
+
+class Denials(Record):
+    """The 20 commonest of each, counted in checks."""
+
+    by_policy: list[Tally]
+    by_code: list[Tally]
+    by_tool: list[Tally]
+
+
+class Spread(Record):
+    count: int
+    mean: float
+    p50: float
+    p95: float
+    max: float
+
+
+class ToolHealth(Record):
+    name: str
+    success: int = 0
+    failed: int = 0
+    unknown: int = 0
+    success_rate: float
+    """Of all its reports, so a time-out counts against it."""
+    latency_seconds: Spread
+    """From the allow to the report."""
+
+
+class Stats(Record):
+    since: datetime
+    until: datetime
+    interval: Literal["minute", "hour", "day"]
+    decisions: list[Decisions]
+    denials: Denials
+    tools: list[ToolHealth]
+    cost_usd_per_run: Maybe[Spread] = None
+    """Over the runs that started in the period."""
+    tokens_per_run: Maybe[Spread] = None
+    approvals: dict[str, int]
+    """Those asked for in the period, by their status now."""
+    approval_wait_seconds: Maybe[Spread] = None
+    """From the request to the decision."""

@@ -1,0 +1,1 @@
+"""From a list of tools to entries of the manifest."""

@@ -1,0 +1,70 @@
+"""Listed tools as YAML: on their own, or spliced into a manifest whose other text stays as is."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from control_plane.domain.errors import BadPolicy, Conflict
+from control_plane.domain.model import JsonObject
+from control_plane.features.tool_import.tool_lists import ListedTool
+from control_plane.features.tool_import.yaml_text import block, inline
+from control_plane.policy.directory.yaml_file import YamlFile
+from control_plane.policy.files import MANIFEST_FILE
+
+_HEADING = re.compile(r"""(["']?tools["']? *:)(?: +\{ *\})?(\s+#.*|\s*)""")
+_CONTENT = re.compile(r"( *)[^\s#]")
+_CANNOT_SPLICE = (
+    f"The tools cannot be added to {MANIFEST_FILE} without rewriting it. Put `tools:` on a line "
+    "of its own with the tools below it, or leave out --into and paste them in."
+)
+
+
+def tools_block(tools: Sequence[ListedTool]) -> list[str]:
+    return ["tools:", *_entries(tools, "  ")] if tools else ["tools: {}"]
+
+
+def with_tools(manifest: str, tools: Sequence[ListedTool]) -> str:
+    """`manifest` holds none of them yet, and its lines end in `\\n`."""
+    file, lines = YamlFile(MANIFEST_FILE, manifest), manifest.removesuffix("\n").split("\n")
+    before = file.value
+    if "tools" in before:
+        _splice(lines, file.line(["tools"]) - 1, tools)
+    else:
+        lines += ["", *tools_block(tools)]
+    text = "\n".join(lines) + "\n"
+    added = {tool.name: tool.entry for tool in tools}
+    if not _says(text, before | {"tools": (before.get("tools") or {}) | added}):
+        raise Conflict(_CANNOT_SPLICE)
+    return text
+
+
+def _splice(lines: list[str], start: int, tools: Sequence[ListedTool]) -> None:
+    if not (heading := _HEADING.fullmatch(lines[start])):
+        raise Conflict(_CANNOT_SPLICE)
+    lines[start] = heading[1] + heading[2]
+    margin, end = "", start + 1
+    for index, line in enumerate(lines[end:], end):
+        if content := _CONTENT.match(line):
+            if not content[1]:
+                break
+            margin = margin or content[1]
+        if line.startswith(" ") and line.strip():  # an unindented comment is about what follows
+            end = index + 1
+    lines[end:end] = [""] * bool(margin) + list(_entries(tools, margin or "  "))
+
+
+def _entries(tools: Sequence[ListedTool], margin: str) -> Iterator[str]:
+    for index, tool in enumerate(tools):
+        if index:
+            yield ""
+        yield f"{margin}{inline(tool.name)}:"
+        if tool.hints:
+            yield f"{margin * 2}# Its server claims, unverified: {inline(tool.hints)}"
+        yield from (margin * 2 + line for line in block(tool.entry))
+
+
+def _says(text: str, expected: JsonObject) -> bool:
+    """Lines were moved about with no parser, so the parser has the last word."""
+    try:
+        return bool(YamlFile(MANIFEST_FILE, text).value == expected)
+    except BadPolicy:
+        return False

@@ -1,0 +1,1 @@
+"""A policy: its directory, its stored versions, and rehearsing a change to it."""

@@ -1,0 +1,106 @@
+"""The policy version that this process has loaded, kept in step with the store."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from control_plane.domain.errors import NotFound, Unavailable
+from control_plane.policy.directory.parse import Parsed, cross_check, parse
+from control_plane.policy.engine import Engine, EngineDown, Engines, EngineSource
+from control_plane.policy.files import Bundle, PolicyFiles
+from control_plane.proposals.context import Policy
+from trace_store import policies
+from trace_store.store import Store
+
+
+@dataclass(frozen=True)
+class Compiled:
+    bundle: Bundle
+    policy: Policy
+
+
+def compile_policy(files: PolicyFiles, engines: Engines) -> Compiled:
+    """Every check that a directory must pass before it is stored. Raises `BadPolicy`."""
+    parsed = parse(files)
+    names = engines.check(parsed.bundle)
+    cross_check(parsed.bundle, names)
+    return _compiled(parsed, names)
+
+
+async def active_version(store: Store) -> str:
+    version = await store.read(policies.active)
+    if version is None:
+        raise Unavailable("No policy is active yet. Start with: esclusa serve --policies DIR")
+    return version
+
+
+async def stored_policy(store: Store, version: str) -> Compiled:
+    found = await store.read(lambda tx: policies.get(tx, version))
+    if found is None:
+        raise NotFound(f"There is no policy version {version}.")
+    files, names = found
+    return _compiled(await asyncio.to_thread(parse, files), names)
+
+
+def _compiled(parsed: Parsed, names: policies.Names) -> Compiled:
+    bundle, own_rego = parsed.bundle, "\n".join(parsed.bundle.own_rego.values())
+    return Compiled(
+        bundle, Policy(bundle.version, bundle.manifest, parsed.schemas, names, own_rego)
+    )
+
+
+@dataclass(eq=False)
+class Loaded:
+    policy: Policy
+    engine: Engine
+    users: int = 0
+
+
+class ActivePolicy:
+    def __init__(self, store: Store, engines: EngineSource) -> None:
+        self._store, self._engines = store, engines
+        self._loaded: Loaded | None = None
+        self._loading = asyncio.Lock()
+
+    @asynccontextmanager
+    async def use(self) -> AsyncIterator[Loaded]:
+        """The version last seen. Its engine lives on until its last user is done."""
+        loaded = self._loaded or await self.refresh()
+        loaded.users += 1
+        try:
+            yield loaded
+        finally:
+            loaded.users -= 1
+            await self._close_if_unused(loaded)
+
+    async def refresh(self) -> Loaded:
+        """The version that the store says is active, loaded first if need be."""
+        if (loaded := self._loaded) and loaded.policy.version == await active_version(self._store):
+            return loaded
+        async with self._loading:
+            version, previous = await active_version(self._store), self._loaded
+            if previous and previous.policy.version == version:
+                return previous
+            loaded = self._loaded = await self._load(version)
+            await self._close_if_unused(previous)
+            return loaded
+
+    async def require_loadable(self, version: str) -> None:
+        """Find out before it is active, and not on every replica afterwards."""
+        await (await self._load(version)).engine.close()
+
+    async def close(self) -> None:
+        loaded, self._loaded = self._loaded, None
+        await self._close_if_unused(loaded)
+
+    async def _load(self, version: str) -> Loaded:
+        compiled = await stored_policy(self._store, version)
+        try:
+            return Loaded(compiled.policy, await self._engines.start(compiled.bundle))
+        except EngineDown as error:
+            raise Unavailable(f"The policy {version} cannot be loaded. {error}") from error
+
+    async def _close_if_unused(self, loaded: Loaded | None) -> None:
+        if loaded and loaded is not self._loaded and not loaded.users:
+            await loaded.engine.close()

@@ -1,0 +1,60 @@
+"""From the text of a policy version to what it says."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
+from control_plane.domain.errors import BadPolicy, Mistake
+from control_plane.domain.manifest import Manifest
+from control_plane.policy.directory.cross_check import cross_check
+from control_plane.policy.directory.data_file import read_data
+from control_plane.policy.directory.layout import check_layout
+from control_plane.policy.directory.yaml_file import YamlFile
+from control_plane.policy.files import MANIFEST_FILE, Bundle, PolicyFiles
+
+__all__ = ["Parsed", "cross_check", "parse"]
+
+
+@dataclass(frozen=True)
+class Parsed:
+    bundle: Bundle
+    schemas: Mapping[str, ArgumentSchema]
+    """By tool name."""
+
+
+def parse(files: PolicyFiles) -> Parsed:
+    """Raises `BadPolicy` with the mistakes of both the manifest and the data file."""
+    check_layout(files.own, sum(len(text.encode(errors="replace")) for text in files.own.values()))
+    mistakes: list[Mistake] = []
+    with _noting(mistakes):
+        file = YamlFile(MANIFEST_FILE, files.own[MANIFEST_FILE])
+        manifest = file.validate(Manifest)
+        schemas = _compile_schemas(file, manifest)
+    with _noting(mistakes):
+        data = read_data(files.own)
+    if mistakes:
+        raise BadPolicy(*mistakes)
+    return Parsed(Bundle(files.version, files, manifest, data), schemas)
+
+
+def _compile_schemas(file: YamlFile, manifest: Manifest) -> dict[str, ArgumentSchema]:
+    schemas, mistakes = {}, []
+    for name, tool in manifest.tools.items():
+        try:
+            schemas[name] = ArgumentSchema(tool.input_schema)
+        except BadSchema as error:
+            place = ("tools", name, "inputSchema")
+            line = file.line((*place, *error.path))
+            mistakes.append(Mistake(file.name, line, f"{'.'.join(place)}: {error}"))
+    if mistakes:
+        raise BadPolicy(*mistakes)
+    return schemas
+
+
+@contextmanager
+def _noting(mistakes: list[Mistake]) -> Iterator[None]:
+    try:
+        yield
+    except BadPolicy as error:
+        mistakes += error.mistakes

@@ -1,0 +1,90 @@
+"""What the services need from a Rego engine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from control_plane.domain.decisions import Boundary
+from control_plane.domain.model import JsonObject
+from control_plane.policy.files import Bundle
+
+
+@dataclass(frozen=True)
+class Question:
+    policies: Sequence[str]
+    """Full names, such as `tool.budget`. No other policy is run."""
+    input: JsonObject
+
+
+@dataclass(frozen=True)
+class Replies:
+    outputs: list[dict[str, JsonObject]]
+    """For each question, by policy: its `deny`, `escalate`, `flag` and `remember`, unchecked."""
+    seconds: float
+    """The time spent evaluating them all."""
+
+
+@dataclass(frozen=True)
+class RegoTest:
+    file: str
+    line: int | None
+    name: str
+    failure: str | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class RuleCoverage:
+    """One body of a `deny`, `escalate`, `flag` or `remember` that the user wrote."""
+
+    policy: str
+    rule: str
+    file: str
+    line: int
+    fired: bool
+
+
+@dataclass(frozen=True)
+class RegoReport:
+    tests: Sequence[RegoTest]
+    rules: Sequence[RuleCoverage]
+
+
+class RuleError(Exception):
+    """A rule failed, or ran out of time. One such error spoils the whole query."""
+
+
+class EngineDown(Exception):
+    """The engine could not be reached, or made no sense."""
+
+
+class Superseded(Exception):
+    """The engine has moved on to the version that is active now, so the step must start again."""
+
+
+class Engine(Protocol):
+    """Answers for exactly one policy version."""
+
+    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies: ...
+
+    async def is_ready(self) -> bool: ...
+
+    async def close(self) -> None: ...
+
+
+class EngineSource(Protocol):
+    async def start(self, bundle: Bundle) -> Engine: ...
+
+
+class Engines(EngineSource, Protocol):
+    def check(self, bundle: Bundle) -> Mapping[Boundary, Sequence[str]]:
+        """The bundle's policies by boundary. Raises `BadPolicy` if its Rego may not be loaded."""
+
+    def test(self, bundle: Bundle, questions: Sequence[Question]) -> RegoReport:
+        """Runs the own tests of a bundle that has passed `check`.
+
+        A rule has fired if it did so in a test that passed, or for one of `questions`.
+        """
+
+    def pack(self, bundle: Bundle) -> bytes:
+        """The archive that someone else's OPA pulls."""

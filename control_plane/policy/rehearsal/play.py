@@ -1,0 +1,127 @@
+"""Playing one scenario."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from control_plane.decide.judge import judge
+from control_plane.domain.decisions import Decision, Evaluation, Reason
+from control_plane.domain.errors import Refusal
+from control_plane.domain.events import ApprovalDecided
+from control_plane.domain.journal import Journal
+from control_plane.domain.ledger import Ledger
+from control_plane.domain.state import RunKey
+from control_plane.domain.step import Step
+from control_plane.gateway import new_id
+from control_plane.policy.rehearsal.sandbox import Sandbox
+from control_plane.policy.rehearsal.scenario import Expected, ExpectedStep, Move, Scenario
+
+
+class Unmet(Exception):
+    def __init__(self, place: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+async def play(box: Sandbox, scenario: Scenario) -> None:
+    """Raises `Unmet` at the first step that goes otherwise, since the rest would only follow."""
+    stage = _Stage(box, scenario)
+    for index, move in enumerate(scenario.steps):
+        try:
+            problems = await stage.make(move)
+        except Refusal as refusal:
+            problems = [f"the request was refused: {refusal}"]
+        if problems:
+            raise Unmet(("steps", index), f"step {index + 1}: {'; '.join(problems)}")
+    standing = stage.ledger.runs[stage.run].standing(stage.now, box.prepare.limits.idle_time)
+    if scenario.final_status not in (None, standing.status):
+        said = f"expected the status {scenario.final_status}, but it is {standing.status}"
+        raise Unmet(("finalStatus",), f"{said}: {standing.reason}")
+
+
+class _Stage:
+    def __init__(self, box: Sandbox, scenario: Scenario) -> None:
+        self.box, self.now, self.ledger = box, scenario.now, Ledger()
+        self.run = RunKey("tenant", "run")
+
+    async def make(self, move: Move) -> list[str]:
+        if move.send:
+            reply = await self._send(move.send)
+            return list(_differences(move.expect, reply) if move.expect else _faults(reply))
+        if move.wait:
+            self.now += move.wait
+            return []
+        status: Literal["approved", "rejected"] = "approved" if move.approve else "rejected"
+        return self._decide(move.approve or move.reject, move.call_id, status)
+
+    async def _send(self, step: Step) -> Evaluation:
+        """A step goes to the same run as the one before it, unless it names another."""
+        self.run = RunKey(step.tenant_id or self.run.tenant_id, step.run_id or self.run.run_id)
+        unsaid = {} if self.run in self.ledger.runs else {"user_or_event": "user"}
+        said = {name: value for name, value in step if value is not None}
+        step = step.model_copy(update=unsaid | said | self.run._asdict())
+        prepared = self.box.prepare(step, self.ledger.runs.get(self.run))
+        self.run = prepared.run
+        [reply] = await self.box.run([judge(self._journal(), prepared)])
+        if isinstance(reply, Refusal):
+            raise reply
+        return reply
+
+    def _decide(
+        self, role: str | None, call_id: str | None, status: Literal["approved", "rejected"]
+    ) -> list[str]:
+        journal = self._journal()
+        for approval in reversed(journal.approvals()):
+            is_meant = approval.role == role and call_id in (None, approval.proposal.get("callId"))
+            if is_meant and approval.status_at(self.now) == "pending":
+                journal.record(
+                    ApprovalDecided(by="scenario", approval_id=approval.id, status=status)
+                )
+                return []
+        return [f"no approval is waiting for {role}"]
+
+    def _journal(self) -> Journal:
+        return Journal(self.ledger, self.run, self.now, new_id)
+
+
+def _reasons(reply: Evaluation) -> list[Reason]:
+    return [*reply.reasons, *(reason for check in reply.checks for reason in check.reasons)]
+
+
+def _faults(reply: Evaluation, expected: Iterable[str] = ()) -> Iterator[str]:
+    """A rule that crashes also denies, which must not pass for the denial that was meant."""
+    if "policy_error" not in expected:
+        yield from {reason.message for reason in _reasons(reply) if reason.code == "policy_error"}
+
+
+def _differences(expected: ExpectedStep, reply: Evaluation) -> Iterator[str]:
+    every = [expected, *(expected.checks or ())]
+    yield from _faults(
+        reply, [c for each in every for c in (each.codes or []) + (each.flags or [])]
+    )
+    yield from _unmet(expected, reply.decision, _reasons(reply))
+    if expected.status not in (None, reply.status):
+        yield f"expected the status {expected.status}, but it is {reply.status}"
+    if expected.checks is None:
+        return
+    if len(expected.checks) != len(reply.checks):
+        yield f"expected {len(expected.checks)} checks, but there are {len(reply.checks)}"
+        return
+    for wanted, check in zip(expected.checks, reply.checks, strict=True):
+        for problem in _unmet(wanted, check.decision, check.reasons):
+            yield f"{check.subject}: {problem}"
+
+
+def _unmet(expected: Expected, decision: Decision, reasons: list[Reason]) -> Iterator[str]:
+    objections = [reason for reason in reasons if reason.effect != "flag"]
+    if expected.decision not in (None, decision):
+        why = "".join(f" ({reason.code}: {reason.message})" for reason in objections[:1])
+        yield f"expected {expected.decision}, but got {decision}{why}"
+        return
+    flagged = [reason for reason in reasons if reason.effect == "flag"]
+    for name, wanted, got in (
+        ("codes", expected.codes, objections),
+        ("flags", expected.flags, flagged),
+    ):
+        codes = sorted({reason.code for reason in got})
+        if wanted is not None and sorted(set(wanted)) != codes:
+            yield f"expected the {name} [{', '.join(wanted)}], but got [{', '.join(codes)}]"

@@ -1,0 +1,87 @@
+"""A policy version, ready to judge steps in memory."""
+
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from control_plane.decide.prepare import Prepared, prepare
+from control_plane.decide.rounds import run_together
+from control_plane.decide.verdicts import Asking
+from control_plane.detect.sensitive.privacy import ENTITY_TYPES
+from control_plane.detect.sensitive.spans import Span
+from control_plane.domain.digests import Digester
+from control_plane.domain.errors import Refusal, Unavailable
+from control_plane.domain.events import ProposalChecked
+from control_plane.domain.keys import Key
+from control_plane.domain.limits import Limits
+from control_plane.domain.state import Run
+from control_plane.domain.step import Step
+from control_plane.gateway import new_id
+from control_plane.policy.active import Compiled
+from control_plane.policy.engine import Engine, EngineDown, Engines
+from control_plane.proposals.answer import AnswerCase
+from control_plane.proposals.context import Policy
+
+T = TypeVar("T")
+
+_CALLER = Key(id="rehearsal", name="rehearsal", role="agent", created_at=datetime.now(UTC))
+
+
+@dataclass(frozen=True)
+class Preparer:
+    policy: Policy
+    limits: Limits
+    digest: Digester = field(default_factory=lambda: Digester(secrets.token_bytes(32)))
+
+    def __call__(self, step: Step, run: Run | None = None) -> Prepared:
+        return self._prepare(step, marks=(run and run.secret_marks) or ())
+
+    def again(self, step: Step, checks: Sequence[ProposalChecked]) -> Prepared:
+        """A recorded step. What the language models said of it then stands in for them."""
+        entities = {
+            checked.proposal["content"]: [
+                Span(**dict(finding)) for finding in found.findings if finding.type in ENTITY_TYPES
+            ]
+            for checked in checks
+            if (found := checked.check.classification)
+        }
+        prepared = self._prepare(step, from_record=True, find_entities=entities.__getitem__)
+        for case, checked in zip(prepared.cases, checks, strict=True):
+            if isinstance(case, AnswerCase):
+                case.claims.recorded_scores = checked.derived.entailment or ()
+        return prepared
+
+    def _prepare(self, step: Step, **options: Any) -> Prepared:
+        return prepare(
+            step,
+            _CALLER,
+            self.policy,
+            limits=self.limits,
+            digest=self.digest,
+            new_id=new_id,
+            **options,
+        )
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    prepare: Preparer
+    engine: Engine
+
+    async def run(self, steps: Sequence[Asking[T]]) -> list[T | Refusal]:
+        return await run_together(self.engine, steps, self.prepare.limits.policy_seconds)
+
+
+@asynccontextmanager
+async def sandbox(compiled: Compiled, engines: Engines, limits: Limits) -> AsyncIterator[Sandbox]:
+    try:
+        engine = await engines.start(compiled.bundle)
+    except EngineDown as error:
+        raise Unavailable(str(error)) from error
+    try:
+        yield Sandbox(Preparer(compiled.policy, limits), engine)
+    finally:
+        await engine.close()

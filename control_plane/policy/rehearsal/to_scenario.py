@@ -1,0 +1,106 @@
+"""A recorded run, written as a scenario that expects what really happened."""
+
+import io
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from ruamel.yaml import YAML
+
+from control_plane.domain import events as e
+from control_plane.domain.chain import Event
+from control_plane.domain.decisions import Check
+from control_plane.domain.model import JsonObject
+from control_plane.domain.state import Run
+from control_plane.domain.text import clip
+from control_plane.domain.times import format_duration, to_second
+from control_plane.policy.rehearsal.recorded import RecordedStep, Timed, moves_of, why_not_whole
+
+_HEADER = """\
+# Each `expect` is what was decided at the time. Change the one that was wrong, watch
+# `esclusa policy test` fail, and then mend the policy. This file holds the run's real data.
+"""
+_LEFT_OUT = """\
+# Left out: {} proposals whose rulings rested on a switch, another run, or masked text.
+"""
+
+
+def scenario_text(run: Run, events: Sequence[Event]) -> str:
+    writer = _Writer(run)
+    steps = [move for recorded in moves_of(events) for move in writer.moves(recorded)]
+    if steps:
+        steps[0]["send"] = {"tenantId": run.tenant_id, **writer.opening, **steps[0]["send"]}
+    scenario = {"name": clip(f"run {run.run_id}", 200), "now": to_second(run.started_at)}
+    text = io.StringIO()
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style, yaml.width = False, 100
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump({"scenarios": [scenario | {"steps": steps}]}, text)
+    return (
+        _HEADER + (_LEFT_OUT.format(writer.left_out) if writer.left_out else "") + text.getvalue()
+    )
+
+
+class _Writer:
+    def __init__(self, run: Run) -> None:
+        self.left_out = 0
+        self.opening = {"runId": run.run_id, "agent": run.agent, "userOrEvent": run.user}
+        self._run, self._clock = run, run.started_at.replace(microsecond=0)
+        self._approvals: dict[str, tuple[str, str | None]] = {}
+        self._allowed: set[str | None] = set()
+        self._has_sent = False
+
+    def moves(self, recorded: RecordedStep | Timed) -> Iterator[JsonObject]:
+        move = self._send(recorded) if isinstance(recorded, RecordedStep) else self._act(recorded)
+        if move is None:
+            return
+        waited = timedelta(seconds=(recorded.at - self._clock) // timedelta(seconds=1))
+        if waited > timedelta(0) and self._has_sent:
+            self._clock += waited
+            yield {"wait": format_duration(waited)}
+        self._has_sent = True
+        yield move
+
+    def _send(self, step: RecordedStep) -> JsonObject | None:
+        kept = [] if step.is_beyond_policy else [c for c in step.checks if self._stands_alone(c)]
+        self.left_out += len(step.checks) - len(kept)
+        request = step.request(kept)
+        results = [r for r in request.pop("toolResults", ()) if r["callId"] in self._allowed]
+        request = ({"toolResults": results} if results else {}) | request
+        self._allowed -= {c.check.call_id for c in step.checks if c.check.decision == "allow"}
+        for checked in kept:
+            self._note(checked.check)
+        if not kept:
+            return {"send": request} if request else None
+        expected = [_expected(checked.check) for checked in kept]
+        return {"send": request, "expect": expected[0] if len(kept) == 1 else {"checks": expected}}
+
+    def _stands_alone(self, checked: e.ProposalChecked) -> bool:
+        check = checked.check
+        from_outside = (
+            any(reason.switch or reason.code == "run_closed" for reason in check.reasons)
+            or any(overrun.per != "run" for overrun in checked.overruns or ())
+            or (check.original and check.original.run_id != self._run.run_id)
+        )
+        return not from_outside and not why_not_whole(checked)
+
+    def _note(self, check: Check) -> None:
+        if check.decision == "allow":
+            self._allowed.add(check.call_id)
+        if check.decision == "escalate" and check.approval:
+            self._approvals.setdefault(check.approval.id, (check.approval.role, check.call_id))
+
+    def _act(self, act: Timed) -> JsonObject | None:
+        if (
+            not isinstance(act.body, e.ApprovalDecided)
+            or act.body.approval_id not in self._approvals
+        ):
+            return None
+        role, call_id = self._approvals[act.body.approval_id]
+        verb = "approve" if act.body.status == "approved" else "reject"
+        return {verb: role} | ({"callId": call_id} if call_id else {})
+
+
+def _expected(check: Check) -> JsonObject:
+    codes = sorted({reason.code for reason in check.objections})
+    return {"decision": check.decision, **({"codes": codes} if codes else {})}

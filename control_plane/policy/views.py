@@ -1,0 +1,104 @@
+"""How the answers of the policy commands are printed."""
+
+import json
+from collections import defaultdict
+
+from control_plane.domain.paging import Page
+from control_plane.domain.text import clip
+from control_plane.policy.files import PolicyVersion
+from control_plane.policy.rehearsal.explanation import ExplainedCheck
+from control_plane.policy.rehearsal.gate_report import TestReport
+from control_plane.policy.rehearsal.replay_report import Change, ReplayReport
+from control_plane.terminal import screen
+from control_plane.terminal.screen import Styled, bold, dim, say, state
+from control_plane.terminal.words import counted, when
+
+_EXAMPLES_A_GROUP = 10
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def tests(report: TestReport) -> None:
+    for test in report.failures:
+        say(Styled("FAIL ", "bold red"), f"{test.file}:{test.line}: {test.name}")
+        say(f"     {test.failure}")
+    unfired = [rule for rule in report.rules if not rule.fired]
+    for rule in unfired:
+        say(
+            Styled("never fired ", "yellow"),
+            f"{rule.file}:{rule.line}: {rule.rule} of {rule.policy}",
+        )
+    kinds = [test.kind for test in report.tests]
+    failed, rules = len(report.failures), len(report.rules)
+    say(
+        f"{counted(kinds.count('rego'), 'Rego test')} and "
+        f"{counted(kinds.count('scenario'), 'scenario')}: "
+        f"{len(kinds) - failed} passed, {failed} failed. "
+        f"Rule coverage: {rules - len(unfired)} of {rules} fired."
+    )
+
+
+def replay(report: ReplayReport) -> None:
+    groups: dict[tuple[str, ...], list[Change]] = defaultdict(list)
+    for change in report.changed:
+        groups[change.policy, change.code, change.before, change.after].append(change)
+    for (policy, code, before, after), changes in sorted(groups.items(), key=lambda g: -len(g[1])):
+        say(
+            bold(f"{policy} {code}"),
+            f": {len(changes):,} from ",
+            state(before),
+            " to ",
+            state(after),
+        )
+        for change in changes[:_EXAMPLES_A_GROUP]:
+            why = "".join(f"  {r.message}" for r in change.reasons if r.code == code)
+            place = f"{change.tenant_id}/{change.run_id} step {change.step}"
+            say(f"  {place}  {clip(change.subject)}", dim(clip(why, 160)))
+        if len(changes) > _EXAMPLES_A_GROUP:
+            say(dim(f"  and {len(changes) - _EXAMPLES_A_GROUP:,} more; --json lists them all"))
+    say(f"Replayed {counted(report.replayed, 'decision')}: {len(report.changed):,} would change.")
+    if report.not_replayable:
+        causes = ", ".join(f"{n:,} {why}" for why, n in report.not_replayable_because.items())
+        say(f"Not replayable: {causes}.")
+
+
+def version(found: PolicyVersion) -> None:
+    standing = "is active on every replica" if found.active else "is stored, and is not active"
+    say(f"{found.version} {standing}.")
+
+
+def versions(page: Page[PolicyVersion]) -> None:
+    rows = (
+        (
+            _short(v.version),
+            "active" if v.active else None,
+            when(v.published_at),
+            v.published_by,
+            v.reason,
+        )
+        for v in page.items
+    )
+    screen.table(("version", "state", "published", "by", "reason"), rows, empty="There are none.")
+
+
+def diff(text: str) -> None:
+    for line in text.split("\n")[:-1] or ["They are the same."]:
+        say(Styled(line.expandtabs(4), _DIFF_STYLES.get(line[:1], "")))
+
+
+def explanation(page: Page[ExplainedCheck]) -> None:
+    for check in page.items:
+        heading = bold(f"Step {check.step}, {check.boundary} {clip(check.subject)}: ")
+        say(heading, state(check.decision), dim(f"  under {_short(check.policy_version)}"))
+        for rule in check.fired:
+            place = f" at {rule.file}:{rule.line}" if rule.file else ""
+            say(f"  {rule.effect} {rule.code} by {rule.policy}{place}: {rule.message}")
+        if check.input is None:
+            say(dim("  No input: Rego was not asked, or it has been erased."))
+        for name, value in (check.input or {}).items():
+            say(dim(f"  input.{name} = "), json.dumps(value, ensure_ascii=False))
+    if not page.items:
+        say("This run has proposed nothing.")
+
+
+def _short(version: str) -> str:
+    return version.removeprefix("sha256:")[:12]

@@ -1,0 +1,140 @@
+"""The memory checkpoint: may this be kept, as what, and in what form?"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from control_plane.detect import instructions
+from control_plane.detect.sensitive.masking import Masker
+from control_plane.detect.sensitive.privacy import find_sensitive, privacy_of
+from control_plane.detect.sensitive.spans import Span, merged, replaced
+from control_plane.domain.budgets import Overrun
+from control_plane.domain.decisions import Classification, Decision, Finding, denial
+from control_plane.domain.journal import Journal
+from control_plane.domain.manifest import DEFAULT_APPROVER, Agent
+from control_plane.domain.memory_policy import PRIVACY_ORDER, Privacy, strictest
+from control_plane.domain.model import JsonObject
+from control_plane.domain.state import Run
+from control_plane.domain.step import USER_SOURCE, MemoryWrite
+from control_plane.proposals.case import Bar, Case
+from control_plane.proposals.context import Context
+from control_plane.proposals.inputs import Handling, MemoryFacts, MemoryInput, MemorySource
+from control_plane.proposals.run_input import run_facts
+
+INSTRUCTION = "instruction"
+# The default stands above `allow`, since it asks for consent and refuses secrets.
+_SEVERITY = ("allow", None, "redact", "escalate", "deny")
+
+
+class MemoryCase(Case):
+    boundary = "memory"
+
+    def __init__(self, context: Context, write: MemoryWrite) -> None:
+        super().__init__(context)
+        self.write, self.rules = write, context.manifest.memory
+        self.id = f"mem_{context.new_id()}"
+        self.action = context.digest("memory", write.kind, write.content)
+        self.sources = [context.mask_name(source) for source in write.sources]
+        self.stated_kind = context.mask_name(write.kind)
+        self.subject = (
+            INSTRUCTION if instructions.is_instruction(write.content) else self.stated_kind
+        )
+        self.slow_pattern: str | None = None
+
+        self.found: dict[Privacy, list[Span]] = defaultdict(list)
+        for privacy, span in self._search(write.content):
+            self.found[privacy].append(span)
+        self.privacy = strictest(write.privacy, *self.found)
+        self.handling = [
+            self._handling(p) for p in PRIVACY_ORDER if p in (self.privacy, *self.found)
+        ]
+        spans = sorted((s for each in self.found.values() for s in each), key=lambda s: s.start)
+        self.findings = [Finding(type=s.type, start=s.start, end=s.end) for s in spans]
+
+        cut = [s for h in self.handling if h.action == "redact" for s in self.found[h.privacy]]
+        self.redacted = replaced(write.content, merged(cut), "[{}]") if cut else None
+        self._without_findings = context.masker.hiding(write.content, spans)
+        self._without_cuts = context.masker.hiding(write.content, cut)
+
+    def _search(self, content: str) -> Iterator[tuple[Privacy, Span]]:
+        entities = self.context.find_entities(content) if self.context.find_entities else ()
+        for span in [*find_sensitive(content), *entities]:
+            yield privacy_of([span]), span
+        for name, pattern in self.rules.patterns.items():
+            try:
+                seconds = max(self.context.seconds_left(), 0.001)
+                places = [m.span() for m in pattern.compiled.finditer(content, timeout=seconds)]
+            except TimeoutError:
+                self.slow_pattern, self.ran_out_of_time = name, True
+                return
+            yield from ((pattern.privacy, Span(name, *at)) for at in places if at[0] < at[1])
+
+    def _handling(self, privacy: Privacy) -> Handling:
+        """A raised kind must not escape the rules of the stated one, so both are looked up."""
+        rules = (self.rules.action_rule(kind, privacy) for kind in (self.subject, self.stated_kind))
+        rule = max(rules, key=lambda each: _SEVERITY.index(each.action if each else None))
+        types = sorted({span.type for span in self.found.get(privacy, ())})
+        action = rule.action if rule else None
+        if action == "redact" and not types and privacy != "internal":
+            action = "deny"  # only the caller knows where it is, so it cannot be cut out
+        role = (rule and rule.role) or DEFAULT_APPROVER if action == "escalate" else None
+        return Handling(privacy=privacy, types=types, action=action, role=role)
+
+    def cites(self, run: Run) -> Sequence[str]:
+        return [*self.sources, *([USER_SOURCE] if self.subject == INSTRUCTION else [])]
+
+    def bar(self, journal: Journal) -> Bar:
+        if self.slow_pattern is None:
+            return Bar()
+        message = f"The pattern {self.slow_pattern} took too long on this content. Write less."
+        return Bar([denial("engine", "policy_error", message)])
+
+    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> MemoryInput:
+        evidence = journal.evidence()
+        trusted = {item.source for item in evidence if item.trusted} | {USER_SOURCE}
+        trusted -= {item.source for item in evidence if not item.trusted}
+        said = (item.content for item in evidence if item.source == USER_SOURCE)
+        memory = MemoryFacts(
+            content=self.write.content,
+            kind=self.subject,
+            consent=self.write.consent,
+            privacy=self.privacy,
+            findings=self.findings,
+            sources=[MemorySource(name=name, trusted=name in trusted) for name in self.sources],
+            handling=self.handling,
+            understated=self.subject != self.stated_kind
+            or self.write.privacy not in (None, self.privacy),
+            from_user=self.subject == INSTRUCTION
+            and instructions.repeats(self.write.content, said),
+        )
+        return MemoryInput(now=journal.now, run=run_facts(journal), memory=memory)
+
+    def masker(self, decision: Decision) -> Masker:
+        """What was kept out of memory is kept out of the trace too."""
+        return self._without_findings if decision == "deny" else self._without_cuts
+
+    def stored(self, decision: Decision) -> JsonObject:
+        content = self.masker(decision).text(self.write.content)
+        safe = {"content": content, "kind": self.stated_kind, "sources": self.sources}
+        return self.write.model_copy(update=safe).to_json()
+
+    def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:
+        retention = min(
+            self.rules.retention(kind, handling.privacy)
+            for kind in (self.subject, self.stated_kind)
+            for handling in self.handling
+        )
+        classification = Classification(
+            id=self.id,
+            kind=self.subject,
+            privacy=self.privacy,
+            findings=self.findings,
+            owner=journal.run.user,
+            expires_at=journal.now + retention,
+            deletion_path=f"/memory/{self.id}",
+        )
+        redacted = self.redacted if decision == "allow" else None
+        return {
+            "classification": classification,
+            "content": redacted and self.context.masker.text(redacted),
+        }

@@ -1,0 +1,70 @@
+"""The run and its budgets, as Rego is told of them."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from control_plane.domain import budgets
+from control_plane.domain.budgets import Overrun
+from control_plane.domain.journal import Journal
+from control_plane.domain.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest
+from control_plane.domain.times import format_duration, to_second
+from control_plane.proposals.inputs import RunFacts
+
+_NOTHING_YET = dict.fromkeys(BUILT_IN_COUNTERS, 0)
+
+
+def run_facts(journal: Journal) -> RunFacts:
+    run = journal.run
+    totals = {name: budgets.as_number(total) for name, total in run.counters.items()}
+    return RunFacts(
+        id=run.run_id,
+        tenant_id=run.tenant_id,
+        agent=run.agent,
+        user_or_event=run.user,
+        started_at=run.started_at,
+        step=run.steps + 1,
+        counters={**_NOTHING_YET, **totals, "seconds": _age(journal)},
+        seen=run.seen,
+        facts=run.facts,
+        **vars(run.setting),
+    )
+
+
+def budgets_on(manifest: Manifest, amounts: Mapping[str, Decimal]) -> list[Budget]:
+    """A proposal that spends nothing, such as the final answer, is free of every budget."""
+    watched = (*amounts, *AFTER_THE_FACT) if amounts else ()
+    return [budget for budget in manifest.budgets if budget.counter in watched]
+
+
+def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal]) -> list[Overrun]:
+    found = []
+    for budget in budgets_on(manifest, amounts):
+        requested = amounts.get(budget.counter, Decimal(0))
+        used = _used(journal, budget)
+        left = budgets.left(budget.limit, used)
+        if left == 0 if budget.counter in AFTER_THE_FACT else requested > left:
+            resets_at = budgets.resets_at(budget, journal.now)
+            overrun = Overrun(
+                counter=budget.counter,
+                per=budget.per,
+                window=format_duration(budget.window) if budget.window else None,
+                limit=budgets.as_number(budget.limit),
+                used=budgets.as_number(used),
+                left=budgets.as_number(left),
+                requested=budgets.as_number(requested),
+                resets_at=to_second(resets_at) if resets_at else None,
+            )
+            found.append(overrun)
+    return found
+
+
+def _used(journal: Journal, budget: Budget) -> Decimal:
+    if budget.counter == "seconds":
+        return Decimal(_age(journal))
+    if not budget.is_shared:
+        return journal.run.counters.get(budget.counter, Decimal(0))
+    return journal.ledger.used(journal.run, budgets.charge_to(budget, Decimal(0), journal.now))
+
+
+def _age(journal: Journal) -> int:
+    return int((journal.now - journal.run.started_at).total_seconds())

@@ -1,0 +1,192 @@
+"""The tool checkpoint: may this call run?"""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from control_plane.detect import provenance
+from control_plane.detect.schemas.argument_schema import TOO_SLOW
+from control_plane.domain import duplicates
+from control_plane.domain.budgets import Overrun
+from control_plane.domain.decisions import Decision, Reason, denial
+from control_plane.domain.events import Derived
+from control_plane.domain.journal import Journal
+from control_plane.domain.manifest import Agent, Tool, TrustedFields
+from control_plane.domain.model import JsonObject
+from control_plane.domain.step import ToolCall
+from control_plane.domain.switches import Switch, Switchboard
+from control_plane.domain.text import clip, some_of, suggest
+from control_plane.proposals import inputs
+from control_plane.proposals.arguments import BadArguments, amounts_spent, read_arguments
+from control_plane.proposals.case import Bar, Case
+from control_plane.proposals.context import Context
+from control_plane.proposals.run_input import run_facts
+
+SCHEMA_POLICY = "tool.schema"
+
+
+class ToolCase(Case):
+    boundary = "tool"
+    call_id: str
+
+    def __init__(self, context: Context, call: ToolCall) -> None:
+        super().__init__(context)
+        self.subject = context.mask_name(call.name)
+        self.call_id = context.mask_name(call.call_id or f"call_{context.new_id()[:16]}")
+        self.idempotency_key = call.idempotency_key and context.mask_name(call.idempotency_key)
+        self.arguments: JsonObject = {}
+        self.unreadable: Reason | None = None
+        self.bad_amount: Reason | None = None
+        self.schema_errors: list[str] = []
+        self.traced: JsonObject = {}
+
+        sent: JsonObject | str
+        try:
+            sent = self.arguments = read_arguments(call.arguments, context.limits.max_depth)
+        except BadArguments as error:
+            self.unreadable = self._invalid(error)
+            sent = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        mask = context.masker.known_value if sent is call.arguments else context.masker.value
+        self.stored_arguments = mask(sent)
+        self.action = context.digest("tool", call.name, sent)
+        self.use = context.manifest.tool_use(call.name, self.arguments)
+        if self.use and not self.unreadable:
+            self._apply(self.use.rules, call)
+
+    def _apply(self, tool: Tool, call: ToolCall) -> None:
+        context = self.context
+        self.description = tool.description
+        if tool.approval:
+            self.approval_time = tool.approval.expires_in
+        self.schema_errors = context.policy.schemas[call.name].errors(
+            self.arguments, quote=context.masker.value, seconds=context.seconds_left()
+        )
+        self.ran_out_of_time = TOO_SLOW in self.schema_errors
+        try:
+            self.amounts = amounts_spent(tool, self.arguments)
+        except BadArguments as error:
+            self.bad_amount = self._invalid(error)
+        # Evidence is stored masked, so values are looked for in their masked form.
+        stored = dict(zip(self.arguments, self.stored_arguments.values(), strict=True))
+        names = stored if context.policy.reads_origins else tool.trusted_arguments
+        self.traced = {name: stored[name] for name in names if name in stored}
+        self.mentions = provenance.search_words(self.traced)
+        if tool.has_effects and call.idempotency_key:
+            self.claim = context.digest("keyed write", call.idempotency_key)
+        elif tool.has_effects and not tool.repeatable:
+            self.claim = context.digest("write", context.run.run_id, self.action)
+
+    def _invalid(self, error: BadArguments) -> Reason:
+        message = f"Correct the arguments of {clip(self.subject)} and call it again: {error}."
+        return denial("arguments", "invalid_arguments", message)
+
+    @cached_property
+    def definition(self) -> str:  # type: ignore[override]
+        return self.context.digest("definition", self.use and self.use.rules.to_json())
+
+    def switches(self, board: Switchboard) -> list[Switch]:
+        return board.stopping("tool", *(self.use.names if self.use else [self.subject]))
+
+    def bar(self, journal: Journal) -> Bar:
+        if self.use is None:
+            return Bar([self._unknown(self.context.manifest.agents[journal.run.agent])])
+        earlier = journal.call(self.call_id)
+        content = (self.action, self.idempotency_key)
+        resent = (
+            earlier if earlier and (earlier.action, earlier.idempotency_key) == content else None
+        )
+        if earlier and earlier.is_open and not resent:
+            return Bar([duplicates.id_conflict(earlier)])
+        if self.unreadable:
+            return Bar([self.unreadable])
+        holder = self.claim and journal.ledger.claims.get((journal.key.tenant_id, self.claim))
+        if self.use.rules.has_effects and (original := duplicates.original(resent, holder or None)):
+            return Bar([duplicates.repeat_of(original, self.action)], original.as_original)
+        return Bar()
+
+    def _unknown(self, agent: Agent) -> Reason:
+        granted = [name for name in self.context.manifest.tool_names if name in agent.tool_grants]
+        hint = suggest(self.subject, granted) or f" This agent may call: {some_of(granted)}."
+        message = f"There is no tool named {clip(self.subject)}.{hint}"
+        return denial("manifest", "unknown_tool", message)
+
+    def policies(self, enforced: Sequence[str]) -> Sequence[str]:
+        """Other rules count on well-formed arguments, so a schema failure ends the check."""
+        if self.schema_errors and SCHEMA_POLICY in enforced:
+            return [SCHEMA_POLICY]
+        return super().policies(enforced)
+
+    def backstop(self, reasons: Sequence[Reason]) -> list[Reason]:
+        if any((r.policy, r.effect) == (SCHEMA_POLICY, "deny") for r in reasons):
+            return []
+        found = [self.bad_amount] if self.bad_amount else []
+        name, tenant_id = self.use and self.use.rules.tenant_argument, self.context.run.tenant_id
+        if name and self.arguments.get(name) != tenant_id:
+            message = f"{name} must be this run's tenant. Set it to {tenant_id}."
+            found.append(denial("tenant", "tenant_mismatch", message))
+        return found
+
+    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> inputs.ToolInput:
+        assert self.use, "an unknown tool is barred before Rego is asked"
+        call = inputs.CallFacts(
+            id=self.call_id,
+            name=self.subject,
+            operation=self.use.operation,
+            arguments=self.arguments,
+            idempotency_key=self.idempotency_key,
+        )
+        granted = any(name in agent.tool_grants for name in self.use.names)
+        return inputs.ToolInput(
+            now=journal.now,
+            run=run_facts(journal),
+            call=call,
+            tool=_tool_facts(self.use.rules, granted),
+            origins=self._origins(journal),
+            schema_errors=self.schema_errors,
+            overruns=overruns,
+        )
+
+    def _origins(self, journal: Journal) -> dict[str, provenance.Origin]:
+        if not self.traced:
+            return {}
+        tracer = provenance.Tracer(journal.evidence(), self.context.limits.max_depth)
+        return {name: tracer.origin(value) for name, value in self.traced.items()}
+
+    def stored(self, decision: Decision) -> JsonObject:
+        keyed = {"idempotencyKey": self.idempotency_key} if self.idempotency_key else {}
+        call = {"callId": self.call_id, "name": self.subject, "arguments": self.stored_arguments}
+        return call | keyed
+
+    def derived(self, journal: Journal) -> Derived:
+        if self.use is None:
+            return Derived(action=self.action, authority="execute")
+        tool = self.use.rules
+        return Derived(
+            action=self.action,
+            claim=self.claim,
+            authority=tool.authority,
+            rollback=tool.rollback,
+            trusted=tool.output == "trusted",
+            trusted_fields=tool.output.trusted if isinstance(tool.output, TrustedFields) else None,
+        )
+
+    def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:
+        return {"call_id": self.call_id, "operation": self.use and self.use.operation}
+
+
+def _tool_facts(tool: Tool, granted: bool) -> inputs.ToolFacts:
+    approval, operations = None, None
+    if tool.approval:
+        approval = inputs.ApprovalFacts(above=tool.approval.above, role=tool.approval.role)
+    if tool.operations:
+        listed = list(tool.operations.values)
+        operations = inputs.OperationFacts(by=tool.operations.by, listed=listed)
+    return inputs.ToolFacts(
+        authority=tool.authority,
+        granted=granted,
+        roles=tool.roles or [],
+        approval=approval,
+        operations=operations,
+        trusted_arguments=tool.trusted_arguments,
+    )

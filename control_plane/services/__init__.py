@@ -1,1 +1,0 @@
-"""Use cases. Every way in (API, command line) goes through these."""

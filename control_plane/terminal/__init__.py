@@ -1,0 +1,1 @@
+"""What every command is built from: options, printing, and the gateway over HTTP."""

@@ -1,0 +1,55 @@
+"""Options that several commands share, and how times are written on the command line."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from control_plane.domain.times import in_utc, parse_duration, stamp
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the API's JSON.")]
+Tenant = Annotated[str | None, typer.Option(help="One tenant, for a key that spans several.")]
+Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
+Because = Annotated[str, typer.Option(help="Why. It is recorded with the act.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", readable=False, help="Instead of printing it."),
+]
+Database = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="sqlite:///PATH or postgresql://…",
+        show_default="ESCLUSA_DATABASE, or sqlite:///esclusa.db",
+    ),
+]
+
+
+def time_option(meaning: str) -> Any:
+    return typer.Option(parser=past, metavar="TIME", help=meaning)
+
+
+def past(text: str) -> str:
+    """`2h` ago, a date or an instant, as RFC 3339. Without an offset it is in UTC."""
+    with suppress(ValueError):
+        return stamp(datetime.now(UTC) - parse_duration(text))
+    with suppress(ValueError):
+        return stamp(in_utc(datetime.fromisoformat(text.upper())))
+    raise typer.BadParameter(
+        f"{text!r} is not a time; write 2h, 2027-03-01 or 2027-03-01T09:00:00Z"
+    )
+
+
+def from_now(text: str) -> str:
+    return stamp(datetime.now(UTC) + parse_duration(duration(text)))
+
+
+def duration(text: str) -> str:
+    try:
+        parse_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    return text

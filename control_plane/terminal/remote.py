@@ -1,0 +1,199 @@
+"""A gateway, as the commands see it over HTTP."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+from urllib.parse import quote
+
+import httpx2
+from pydantic import BaseModel, ValidationError
+
+from control_plane.domain.errors import Invalid, Refusal, Unavailable
+from control_plane.domain.model import Json, JsonObject
+from control_plane.domain.paging import Page
+from control_plane.terminal import screen
+
+M = TypeVar("M", bound=BaseModel)
+
+DEFAULT_URL = "http://127.0.0.1:8080"
+_LARGEST_PAGE = 1000
+_READ_SECONDS = 90  # the gateway gives its longest reads 60
+_JSON_LINES = "application/jsonl"
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_NOT_A_GATEWAY = "Check that ESCLUSA_URL is the address of an Esclusa gateway."
+
+
+@dataclass(frozen=True)
+class Remote:
+    """Parameters and top-level fields that are `None` are left out of a request."""
+
+    url: httpx2.URL
+    key: str = field(repr=False)
+    read_seconds: float | None = _READ_SECONDS
+
+    def get(self, path: str, **params: Json) -> Json:
+        return self.send("GET", path, **params)
+
+    def page(self, path: str, limit: int, **params: Json) -> JsonObject:
+        """Up to `limit` items as one page, however many requests that takes."""
+        items: list[Json] = []
+        while True:
+            size = min(limit - len(items), _LARGEST_PAGE)
+            page = parse(Page[Json], self.get(path, limit=size, **params))
+            items += page.items
+            params["cursor"] = page.next_cursor
+            if len(items) >= limit or not page.next_cursor:
+                return {"items": items, "nextCursor": page.next_cursor}
+
+    def every(self, path: str, page_size: int) -> Iterator[Json]:
+        """A whole listing, holding one page at a time."""
+        cursor = None
+        while True:
+            page = parse(Page[Json], self.get(path, limit=page_size, cursor=cursor))
+            yield from page.items
+            if not (cursor := page.next_cursor):
+                return
+
+    def stream(self, path: str, **params: Json) -> Iterator[Json]:
+        """The values of an answer in JSON Lines, as they arrive."""
+        with self._session() as http, http.stream("GET", path, params=_given(params)) as response:
+            if response.headers.get("content-type") != _JSON_LINES:
+                response.read()
+                raise self._refusal(response)
+            try:
+                yield from map(json.loads, _lines(response.iter_bytes()))
+            except (httpx2.RequestError, ValueError) as error:
+                raise Unavailable(
+                    f"The answer from {self.address} broke off ({error}). "
+                    "Check the gateway and the key, and run this again."
+                ) from None
+
+    def send(self, method: str, path: str, body: JsonObject | None = None, **params: Json) -> Json:
+        with self._session() as http:
+            response = http.request(method, path, json=body and _given(body), params=_given(params))
+        if response.status_code == httpx2.codes.NO_CONTENT:
+            return None
+        with suppress(ValueError):
+            if response.is_success:
+                return response.json()
+        raise self._refusal(response)
+
+    @property
+    def address(self) -> str:
+        return f"{self.url.scheme}://{self.url.netloc.decode()}"
+
+    @contextmanager
+    def _session(self) -> Iterator[httpx2.Client]:
+        try:
+            with self._client() as http:
+                yield http
+        except (UnicodeError, httpx2.InvalidURL) as error:
+            raise Refusal(f"An argument cannot be sent: {error}.") from None
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            raise Unavailable(
+                f"No gateway answers at {self.address} ({error}). "
+                "Start one with `esclusa serve`, or set ESCLUSA_URL."
+            ) from None
+        except httpx2.RequestError as error:
+            raise Unavailable(
+                f"{self.address} gave no answer ({error}). "
+                "The request may have taken effect, so look before you repeat it."
+            ) from None
+
+    def _client(self) -> httpx2.Client:
+        return httpx2.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {self.key}"},
+            timeout=httpx2.Timeout(60, connect=5, read=self.read_seconds),
+            # A proxy cannot reach this machine's loopback, and must not be handed the key.
+            trust_env=self.url.host not in _LOOPBACK,
+        )
+
+    def _refusal(self, response: httpx2.Response) -> Refusal:
+        with suppress(ValueError):
+            if response.headers.get("content-type") == "application/problem+json":
+                return Refusal(_explain(response.json()))
+        status = f"{response.status_code} {response.reason_phrase}"
+        return Unavailable(
+            f"{self.address} answered {status}, but not as the API. {_NOT_A_GATEWAY}"
+        )
+
+
+def connect(read_seconds: float | None = _READ_SECONDS) -> Remote:
+    """The gateway that the environment names. `None` waits for its answer however long it takes."""
+    return Remote(_url(os.environ.get("ESCLUSA_URL") or DEFAULT_URL), _key(), read_seconds)
+
+
+def path(*segments: str) -> str:
+    """Each segment stays one segment, whatever it holds."""
+    if "" in segments:
+        raise Refusal("An id or a name cannot be empty.")
+    # Dots too, because a client would resolve `..` before sending it.
+    encoded = (quote(os.fsencode(each), safe="").replace(".", "%2E") for each in segments)
+    return "/" + "/".join(encoded)
+
+
+def parse(model: type[M], answer: Json) -> M:
+    try:
+        return model.model_validate(answer)
+    except ValidationError:
+        raise Refusal(f"This release cannot read the answer. {_NOT_A_GATEWAY}") from None
+
+
+def show(answer: Json, as_json: bool, model: type[M], view: Callable[[M], None]) -> None:
+    if as_json:
+        screen.print_json(answer)
+    else:
+        view(parse(model, answer))
+
+
+def confirm(answer: Json, as_json: bool, message: str) -> None:
+    if as_json:
+        screen.print_json(answer)
+    else:
+        screen.say(message)
+
+
+def _url(text: str) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL, UnicodeError):
+        url = httpx2.URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+            return url
+    raise Invalid("ESCLUSA_URL", f"write it like {DEFAULT_URL}")
+
+
+def _key() -> str:
+    key = os.environ.get("ESCLUSA_KEY", "").strip()
+    if not key:
+        raise Invalid("ESCLUSA_KEY", "set it to an API key; `esclusa serve` prints the first one")
+    if not (key.isascii() and key.isprintable()):
+        raise Invalid("ESCLUSA_KEY", "it holds a character that no key has; copy it again")
+    return key
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The client's own `iter_lines` also splits at U+2028, which JSON leaves inside strings."""
+    unfinished: list[bytes] = []
+    for chunk in chunks:
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            yield b"".join([*unfinished, end])
+            unfinished.clear()
+        unfinished.append(rest)
+    if any(unfinished):
+        raise ValueError("its last line has no end")
+
+
+def _given(values: JsonObject) -> JsonObject:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _explain(problem: JsonObject) -> str:
+    """The API's words, and what they mean on a command line."""
+    detail = str(problem.get("detail"))
+    if problem.get("status") == httpx2.codes.UNAUTHORIZED:
+        return f"{detail} Check ESCLUSA_KEY."
+    return detail.replace("tenantId", "--tenant")

@@ -1,0 +1,1 @@
+"""What every route is built from: keys, bodies and problem documents."""

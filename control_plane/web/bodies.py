@@ -1,0 +1,96 @@
+"""Request bodies. They are read after the key is checked, within the limits, and strictly."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from fastapi import Request
+from pydantic import ValidationError
+from starlette.requests import ClientDisconnect
+
+from control_plane.decide.evaluate import SMALL_BODY
+from control_plane.domain import json_text
+from control_plane.domain.errors import Invalid, Malformed, TooLarge
+from control_plane.domain.limits import Limits
+from control_plane.domain.model import Json, JsonObject, Written
+from control_plane.web import problems
+
+W = TypeVar("W", bound=Written)
+
+DOCUMENTED: set[type[Written]] = set()
+"""The models that routes read with `read`. FastAPI does not see them, so OpenAPI is told."""
+
+# What a model or a tool produced is judged, not refused, however it is written.
+_NOT_THE_RUNTIMES = ("arguments", "output", "tool_input", "tool_response")
+
+
+@dataclass(frozen=True)
+class Body(Generic[W]):
+    value: W
+    json: Json
+    size: int
+
+
+async def read(request: Request, model: type[W]) -> Body[W]:
+    limits: Limits = request.app.state.gateway.backend.limits
+    raw = await _receive(request, limits.max_request_bytes)
+    if len(raw) <= SMALL_BODY:
+        return _parse(raw, model, limits)
+    return await asyncio.to_thread(_parse, raw, model, limits)
+
+
+def documented(model: type[Written], **examples: JsonObject) -> dict[str, Any]:
+    DOCUMENTED.add(model)
+    content = {
+        "schema": {"$ref": f"#/components/schemas/{model.__name__}"},
+        "examples": {name: {"value": example} for name, example in examples.items()},
+    }
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+async def _receive(request: Request, limit: int) -> bytes:
+    declared, raw = int(request.headers.get("content-length", 0)), bytearray()
+    try:
+        if declared <= limit:
+            async for chunk in request.stream():
+                raw += chunk
+                if len(raw) > limit:
+                    break
+    except ClientDisconnect:
+        raise Malformed("The connection closed before the body was complete.") from None
+    if max(declared, len(raw)) > limit:
+        raise TooLarge(f"The body is larger than the limit of {limit} bytes. Send less at a time.")
+    return bytes(raw)
+
+
+def _parse(raw: bytes, model: type[W], limits: Limits) -> Body[W]:
+    try:
+        value = json_text.parse(raw.decode("utf-8-sig"), limits.max_depth)
+    except json_text.TooDeep as error:
+        raise Invalid("body", f"{error}, which is the limit") from None
+    except ValueError as error:
+        raise Malformed(f"The body is not JSON in UTF-8: {error}.") from None
+    _check_fields(value, limits.max_fields)
+    try:
+        return Body(model.model_validate(value), value, len(raw))
+    except ValidationError as error:
+        raise problems.invalid(error.errors(include_input=False), model) from None
+
+
+def _check_fields(body: Json, limit: int) -> None:
+    """They are counted before validation, which builds an error for each one that is wrong."""
+    pending, count = [body], 0
+    while pending:
+        value = pending.pop()
+        if isinstance(value, json_text.RepeatedKeys):
+            raise Invalid(value.repeated, "this field was sent twice; send it once")
+        if not isinstance(value, dict | list):
+            continue
+        if (count := count + len(value)) > limit:
+            raise TooLarge(
+                f"The body has more than {limit} fields and list items, which is the limit. "
+                "Send less at a time."
+            )
+        if isinstance(value, dict):
+            value = [item for name, item in value.items() if name not in _NOT_THE_RUNTIMES]
+        pending += value

@@ -1,0 +1,44 @@
+"""`GET /metrics`, and the count of the requests that were refused."""
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from control_plane.old_gateway import Gateway
+from control_plane.web.access import Caller, Services
+
+router = APIRouter(tags=["Health"])
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(gateway: Services, caller: Caller) -> PlainTextResponse:
+    """The metrics of the worker that answers, for Prometheus. They span all tenants."""
+    caller.require("auditor")
+    caller.require_unpinned("read the metrics")
+    return PlainTextResponse(gateway.metrics.scrape(), media_type="text/plain; version=0.0.4")
+
+
+class CountRefusals:
+    """Most refusals come before any service is reached, so they are counted on the way out."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def counting(message: Message) -> None:
+            if message.get("status", 0) >= 400:
+                _count(scope, message["status"])
+            await send(message)
+
+        try:
+            await self._app(scope, receive, counting)
+        except Exception:
+            if scope["type"] == "http":  # its 500 is sent from further out
+                _count(scope, 500)
+            raise
+
+
+def _count(scope: Scope, status: int) -> None:
+    gateway: Gateway = scope["app"].state.gateway
+    route = scope["route"].path if "route" in scope else "unknown"
+    gateway.metrics.count_refusal(route, status)
