@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,18 +15,21 @@ from control_plane.adapters.nlp.entities import Entities
 from control_plane.adapters.opa.binary import find_opa
 from control_plane.adapters.opa.engine import OpaEngines
 from control_plane.adapters.opa.external import ExternalOpa
-from control_plane.adapters.telemetry.config import read_config
+from control_plane.adapters.telemetry.config import Config, read_config
 from control_plane.adapters.telemetry.export import open_reporter
-from control_plane.domain.errors import Invalid
+from control_plane.decide.evaluate import Evaluator
+from control_plane.domain.errors import Invalid, Unavailable
+from control_plane.features.erasure.service import Eraser
 from control_plane.features.feed.webhooks import Subscriber
 from control_plane.features.keys.service import Keys
-from control_plane.gateway import Backend, Clock, Models, system_clock
-from control_plane.old_gateway import Gateway
+from control_plane.features.seals.service import Seals
+from control_plane.gateway import Clock, Gateway, Models, system_clock
 from control_plane.policy import versions
-from control_plane.policy.active import compile_policy
+from control_plane.policy.active import ActivePolicy, compile_policy
 from control_plane.policy.directory.read import read_directory
 from control_plane.policy.engine import Engines
 from control_plane.policy.reload import Follower
+from control_plane.routing import ROUTERS
 from control_plane.settings import Settings
 from control_plane.web.api import build_api
 from trace_store import policies
@@ -57,47 +60,53 @@ async def set_up(settings: Settings, directory: Path | None, clock: Clock = syst
     _models(settings)
     engines = engines_for(settings)
     compiled = compile_policy(read_directory(directory), engines) if directory else None
-    async with open_store(settings) as store:
-        await store.write(migrate, timeout=_MIGRATION_SECONDS)
-        backend = await _backend(store, settings, clock)
+    async with _connected(settings, clock, engines, Config(), migrating=True) as gateway:
         if compiled:
-            await versions.deploy(backend, compiled)
-        if (active := await store.read(policies.active)) is None:
+            await versions.deploy(gateway, compiled)
+        if (active := await gateway.store.read(policies.active)) is None:
             raise Invalid("--policies", "no policy is active yet; `esclusa init DIR` makes one")
         configured = settings.admin_key.get_secret_value().strip() if settings.admin_key else None
-        generated = await Keys(backend).ensure_admin(configured)
+        generated = await gateway[Keys].ensure_admin(configured)
         return SetUp(active, compiled.policy.version if compiled else None, generated)
 
 
 @asynccontextmanager
-async def open_store(settings: Settings) -> AsyncIterator[Store]:
-    store = Store(settings.database.get_secret_value(), settings.store_seconds)
-    try:
-        yield store
-    finally:
-        await asyncio.to_thread(store.close)
-
-
-@asynccontextmanager
 async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
-    async with open_reporter(read_config()) as reporter, open_store(settings) as store:
-        backend = replace(await _backend(store, settings, clock), models=_models(settings))
-        external = _external_opa(settings, store)
-        gateway = Gateway(backend, engines_for(settings), reporter, settings.signer, external)
-        tasks = [asyncio.create_task(chore) for chore in await _chores(gateway, settings)]
+    async with _connected(settings, clock, engines_for(settings), read_config()) as gateway:
+        tasks = [asyncio.create_task(chore) for chore in await _chores(gateway)]
         try:
             await gateway.policy.refresh()
+            gateway[Evaluator]  # its metrics are there from the start
             yield gateway
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await gateway.close()
+            await gateway[Evaluator].drain()
+            await gateway.policy.close()
+            with suppress(Unavailable):  # the next gateway to run seals it instead
+                await gateway[Seals].catch_up()
 
 
 def create_app(settings: Settings | None = None, clock: Clock = system_clock) -> FastAPI:
     """Each worker calls this, and reads its settings from the environment."""
-    return build_api(partial(open_gateway, settings or Settings(), clock))
+    return build_api(partial(open_gateway, settings or Settings(), clock), ROUTERS)
+
+
+@asynccontextmanager
+async def _connected(
+    settings: Settings, clock: Clock, engines: Engines, telemetry: Config, migrating: bool = False
+) -> AsyncIterator[Gateway]:
+    store = Store(settings.database.get_secret_value(), settings.store_seconds)
+    try:
+        if migrating:
+            await store.write(migrate, timeout=_MIGRATION_SECONDS)
+        async with open_reporter(telemetry) as reporter:
+            policy = ActivePolicy(store, _external_opa(settings, store) or engines)
+            digest, models = await store.write(digester), _models(settings)
+            yield Gateway(settings, store, digest, clock, engines, policy, reporter, models)
+    finally:
+        await asyncio.to_thread(store.close)
 
 
 def _models(settings: Settings) -> Models:
@@ -124,25 +133,22 @@ def _external_opa(settings: Settings, store: Store) -> ExternalOpa | None:
     )
 
 
-async def _chores(gateway: Gateway, settings: Settings) -> list[Coroutine[None, None, None]]:
+async def _chores(gateway: Gateway) -> list[Coroutine[None, None, None]]:
+    settings = gateway.settings
     minutely: list[chores.Chore] = [
-        partial(chores.forget_old_replies, gateway.backend),
-        gateway.seals.catch_up,
+        partial(chores.forget_old_replies, gateway),
+        gateway[Seals].catch_up,
     ]
     if settings.retention:
-        minutely.append(partial(gateway.eraser.enforce_retention, settings.retention))
+        minutely.append(partial(gateway[Eraser].enforce_retention, settings.retention))
     secret = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
-    subscribers = [Subscriber(gateway.backend, str(url), secret) for url in settings.webhook_urls]
+    subscribers = [Subscriber(gateway, str(url), secret) for url in settings.webhook_urls]
     for subscriber in subscribers:
         await subscriber.subscribe()
     prompt: list[chores.Chore] = [subscriber.deliver for subscriber in subscribers]
     if settings.reload and settings.policies:
-        prompt.append(Follower(gateway.backend, gateway.engines, settings.policies).look)
+        prompt.append(Follower(gateway, settings.policies).look)
     return [
         *(chores.every(_CHORE_SECONDS, chore) for chore in minutely),
         *(chores.every(_PROMPT_SECONDS, chore) for chore in prompt),
     ]
-
-
-async def _backend(store: Store, settings: Settings, clock: Clock) -> Backend:
-    return Backend(store, await store.write(digester), settings, clock)

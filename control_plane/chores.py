@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from control_plane.domain.errors import Unavailable
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 from trace_store import transmissions
 
 Chore = Callable[[], Awaitable[object]]
@@ -24,6 +24,6 @@ async def every(seconds: float, chore: Chore) -> None:
         await asyncio.sleep(seconds)
 
 
-async def forget_old_replies(backend: Backend) -> None:
-    while await backend.store.write(lambda tx: transmissions.forget_some_old(tx, backend.now())):
+async def forget_old_replies(gateway: Gateway) -> None:
+    while await gateway.store.write(lambda tx: transmissions.forget_some_old(tx, gateway.now())):
         pass

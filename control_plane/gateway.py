@@ -1,22 +1,26 @@
-"""What every service stands on."""
+"""What every feature stands on."""
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
+from control_plane.adapters.telemetry.reporter import Reporter
 from control_plane.detect.sensitive.masking import Masker
 from control_plane.domain.digests import Digester
 from control_plane.domain.journal import Journal
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger
-from control_plane.domain.limits import Limits
 from control_plane.domain.state import RunKey
+from control_plane.policy.active import ActivePolicy
+from control_plane.policy.engine import Engines
 from control_plane.proposals.answer_claims import Entail
 from control_plane.proposals.context import FindEntities
+from control_plane.settings import Settings
 from trace_store.store import Store
 
+S = TypeVar("S")
 Clock = Callable[[], datetime]
 
 
@@ -36,13 +40,25 @@ class Models:
     find_entities: FindEntities | None = None
 
 
-@dataclass(frozen=True)
-class Backend:
+@dataclass(frozen=True, eq=False)
+class Gateway:
+    settings: Settings
     store: Store
     digest: Digester
-    limits: Limits
     now: Clock
-    models: Models = Models()
+    engines: Engines
+    """For checks and rehearsals. Live decisions go through `policy`, whose engine may be remote."""
+    policy: ActivePolicy
+    reporter: Reporter
+    models: Models
+    _services: dict[object, Any] = field(default_factory=dict)
+
+    def __getitem__(self, service: Callable[["Gateway"], S]) -> S:
+        """The one instance of a service, made when it is first needed."""
+        if service not in self._services:
+            self._services[service] = service(self)
+        made: S = self._services[service]
+        return made
 
     def mask(self, text: str) -> str:
         return Masker(self.digest.fingerprint).text(text)
@@ -53,3 +69,10 @@ class Backend:
 
     def journal(self, ledger: Ledger, run: RunKey) -> Journal:
         return Journal(ledger, run, self.now(), new_id)
+
+
+class Service:
+    """A feature's use cases. Every way in finds it as `gateway[TheService]`."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway, self._store = gateway, gateway.store

@@ -6,9 +6,9 @@ from sqlalchemy import and_, select, tuple_
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.keys import Reach
-from control_plane.domain.paging import ApprovalFilter
 from control_plane.domain.state import Evidence, RunKey
 from control_plane.domain.times import stamp
+from control_plane.features.approvals.model import ApprovalFilter
 from trace_store.runs import Condition, within
 from trace_store.tables import approvals, evidence
 from trace_store.tx import Tx

@@ -10,8 +10,8 @@ from sqlalchemy import select
 from control_plane.domain.budgets import window_seconds, window_start
 from control_plane.domain.keys import Reach
 from control_plane.domain.manifest import Budget
+from control_plane.domain.text import ERASED
 from control_plane.domain.times import stamp
-from control_plane.features.erasure.stand_ins import ERASED
 from trace_store import runs
 from trace_store.tables import counters
 from trace_store.tx import Tx

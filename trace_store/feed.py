@@ -9,8 +9,8 @@ from sqlalchemy import and_, select
 
 from control_plane.domain.chain import Event
 from control_plane.domain.keys import Reach
-from control_plane.domain.paging import AuditFilter
 from control_plane.domain.times import stamp
+from control_plane.features.audit.model import AuditFilter
 from trace_store.log import event_of, head
 from trace_store.runs import Condition, any_row
 from trace_store.tables import acts, events, runs

@@ -4,7 +4,7 @@ from sqlalchemy import select, tuple_
 
 from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
-from control_plane.domain.trace import MemoryRecord
+from control_plane.features.memory.model import MemoryRecord
 from trace_store.runs import within
 from trace_store.tables import memories
 from trace_store.tx import Tx

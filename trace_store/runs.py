@@ -19,9 +19,9 @@ from sqlalchemy import (
 
 from control_plane.domain.digests import Digester
 from control_plane.domain.keys import Reach
-from control_plane.domain.paging import RunFilter
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.times import stamp
+from control_plane.features.runs.model import RunFilter
 from trace_store.search_index import term
 from trace_store.tables import checks, runs, terms
 from trace_store.tx import Tx

@@ -13,7 +13,7 @@ from control_plane.domain.ledger import Ledger
 from control_plane.domain.model import Json
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.times import stamp
-from control_plane.domain.trace import MemoryRecord
+from control_plane.features.memory.model import MemoryRecord
 from trace_store import tables as t
 from trace_store.rows import milliseconds, short_digest
 from trace_store.tx import Tx, Values

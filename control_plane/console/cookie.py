@@ -12,7 +12,7 @@ from fastapi import Request, Response
 
 from control_plane.console.links import ROOT
 from control_plane.domain.errors import Forbidden, Unauthenticated
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 
 NAME = "esclusa_console"
 LIFETIME = timedelta(hours=12)
@@ -23,30 +23,30 @@ def anonymous() -> str:
     return secrets.token_hex(16)
 
 
-def issue(backend: Backend, proof: str) -> str:
-    claim = f"{proof}.{int((backend.now() + LIFETIME).timestamp())}.{anonymous()}"
-    return f"{claim}.{backend.digest('console login', claim)}"
+def issue(gateway: Gateway, proof: str) -> str:
+    claim = f"{proof}.{int((gateway.now() + LIFETIME).timestamp())}.{anonymous()}"
+    return f"{claim}.{gateway.digest('console login', claim)}"
 
 
-def proof_in(backend: Backend, cookie: str) -> str:
+def proof_in(gateway: Gateway, cookie: str) -> str:
     claim, _, signature = cookie.rpartition(".")
-    if not _same(signature, backend.digest("console login", claim)):
+    if not _same(signature, gateway.digest("console login", claim)):
         raise Unauthenticated("Sign in first.")
     proof, expiry, _ = claim.split(".")
-    if backend.now().timestamp() >= int(expiry):
+    if gateway.now().timestamp() >= int(expiry):
         raise Unauthenticated("This login has expired.")
     return proof
 
 
-def form_token(backend: Backend, cookie: str) -> str:
-    return backend.digest("console form", cookie)
+def form_token(gateway: Gateway, cookie: str) -> str:
+    return gateway.digest("console form", cookie)
 
 
-def require_own_form(backend: Backend, request: Request, token: str) -> None:
+def require_own_form(gateway: Gateway, request: Request, token: str) -> None:
     cookie = of(request)
     # A sibling host or port can plant a cookie whose token it knows, but cannot forge this header.
     from_here = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
-    if not (cookie and from_here and _same(token, form_token(backend, cookie))):
+    if not (cookie and from_here and _same(token, form_token(gateway, cookie))):
         raise Forbidden("This form is out of date, or is not the console's. Reload it and retry.")
 
 

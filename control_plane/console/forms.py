@@ -12,7 +12,7 @@ from control_plane.console import cookie
 from control_plane.domain.errors import Invalid, Malformed, TooLarge
 from control_plane.domain.model import Written
 from control_plane.domain.text import clip
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 
 W = TypeVar("W", bound=Written)
 
@@ -23,10 +23,10 @@ def query(request: Request, model: type[W]) -> W:
     return parse(model, request.query_params)
 
 
-async def posted(backend: Backend, request: Request) -> dict[str, str]:
+async def posted(gateway: Gateway, request: Request) -> dict[str, str]:
     """The fields of a form that the console itself served to this browser."""
     fields = dict(parse_qsl((await _body(request)).decode(errors="replace")))
-    cookie.require_own_form(backend, request, fields.pop("csrf", ""))
+    cookie.require_own_form(gateway, request, fields.pop("csrf", ""))
     return fields
 
 

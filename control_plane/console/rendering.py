@@ -2,15 +2,16 @@
 
 import asyncio
 import json
+from pathlib import Path
 from typing import Any
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from control_plane.console import words
 from control_plane.console.assets import ASSETS
 from control_plane.console.links import link
+from control_plane.domain import words
 from control_plane.domain.model import Json
 from control_plane.domain.text import clip
 from control_plane.domain.visible import visible
@@ -33,7 +34,7 @@ def _json(value: Json, indent: int | None = None) -> str:
 
 
 _templates = Environment(
-    loader=PackageLoader("control_plane.console"),
+    loader=FileSystemLoader(sorted(Path(__file__).parents[1].glob("**/templates"))),
     autoescape=True,
     finalize=_shown,
     undefined=StrictUndefined,
@@ -50,7 +51,7 @@ _templates.filters |= {
     "number": words.number,
     "roughly": words.roughly,
     "seconds": words.seconds,
-    "short": words.short_version,
+    "short": lambda version: words.short_version(version).removeprefix("sha256:"),
 }
 
 

@@ -7,12 +7,6 @@ from control_plane.console.links import ROOT
 from control_plane.console.responses import PageRoute, redirect
 from control_plane.console.visit import Visiting
 from control_plane.domain.errors import NotFound
-from control_plane.features.approvals import pages as approvals
-from control_plane.features.keys import pages as login
-from control_plane.features.runs import pages as runs
-from control_plane.features.stats import pages as overview
-from control_plane.features.switches import pages as switches
-from control_plane.policy import pages as policies
 
 _rest = APIRouter(route_class=PageRoute)
 
@@ -36,7 +30,8 @@ async def unknown(visit: Visiting) -> Response:
     raise NotFound("The console has no such page.")
 
 
-router = APIRouter(include_in_schema=False)
-for _section in (login, overview, runs, approvals, switches, policies):
-    router.include_router(_section.router, prefix=ROOT)
-router.include_router(_rest, prefix=ROOT)
+def console_of(*sections: APIRouter) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+    for section in (*sections, _rest):
+        router.include_router(section, prefix=ROOT)
+    return router

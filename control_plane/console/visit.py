@@ -6,12 +6,15 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 
+from control_plane.authentication import Authenticator
 from control_plane.console import cookie, forms
 from control_plane.console.rendering import render
 from control_plane.domain.keys import Key
-from control_plane.domain.paging import ApprovalFilter
 from control_plane.domain.switches import Kind
-from control_plane.old_gateway import Gateway
+from control_plane.features.approvals.model import ApprovalFilter
+from control_plane.features.approvals.service import Approvals
+from control_plane.features.switches.service import Switches
+from control_plane.gateway import Gateway
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Visit:
 
     @property
     def csrf(self) -> str:
-        return cookie.form_token(self.gateway.backend, cookie.of(self.request))
+        return cookie.form_token(self.gateway, cookie.of(self.request))
 
     @property
     def audits(self) -> bool:
@@ -36,12 +39,12 @@ class Visit:
         return self.audits and not (self.key.tenant_id or self.key.agent)
 
     def may_switch(self, kind: Kind, name: str, tenant_id: str | None) -> bool:
-        return self.gateway.switches.may_change(self.key, kind, name, tenant_id)
+        return self.gateway[Switches].may_change(self.key, kind, name, tenant_id)
 
     async def page(self, template: str, status: int = 200, **values: Any) -> Response:
         """With what every page shows: the switches in force, and how many approvals wait."""
-        switches = await self.gateway.switches.list(self.key)
-        waiting = await self.gateway.approvals.list(
+        switches = await self.gateway[Switches].list(self.key)
+        waiting = await self.gateway[Approvals].list(
             self.key, ApprovalFilter(status="pending", limit=99)
         )
         return await render(
@@ -57,10 +60,10 @@ def gateway_of(request: Request) -> Gateway:
 async def _visit(request: Request) -> Visit:
     """Every POST is checked here, so that no route can forget to."""
     gateway = gateway_of(request)
-    key = await gateway.keys.proven_by(cookie.proof_in(gateway.backend, cookie.of(request)))
+    key = await gateway[Authenticator].proven_by(cookie.proof_in(gateway, cookie.of(request)))
     request.app.state.limiter.admit(key)
-    form = await forms.posted(gateway.backend, request) if request.method == "POST" else {}
-    visit = request.state.visit = Visit(request, gateway, key, gateway.backend.now(), form)
+    form = await forms.posted(gateway, request) if request.method == "POST" else {}
+    visit = request.state.visit = Visit(request, gateway, key, gateway.now(), form)
     return visit
 
 

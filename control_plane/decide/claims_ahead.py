@@ -6,7 +6,7 @@ from control_plane.decide.prepare import Prepared
 from control_plane.domain.ledger import Ledger, Needs
 from control_plane.domain.model import Json
 from control_plane.domain.step import OUTPUT_PREFIX
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 from control_plane.proposals.answer import AnswerCase
 from control_plane.proposals.answer_claims import Entail
 from control_plane.proposals.retrieval import RetrievalCase
@@ -14,7 +14,7 @@ from trace_store import ledgers, runs
 from trace_store.tx import Tx
 
 
-async def weigh_ahead(backend: Backend, prepared: Prepared, entail: Entail | None) -> None:
+async def weigh_ahead(gateway: Gateway, prepared: Prepared, entail: Entail | None) -> None:
     """If the evidence turns out otherwise under the lock, a claim is weighed again by its words."""
     answer = prepared.cases[-1] if prepared.cases else None
     if not (isinstance(answer, AnswerCase) and answer.claims):
@@ -28,7 +28,7 @@ async def weigh_ahead(backend: Backend, prepared: Prepared, entail: Entail | Non
             return run.agent, run.numbered_sources, ledger
         return prepared.identity.caller.agent or prepared.identity.agent, [], ledger
 
-    name, numbered, ledger = await backend.store.read(read)
+    name, numbered, ledger = await gateway.store.read(read)
     agent = prepared.context.manifest.agents.get(name or "")
     if agent is None or agent.claims == "off":
         return

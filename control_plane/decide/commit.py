@@ -14,7 +14,7 @@ from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Invalid, Refusal, Unauthenticated
 from control_plane.domain.ledger import Ledger, Needs
 from control_plane.domain.state import SecretMark
-from control_plane.gateway import Backend, new_id
+from control_plane.gateway import Gateway, new_id
 from control_plane.policy.active import Loaded
 from control_plane.policy.engine import Superseded
 from trace_store import keys, ledgers, policies, transmissions
@@ -45,17 +45,17 @@ class Again:
 Result = Evaluation | Refusal | Again
 
 
-async def decide_together(backend: Backend, jobs: list[Job]) -> list[Result]:
+async def decide_together(gateway: Gateway, jobs: list[Job]) -> list[Result]:
     """The jobs share a policy version, and no two share a run or a transmission."""
-    batch = _Batch(backend, jobs)
+    batch = _Batch(gateway, jobs)
     reads_evidence = any(job.prepared.reads_evidence for job in jobs)
-    async with backend.store.transaction() as transaction:
+    async with gateway.store.transaction() as transaction:
         await transaction.run(batch.lock_and_read)
         open_jobs = [job for job in jobs if job not in batch.results]
         steps = [batch.judge(job) for job in open_jobs]
         try:
             judged = await run_together(
-                jobs[0].loaded.engine, steps, backend.limits.policy_seconds, reads_evidence
+                jobs[0].loaded.engine, steps, gateway.settings.policy_seconds, reads_evidence
             )
         except Superseded:
             return [Again() for _ in jobs]
@@ -70,17 +70,17 @@ class _Batch:
     loaded: Ledger
     sent: dict[TransmissionKey, Transmission]
 
-    def __init__(self, backend: Backend, jobs: list[Job]) -> None:
-        self.backend, self.jobs = backend, jobs
+    def __init__(self, gateway: Gateway, jobs: list[Job]) -> None:
+        self.gateway, self.jobs = gateway, jobs
         self.results: dict[Job, Result] = {}
 
     def lock_and_read(self, tx: Tx) -> None:
         steps = [job.prepared for job in self.jobs]
         named = [job.transmission for job in self.jobs if job.transmission]
-        self.sent = transmissions.lock(tx, named, self.backend.now())
+        self.sent = transmissions.lock(tx, named, self.gateway.now())
         calls = [call for step in steps for call in step.calls]
         self.ledger = ledgers.lock_runs(tx, [step.run for step in steps], calls)
-        self.now = self.backend.now()
+        self.now = self.gateway.now()
         needs = Needs()
         for job in self.jobs:
             try:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from control_plane.adapters.telemetry.decided import Decided
-from control_plane.adapters.telemetry.reporter import Reporter
 from control_plane.decide.claims_ahead import weigh_ahead
 from control_plane.decide.commit import Again, Job
 from control_plane.decide.prepare import prepare
@@ -14,14 +13,13 @@ from control_plane.decide.queue import StepQueue
 from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Refusal
 from control_plane.domain.keys import Key
+from control_plane.domain.limits import SMALL_BODY
 from control_plane.domain.model import Json
 from control_plane.domain.state import SecretMark
 from control_plane.domain.step import Step
-from control_plane.gateway import Backend, new_id
-from control_plane.policy.active import ActivePolicy, Loaded
+from control_plane.gateway import Gateway, new_id
+from control_plane.policy.active import Loaded
 
-SMALL_BODY = 8192
-"""Up to this many bytes, a thread would cost more than the work that it took off the event loop."""
 _ON_THE_LOOP = 0.005
 """A small step that takes longer than this has met a slow pattern, and starts over on a thread."""
 
@@ -38,10 +36,10 @@ class Envelope:
 
 
 class Evaluator:
-    def __init__(self, backend: Backend, policy: ActivePolicy, reporter: Reporter) -> None:
-        self._backend, self._policy, self._reporter = backend, policy, reporter
-        self._queue = StepQueue(backend)
-        reporter.metrics.watch_queue(self._queue.depth)
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway, self._policy, self._reporter = gateway, gateway.policy, gateway.reporter
+        self._queue = StepQueue(gateway)
+        gateway.reporter.metrics.watch_queue(self._queue.depth)
 
     async def evaluate(self, caller: Key, step: Step, envelope: Envelope) -> Evaluation:
         caller.require("agent")
@@ -84,13 +82,13 @@ class Evaluator:
         trace_id: str | None,
         marks: Sequence[SecretMark],
     ) -> Job:
-        digest, models = self._backend.digest, self._backend.models
+        digest, models = self._gateway.digest, self._gateway.models
         work = partial(
             prepare,
             step,
             caller,
             loaded.policy,
-            limits=self._backend.limits,
+            limits=self._gateway.settings,
             digest=digest,
             new_id=new_id,
             trace_id=trace_id,
@@ -102,7 +100,7 @@ class Evaluator:
         prepared = work(seconds=_ON_THE_LOOP) if is_small else None
         if prepared is None or any(case.ran_out_of_time for case in prepared.cases):
             prepared = await asyncio.to_thread(work)
-        await weigh_ahead(self._backend, prepared, models.entail)
+        await weigh_ahead(self._gateway, prepared, models.entail)
         if envelope.idempotency_key is None:
             return Job(prepared, loaded)
         name = (caller.tenant_id or "", digest("transmission", caller.id, envelope.idempotency_key))

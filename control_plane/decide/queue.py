@@ -6,7 +6,7 @@ import time
 
 from control_plane.decide.commit import Job, Result, decide_together
 from control_plane.domain.errors import Unavailable
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 from trace_store.dialect import StoreDown
 
 _LARGEST_GROUP = 64
@@ -18,16 +18,16 @@ _Waiting = dict[Job, "asyncio.Future[Result]"]
 
 
 class StepQueue:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
         # Some writers stay free, so that a kill switch never queues behind the work it must stop.
-        self._lanes = max(1, backend.store.dialect.writers // 2)
+        self._lanes = max(1, gateway.store.dialect.writers // 2)
         self._waiting: _Waiting = {}
         self._running: set[asyncio.Task[None]] = set()
         self._busy: set[object] = set()
 
     async def decide(self, job: Job) -> Result:
-        if self.depth() >= (limit := self._backend.limits.max_queue):
+        if self.depth() >= (limit := self._gateway.settings.max_queue):
             raise Unavailable(f"{limit} steps are already waiting. Try again shortly.")
         result = self._waiting[job] = asyncio.Future[Result]()
         self._fill_lanes()
@@ -68,7 +68,7 @@ class StepQueue:
 
     async def _settle(self, group: _Waiting) -> None:
         try:
-            results = await decide_together(self._backend, list(group))
+            results = await decide_together(self._gateway, list(group))
         except StoreDown as error:
             for future in (group | self._overdue()).values():
                 future.set_result(error)
@@ -85,7 +85,7 @@ class StepQueue:
 
     def _overdue(self) -> _Waiting:
         """Those that have waited out one time-out already are not made to sit through the next."""
-        limit = time.monotonic() - self._backend.limits.store_seconds
+        limit = time.monotonic() - self._gateway.settings.store_seconds
         return {job: self._waiting.pop(job) for job in list(self._waiting) if job.since <= limit}
 
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from control_plane.decide.evaluate import Envelope
+from control_plane.decide.evaluate import Envelope, Evaluator
 from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Invalid
 from control_plane.domain.step import Step
@@ -56,5 +56,5 @@ async def evaluate(request: Request) -> Response:
         raise Invalid("Idempotency-Key", "it must have 1 to 255 characters")
     body = await bodies.read(request, Step)
     envelope = Envelope(body.json, body.size, transmission, request.headers.get("traceparent"))
-    evaluation = await (await gateway_of(request)).evaluator.evaluate(caller, body.value, envelope)
+    evaluation = await (await gateway_of(request))[Evaluator].evaluate(caller, body.value, envelope)
     return Response(evaluation.model_dump_json(), media_type="application/json")

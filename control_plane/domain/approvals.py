@@ -112,14 +112,3 @@ def next_role(reasons: Sequence[Reason]) -> str | None:
 def _lifted(reason: Reason, granted: Sequence[Approval]) -> Reason:
     by = next((a for a in granted if reason.effect == "escalate" and a.lifts(reason)), None)
     return by.verdict.model_copy(update={"policy": reason.policy}) if by else reason
-
-
-class Excerpt(Record):
-    source: str
-    trusted: bool
-    text: str
-
-
-class ApprovalDetail(Approval):
-    evidence: list[Excerpt]
-    """The latest that entered the run: the user's messages, sources and tools' outputs."""

@@ -81,19 +81,6 @@ def as_number(amount: Decimal) -> Number:
     return int(amount) if amount == amount.to_integral_value() else float(amount)
 
 
-class BudgetUse(Record):
-    counter: str
-    per: Scope
-    window: Maybe[Duration] = None
-    tenant_id: Maybe[str] = None
-    holder: Maybe[str] = None
-    """The user, agent or tenant that has spent. Absent while nobody has."""
-    limit: Number
-    used: Number
-    left: Number
-    resets_at: Maybe[datetime] = None
-
-
 class Overrun(Record):
     """A budget that has no room for this proposal."""
 

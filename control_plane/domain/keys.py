@@ -43,8 +43,3 @@ class Key(Record):
         if self.tenant_id and tenant_id not in (None, self.tenant_id):
             raise NotFound(f"There is no tenant {tenant_id} for this key.")
         return Reach(self.tenant_id or tenant_id, self.agent)
-
-
-class IssuedKey(Key):
-    key: str
-    """The secret. It is shown this once."""

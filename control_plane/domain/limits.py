@@ -20,3 +20,7 @@ class Limits(BaseModel):
     max_queue: PositiveInt = 1000
     store_seconds: PositiveFloat = 5.0
     idle_time: Duration = timedelta(hours=1)
+
+
+SMALL_BODY = 8192
+"""Up to this many bytes, a thread would cost more than the work that it took off the event loop."""

@@ -7,12 +7,9 @@ from typing import Annotated, Generic, Self, TypeVar
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from control_plane.domain.approvals import ApprovalStatus
-from control_plane.domain.decisions import Decision, Status
 from control_plane.domain.errors import Invalid
 from control_plane.domain.model import Record, Written
 from control_plane.domain.text import Name, Text
-from control_plane.domain.times import Instant
 
 T = TypeVar("T")
 
@@ -65,61 +62,3 @@ class Paging(Written):
 
 def cursor_at(position: list[str]) -> str:
     return base64.urlsafe_b64encode(json.dumps(position).encode()).decode().rstrip("=")
-
-
-class EventPaging(Paging):
-    limit: Annotated[int, Field(ge=1, le=1000)] = 1000
-
-
-class RunFilter(Paging):
-    """The filters from `tool` to `policyVersion` must all hold of one check."""
-
-    agent: Name | None = None
-    user: Name | None = None
-    status: Status | None = None
-    parent_run_id: Name | None = None
-    tool: Text | None = None
-    argument: Name | None = None
-    """A value anywhere in a call's arguments, such as an order id. The whole value must match."""
-    source: Text | None = None
-    policy: Name | None = None
-    code: Name | None = None
-    decision: Decision | None = None
-    policy_version: Name | None = None
-    since: Instant | None = None
-    """Runs that were active at or after this time."""
-    until: Instant | None = None
-    """Runs that started before this time."""
-
-
-class ApprovalFilter(Paging):
-    status: ApprovalStatus | None = None
-    run_id: Name | None = None
-    role: Name | None = None
-
-
-class MemoryFilter(Paging):
-    owner: Name | None = None
-
-
-class AuditFilter(Paging):
-    type: Name | None = None
-    """Such as `switch.set`."""
-    by: Name | None = None
-    """The name of the key that acted."""
-    since: Instant | None = None
-    until: Instant | None = None
-
-
-class FeedFilter(Paging):
-    limit: Annotated[int, Field(ge=1, le=1000)] = 100
-    type: list[Name] = []
-    """Only these types. Repeat it for several."""
-
-
-class Period(Written):
-    tenant_id: Name | None = None
-    since: Instant | None = None
-    """Left out: a day before `until`."""
-    until: Instant | None = None
-    """Left out: now."""

@@ -99,8 +99,3 @@ class Switchboard:
             if switch.mode == "bypass" and switch.covers(policy):
                 return switch
         return None
-
-
-class SwitchInForce(Switch):
-    effect: str
-    """What is now blocked, in words."""

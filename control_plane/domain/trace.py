@@ -68,14 +68,6 @@ class TracedMemory(Classification):
     content: str
 
 
-class MemoryRecord(Classification):
-    tenant_id: str
-    run_id: str
-    at: datetime
-    decision: Decision
-    content: str
-
-
 class TracedAnswer(Record):
     step: int
     decision: Decision

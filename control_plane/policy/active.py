@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import get_args
 
+from control_plane.domain.decisions import Boundary
 from control_plane.domain.errors import NotFound, Unavailable
 from control_plane.policy.directory.parse import Parsed, cross_check, parse
 from control_plane.policy.engine import Engine, EngineDown, Engines, EngineSource
@@ -45,6 +47,7 @@ async def stored_policy(store: Store, version: str) -> Compiled:
 
 def _compiled(parsed: Parsed, names: policies.Names) -> Compiled:
     bundle, own_rego = parsed.bundle, "\n".join(parsed.bundle.own_rego.values())
+    names = dict.fromkeys(get_args(Boundary), ()) | dict(names)  # it may predate a boundary
     return Compiled(
         bundle, Policy(bundle.version, bundle.manifest, parsed.schemas, names, own_rego)
     )

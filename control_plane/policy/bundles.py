@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from control_plane.domain.errors import Unavailable
 from control_plane.domain.keys import Key
+from control_plane.gateway import Gateway, Service
 from control_plane.policy.active import active_version, stored_policy
-from control_plane.policy.engine import EngineDown, Engines
-from trace_store.store import Store
+from control_plane.policy.engine import EngineDown
 
 _POLL_SECONDS = 0.1
 
@@ -22,9 +22,9 @@ class Archive:
     """Not the version, because another release of Esclusa may pack the same one differently."""
 
 
-class Bundles:
-    def __init__(self, store: Store, engines: Engines) -> None:
-        self._store, self._engines = store, engines
+class Bundles(Service):
+    def __init__(self, gateway: Gateway) -> None:
+        super().__init__(gateway)
         self._last: Archive | None = None
         self._packing = asyncio.Lock()
 
@@ -49,7 +49,7 @@ class Bundles:
     async def _pack(self, version: str) -> Archive:
         compiled = await stored_policy(self._store, version)
         try:
-            content = await asyncio.to_thread(self._engines.pack, compiled.bundle)
+            content = await asyncio.to_thread(self._gateway.engines.pack, compiled.bundle)
         except EngineDown as error:
             raise Unavailable(f"The policy {version} cannot be bundled. {error}") from error
         return Archive(version, content, hashlib.sha256(content).hexdigest())

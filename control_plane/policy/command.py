@@ -8,17 +8,17 @@ import typer
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import JsonObject
 from control_plane.domain.paging import Page
+from control_plane.domain.words import counted
 from control_plane.features.runs.filter_options import with_run_filters
 from control_plane.policy import views
 from control_plane.policy.directory.read import read_directory, read_scenario_files
 from control_plane.policy.files import PolicyFiles, PolicyVersion, diff_of
-from control_plane.policy.rehearsal.explanation import ExplainedCheck
 from control_plane.policy.rehearsal.junit import junit_xml
+from control_plane.policy.rehearsal.reports import ExplainedCheck
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Because, RunId, Tenant
 from control_plane.terminal.output import writing
 from control_plane.terminal.remote import connect, parse, path, show
-from control_plane.terminal.words import counted
 
 app = typer.Typer(name="policy", help="Check, test, replay, publish and roll back policies.")
 

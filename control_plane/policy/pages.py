@@ -9,10 +9,11 @@ from control_plane.console.visit import Visiting
 from control_plane.domain.errors import Conflict
 from control_plane.domain.events import PolicyActivated
 from control_plane.domain.model import Written
-from control_plane.domain.paging import AuditFilter
 from control_plane.domain.text import Name, Why
+from control_plane.features.audit.model import AuditFilter
+from control_plane.features.audit.service import Audit
 from control_plane.policy.files import diff_of
-from control_plane.policy.versions import ACTIVE
+from control_plane.policy.versions import ACTIVE, Versions
 from trace_store import policies as stored
 
 router = APIRouter(route_class=PageRoute)
@@ -34,15 +35,15 @@ async def policies(visit: Visiting) -> Response:
     gateway, activations = visit.gateway, AuditFilter(type=PolicyActivated.type, limit=20)
     return await visit.page(
         "policies.html",
-        versions=await gateway.versions.list(visit.key),
-        earlier=await gateway.backend.store.read(stored.earlier),
-        history=(await gateway.review.audit(visit.key, activations)).items,
+        versions=await gateway[Versions].list(visit.key),
+        earlier=await gateway.store.read(stored.earlier),
+        history=(await gateway[Audit].list(visit.key, activations)).items,
     )
 
 
 @router.get("/policies/version")
 async def version(visit: Visiting) -> Response:
-    versions, wanted = visit.gateway.versions, forms.query(visit.request, Comparison)
+    versions, wanted = visit.gateway[Versions], forms.query(visit.request, Comparison)
     old = await versions.files(visit.key, wanted.base)
     new = await versions.files(visit.key, wanted.version)
     listed = {each.version: each for each in await versions.list(visit.key)}
@@ -59,13 +60,13 @@ async def version(visit: Visiting) -> Response:
 @router.post("/policies/activate")
 async def activate(visit: Visiting) -> Response:
     change = forms.parse(Change, visit.form)
-    await visit.gateway.versions.activate(visit.key, change.version, change.reason)
+    await visit.gateway[Versions].activate(visit.key, change.version, change.reason)
     return redirect(link("/policies"))
 
 
 @router.post("/policies/rollback")
 async def roll_back(visit: Visiting) -> Response:
-    versions, change = visit.gateway.versions, forms.parse(Change, visit.form)
+    versions, change = visit.gateway[Versions], forms.parse(Change, visit.form)
     # Two people with the same page open mean one rollback, not two.
     if (await versions.files(visit.key, ACTIVE)).version != change.version:
         raise Conflict("The active version has changed since this page was drawn. Look again.")

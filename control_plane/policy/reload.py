@@ -5,10 +5,9 @@ import logging
 from pathlib import Path
 
 from control_plane.domain.errors import BadPolicy
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 from control_plane.policy.active import compile_policy
 from control_plane.policy.directory.read import read_directory
-from control_plane.policy.engine import Engines
 from control_plane.policy.versions import deploy
 
 log = logging.getLogger(__name__)
@@ -17,8 +16,8 @@ log = logging.getLogger(__name__)
 class Follower:
     """Acts on an edit, not on a difference, so it does not fight a rollback."""
 
-    def __init__(self, backend: Backend, engines: Engines, directory: Path) -> None:
-        self._backend, self._engines, self._directory = backend, engines, directory
+    def __init__(self, gateway: Gateway, directory: Path) -> None:
+        self._gateway, self._engines, self._directory = gateway, gateway.engines, directory
         self._seen: str | None = None
         self._complaint = ""
 
@@ -40,7 +39,7 @@ class Follower:
         except BadPolicy:
             self._seen = version
             raise
-        await deploy(self._backend, compiled, even_if_stored=was_edited)
+        await deploy(self._gateway, compiled, even_if_stored=was_edited)
         self._seen, self._complaint = version, ""
         if was_edited:
             log.info("Reloaded %s as %s.", self._directory, version)

@@ -4,15 +4,21 @@ Activation is one row. Every decision reads it inside its own transaction, so it
 all replicas at once.
 """
 
+import asyncio
 from typing import Any
 
-from control_plane.domain.errors import Conflict, NotFound
+from pydantic import StrictBool
+
+from control_plane.domain.errors import BadPolicy, Conflict, Mistake, NotFound
 from control_plane.domain.events import Act, PolicyActivated, PolicyPublished
 from control_plane.domain.keys import Key
-from control_plane.domain.text import some_of
-from control_plane.gateway import Backend
-from control_plane.policy.active import ActivePolicy, Compiled
+from control_plane.domain.model import Written
+from control_plane.domain.text import Text, some_of
+from control_plane.gateway import Gateway, Service
+from control_plane.policy.active import Compiled, compile_policy
+from control_plane.policy.directory.read import from_texts
 from control_plane.policy.files import PolicyFiles, PolicyVersion, diff_of
+from control_plane.policy.rehearsal.gate import run_tests
 from trace_store import log, policies, settings
 from trace_store.tx import Tx
 
@@ -21,22 +27,26 @@ _AT_START = {"by": "esclusa serve"}
 _ROLLBACKS_KEPT = 100
 
 
-async def deploy(backend: Backend, compiled: Compiled, even_if_stored: bool = False) -> None:
+class Publication(Written):
+    files: dict[Text, Text]
+    """The directory's files by path, scenarios included."""
+    reason: Text = ""
+    activate: StrictBool = True
+
+
+async def deploy(gateway: Gateway, compiled: Compiled, even_if_stored: bool = False) -> None:
     """By default only a new version is activated, so that a restart undoes no rollback."""
 
     def write(tx: Tx) -> None:
-        change = _Change(tx, backend, _AT_START)
+        change = _Change(tx, gateway, _AT_START)
         if change.store(compiled) or even_if_stored or not change.active:
             change.activate(compiled.policy.version)
         change.record()
 
-    await backend.store.write(write)
+    await gateway.store.write(write)
 
 
-class Versions:
-    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
-        self._backend, self._store, self._policy = backend, backend.store, policy
-
+class Versions(Service):
     async def list(self, caller: Key) -> list[PolicyVersion]:
         _require_reader(caller)
         return await self._store.read(policies.listed)
@@ -48,13 +58,22 @@ class Versions:
     async def diff(self, caller: Key, old: str, new: str) -> str:
         return diff_of(await self.files(caller, old), await self.files(caller, new))
 
-    async def publish(
-        self, caller: Key, compiled: Compiled, reason: str, activate: bool
-    ) -> PolicyVersion:
+    async def publish(self, caller: Key, publication: Publication) -> PolicyVersion:
+        """The tests run here, and not in the command, so that no way in can skip them."""
+        caller.require()
+        caller.require_unpinned("publish policy")
+        engines, (files, scenarios) = self._gateway.engines, from_texts(publication.files)
+        compiled = await asyncio.to_thread(compile_policy, files, engines)
+        report = await run_tests(compiled, scenarios, engines, self._gateway.settings)
+        if failed := report.failures:
+            raise BadPolicy(
+                *(Mistake(t.file, t.line, f"{t.name} failed: {t.failure}") for t in failed)
+            )
+
         def write(tx: Tx) -> PolicyVersion:
-            change = _Change(tx, self._backend, self._backend.act_by(caller, reason))
+            change = _Change(tx, self._gateway, self._gateway.act_by(caller, publication.reason))
             change.store(compiled)
-            if activate:
+            if publication.activate:
                 change.activate(compiled.policy.version)
             change.record()
             return _resolve(tx, compiled.policy.version)
@@ -64,7 +83,7 @@ class Versions:
     async def activate(self, caller: Key, name: str, reason: str) -> PolicyVersion:
         _require_publisher(caller)
         version = (await self._store.read(lambda tx: _resolve(tx, name))).version
-        return await self._switch_to(version, self._backend.act_by(caller, reason), rollback=False)
+        return await self._switch_to(version, self._gateway.act_by(caller, reason), rollback=False)
 
     async def roll_back(self, caller: Key, reason: str) -> PolicyVersion:
         """Each rollback goes one further back. It never returns to the version that it left."""
@@ -73,14 +92,14 @@ class Versions:
         if not earlier:
             raise Conflict("No version was active before this one, so there is none to go back to.")
         return await self._switch_to(
-            earlier[-1], self._backend.act_by(caller, reason), rollback=True
+            earlier[-1], self._gateway.act_by(caller, reason), rollback=True
         )
 
     async def _switch_to(self, version: str, act: dict[str, Any], rollback: bool) -> PolicyVersion:
-        await self._policy.require_loadable(version)
+        await self._gateway.policy.require_loadable(version)
 
         def write(tx: Tx) -> PolicyVersion:
-            change = _Change(tx, self._backend, act)
+            change = _Change(tx, self._gateway, act)
             if rollback and policies.earlier(tx)[-1:] != [version]:
                 raise Conflict("Someone else has just changed the active version. Look again.")
             change.activate(version, rollback)
@@ -91,10 +110,10 @@ class Versions:
 
 
 class _Change:
-    def __init__(self, tx: Tx, backend: Backend, act: dict[str, Any]) -> None:
+    def __init__(self, tx: Tx, gateway: Gateway, act: dict[str, Any]) -> None:
         settings.lock(tx)
         self.active = policies.active(tx)
-        self._tx, self._now, self._act = tx, backend.now(), act
+        self._tx, self._now, self._act = tx, gateway.now(), act
         self._acts: list[Act] = []
 
     def store(self, compiled: Compiled) -> bool:

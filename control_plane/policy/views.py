@@ -5,13 +5,11 @@ from collections import defaultdict
 
 from control_plane.domain.paging import Page
 from control_plane.domain.text import clip
+from control_plane.domain.words import counted, when
 from control_plane.policy.files import PolicyVersion
-from control_plane.policy.rehearsal.explanation import ExplainedCheck
-from control_plane.policy.rehearsal.gate_report import TestReport
-from control_plane.policy.rehearsal.replay_report import Change, ReplayReport
+from control_plane.policy.rehearsal.reports import Change, ExplainedCheck, ReplayReport, TestReport
 from control_plane.terminal import screen
 from control_plane.terminal.screen import Styled, bold, dim, say, state
-from control_plane.terminal.words import counted, when
 
 _EXAMPLES_A_GROUP = 10
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}

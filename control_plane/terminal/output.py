@@ -11,9 +11,9 @@ from typing import TextIO
 
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import Json
+from control_plane.domain.words import counted
 from control_plane.terminal import screen
 from control_plane.terminal.progress import progress
-from control_plane.terminal.words import counted
 
 # Not JSON, so that whatever reads a pipe or a redirection fails too.
 _BROKE_OFF = "INCOMPLETE: this export broke off here."

@@ -7,6 +7,7 @@ cursor, forge a line, or hide part of an action from the person who approves it.
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple, TypeAlias
 
 from rich.console import Console
@@ -117,3 +118,11 @@ def _text(*parts: Part) -> Text:
 
 def _print(text: Text, stderr: bool = False) -> None:
     Console(stderr=stderr).print(text, soft_wrap=True)
+
+
+def time_left(until: datetime) -> str:
+    seconds = max(int((until - datetime.now(UTC)).total_seconds()), 0)
+    for unit, size in (("d", 86_400), ("h", 3_600), ("m", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds // size}{unit}"
+    return f"{seconds}s"

@@ -5,16 +5,17 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import unquote
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BeforeValidator
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from control_plane.authentication import Authenticator
 from control_plane.domain.errors import RateLimited, Unauthenticated
 from control_plane.domain.keys import Key
 from control_plane.domain.text import Name, Text
-from control_plane.old_gateway import Gateway
+from control_plane.gateway import Gateway
 
 bearer = HTTPBearer(scheme_name="bearer", description="An Esclusa API key.", auto_error=False)
 _Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
@@ -66,12 +67,12 @@ async def gateway_of(request: Request) -> Gateway:
 
 
 async def _caller(request: Request, credentials: _Credentials) -> Key:
-    key = await (await gateway_of(request)).keys.authenticate(_secret(credentials))
+    key = await (await gateway_of(request))[Authenticator].authenticate(_secret(credentials))
     return _admitted(request, key)
 
 
 async def evaluating_caller(request: Request) -> Key:
-    key = await (await gateway_of(request)).keys.recognise(_secret(await bearer(request)))
+    key = await (await gateway_of(request))[Authenticator].recognise(_secret(await bearer(request)))
     return _admitted(request, key)
 
 
@@ -94,3 +95,7 @@ TenantId = Annotated[
     Name | None, Query(alias="tenantId", description="For a key that spans tenants.")
 ]
 Because = Annotated[Text, Query(max_length=2000, description="Recorded with the act.")]
+
+RunId = Annotated[InPath, Path(alias="runId", description="Percent-encoded.")]
+
+MemoryId = Annotated[InPath, Path(alias="id")]

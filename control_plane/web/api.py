@@ -1,30 +1,18 @@
 """The routes put together, and the OpenAPI document that describes them."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from control_plane.console import routes as console
-from control_plane.decide import routes as evaluate
-from control_plane.features.approvals import routes as approvals
-from control_plane.features.catalogue import routes as catalogue
-from control_plane.features.claude_code import routes as hooks
-from control_plane.features.erasure import routes as erasure
-from control_plane.features.feed import routes as review
-from control_plane.features.health import routes as health
-from control_plane.features.runs import routes as runs
-from control_plane.features.switches import routes as admin
-from control_plane.old_gateway import Gateway
-from control_plane.policy import bundle_routes as bundle
-from control_plane.policy import routes as policies
+from control_plane.gateway import Gateway
 from control_plane.web import bodies, problems
-from control_plane.web import refusal_count as metrics
 from control_plane.web.access import EncodedPaths, RateLimiter
+from control_plane.web.refusal_count import CountRefusals
 
 _PROBLEM = {
     "description": "A problem document that names the cause and the fix.",
@@ -45,12 +33,14 @@ class Api(FastAPI):
         return document
 
 
-def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) -> FastAPI:
+def build_api(
+    open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]], routers: Sequence[APIRouter]
+) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with open_gateway() as gateway:
             app.state.gateway = gateway
-            app.state.limiter = RateLimiter(gateway.backend.limits.requests_per_second)
+            app.state.limiter = RateLimiter(gateway.settings.requests_per_second)
             yield
 
     app = Api(
@@ -64,23 +54,9 @@ def build_api(open_gateway: Callable[[], AbstractAsyncContextManager[Gateway]]) 
         # FastAPI's own telemetry would export URLs and error texts, which can hold private data.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for routes in (
-        evaluate,
-        hooks,
-        catalogue,
-        runs,
-        approvals,
-        admin,
-        policies,
-        review,
-        erasure,
-        health,
-        metrics,
-    ):
-        app.include_router(routes.router)
-    app.include_router(bundle.router)
-    app.include_router(console.router)
+    for router in routers:
+        app.include_router(router)
     app.add_middleware(EncodedPaths)
-    app.add_middleware(metrics.CountRefusals)
+    app.add_middleware(CountRefusals)
     problems.install(app)
     return app

@@ -8,10 +8,9 @@ from fastapi import Request
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
-from control_plane.decide.evaluate import SMALL_BODY
 from control_plane.domain import json_text
 from control_plane.domain.errors import Invalid, Malformed, TooLarge
-from control_plane.domain.limits import Limits
+from control_plane.domain.limits import SMALL_BODY, Limits
 from control_plane.domain.model import Json, JsonObject, Written
 from control_plane.web import problems
 
@@ -32,7 +31,7 @@ class Body(Generic[W]):
 
 
 async def read(request: Request, model: type[W]) -> Body[W]:
-    limits: Limits = request.app.state.gateway.backend.limits
+    limits: Limits = request.app.state.gateway.settings
     raw = await _receive(request, limits.max_request_bytes)
     if len(raw) <= SMALL_BODY:
         return _parse(raw, model, limits)

@@ -1,21 +1,8 @@
-"""`GET /metrics`, and the count of the requests that were refused."""
+"""Counting the requests that were refused."""
 
-from fastapi import APIRouter
-from fastapi.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from control_plane.old_gateway import Gateway
-from control_plane.web.access import Caller, Services
-
-router = APIRouter(tags=["Health"])
-
-
-@router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(gateway: Services, caller: Caller) -> PlainTextResponse:
-    """The metrics of the worker that answers, for Prometheus. They span all tenants."""
-    caller.require("auditor")
-    caller.require_unpinned("read the metrics")
-    return PlainTextResponse(gateway.metrics.scrape(), media_type="text/plain; version=0.0.4")
+from control_plane.gateway import Gateway
 
 
 class CountRefusals:
@@ -41,4 +28,4 @@ class CountRefusals:
 def _count(scope: Scope, status: int) -> None:
     gateway: Gateway = scope["app"].state.gateway
     route = scope["route"].path if "route" in scope else "unknown"
-    gateway.metrics.count_refusal(route, status)
+    gateway.reporter.metrics.count_refusal(route, status)

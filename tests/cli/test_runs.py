@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from control_plane.domain.paging import RunFilter
+from control_plane.features.runs.model import RunFilter
 from control_plane.terminal import remote
 from tests.support.api import call
 

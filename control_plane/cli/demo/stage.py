@@ -7,10 +7,10 @@ from control_plane.domain.decisions import Check, Evaluation
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import Json
 from control_plane.domain.trace import ReferenceRunTrace
+from control_plane.domain.words import compact
 from control_plane.features.runs.story import print_ruling
 from control_plane.terminal.remote import Remote, parse, path
 from control_plane.terminal.screen import bold, entry, say
-from control_plane.terminal.words import compact
 
 TENANT = "acme"
 

@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from control_plane.domain.approvals import Approval, ApprovalDetail, ApprovalStatus
+from control_plane.domain.approvals import Approval, ApprovalStatus
 from control_plane.domain.paging import Page
+from control_plane.domain.words import compact, when
+from control_plane.features.approvals.model import ApprovalDetail
 from control_plane.features.runs.story import in_words
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Because, Limit, Tenant
 from control_plane.terminal.remote import connect, path, show
-from control_plane.terminal.screen import bold, dim, entry, fields, say, state
-from control_plane.terminal.words import compact, time_left, when
+from control_plane.terminal.screen import bold, dim, entry, fields, say, state, time_left
 
 app = typer.Typer(name="approvals", help="See what waits for a person, and decide it.")
 

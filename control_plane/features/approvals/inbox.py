@@ -8,12 +8,13 @@ from datetime import datetime
 
 from control_plane.console.visit import Visit
 from control_plane.detect.provenance import Origin, Tracer
-from control_plane.domain.approvals import Approval, ApprovalDetail
+from control_plane.domain.approvals import Approval
 from control_plane.domain.errors import Refusal
 from control_plane.domain.keys import Key
 from control_plane.domain.model import Json
 from control_plane.domain.state import RunKey
-from control_plane.features.approvals.service import require_may_decide
+from control_plane.features.approvals.model import ApprovalDetail
+from control_plane.features.approvals.service import Approvals, require_may_decide
 from trace_store.approvals import latest_evidence
 
 _VALUES_TRACED = 100
@@ -35,12 +36,12 @@ class Card:
 
 
 async def card_of(visit: Visit, approval_id: str) -> Card:
-    backend = visit.gateway.backend
-    approval = await visit.gateway.approvals.get(visit.key, approval_id)
+    gateway = visit.gateway
+    approval = await visit.gateway[Approvals].get(visit.key, approval_id)
     run = RunKey(approval.tenant_id, approval.run_id)
-    evidence = await backend.store.read(lambda tx: latest_evidence(tx, run, _EVIDENCE_SEARCHED))
+    evidence = await gateway.store.read(lambda tx: latest_evidence(tx, run, _EVIDENCE_SEARCHED))
     fields = await asyncio.to_thread(
-        lambda: list(_fields(approval, Tracer(evidence, backend.limits.max_depth)))
+        lambda: list(_fields(approval, Tracer(evidence, gateway.settings.max_depth)))
     )
     return Card(approval, fields, obstacle(approval, visit.key, visit.now))
 

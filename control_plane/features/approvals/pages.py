@@ -7,10 +7,10 @@ from control_plane.console.links import link
 from control_plane.console.responses import PageRoute, redirect
 from control_plane.console.visit import Visiting
 from control_plane.domain.model import Written
-from control_plane.domain.paging import ApprovalFilter
 from control_plane.domain.text import Name
 from control_plane.features.approvals.inbox import card_of, obstacle
-from control_plane.features.approvals.service import ApprovalDecision
+from control_plane.features.approvals.model import ApprovalDecision, ApprovalFilter
+from control_plane.features.approvals.service import Approvals
 
 router = APIRouter(route_class=PageRoute)
 
@@ -24,7 +24,7 @@ class InboxView(Written):
 
 @router.get("/approvals")
 async def inbox(visit: Visiting) -> Response:
-    approvals, key = visit.gateway.approvals, visit.key
+    approvals, key = visit.gateway[Approvals], visit.key
     decided = forms.query(visit.request, InboxView).decided
     pending = (await approvals.list(key, ApprovalFilter(status="pending", limit=1000))).items
     pending.sort(key=lambda each: (obstacle(each, key, visit.now) is not None, each.expires_at))
@@ -46,5 +46,5 @@ async def approval(visit: Visiting, approval_id: str) -> Response:
 @router.post("/approvals/{approval_id}")
 async def decide(visit: Visiting, approval_id: str) -> Response:
     ruling = forms.parse(ApprovalDecision, visit.form)
-    await visit.gateway.approvals.decide(visit.key, approval_id, ruling)
+    await visit.gateway[Approvals].decide(visit.key, approval_id, ruling)
     return redirect(link("/approvals", decided=approval_id))

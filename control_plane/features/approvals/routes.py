@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request
 
-from control_plane.domain.approvals import Approval, ApprovalDetail
-from control_plane.domain.paging import ApprovalFilter, Page
-from control_plane.features.approvals.service import ApprovalDecision
+from control_plane.domain.approvals import Approval
+from control_plane.domain.paging import Page
+from control_plane.features.approvals.model import ApprovalDecision, ApprovalDetail, ApprovalFilter
+from control_plane.features.approvals.service import Approvals
 from control_plane.web import bodies
 from control_plane.web.access import Caller, InPath, Services
 
@@ -21,7 +22,7 @@ async def list_approvals(
     gateway: Services, caller: Caller, wanted: Annotated[ApprovalFilter, Query()]
 ) -> Page[Approval]:
     """Newest first. `status=pending` is the inbox."""
-    return await gateway.approvals.list(caller, wanted)
+    return await gateway[Approvals].list(caller, wanted)
 
 
 @router.get("/{id}")
@@ -29,7 +30,7 @@ async def get_approval(
     gateway: Services, caller: Caller, approval_id: ApprovalId, wait: Wait = 0
 ) -> ApprovalDetail:
     """The exact action, why it was held, the run's goal, and the evidence in the run."""
-    return await gateway.approvals.get(caller, approval_id, wait)
+    return await gateway[Approvals].get(caller, approval_id, wait)
 
 
 @router.post(
@@ -44,4 +45,4 @@ async def decide_approval(
     """The key must hold the approval's role, and its name must not be the run's user."""
     caller.require("approver")
     ruling = (await bodies.read(request, ApprovalDecision)).value
-    return await gateway.approvals.decide(caller, approval_id, ruling)
+    return await gateway[Approvals].decide(caller, approval_id, ruling)

@@ -4,17 +4,21 @@ import asyncio
 import json
 import time
 from datetime import datetime
-from typing import Literal
 
-from control_plane.domain.approvals import Approval, ApprovalDetail, Excerpt
+from control_plane.domain.approvals import Approval
 from control_plane.domain.errors import Conflict, Forbidden, NotFound
 from control_plane.domain.events import ApprovalDecided
 from control_plane.domain.keys import Key
-from control_plane.domain.model import Written
-from control_plane.domain.paging import ApprovalFilter, Page
+from control_plane.domain.paging import Page
 from control_plane.domain.state import Evidence, RunKey
-from control_plane.domain.text import Text, clip
-from control_plane.gateway import Backend
+from control_plane.domain.text import clip
+from control_plane.features.approvals.model import (
+    ApprovalDecision,
+    ApprovalDetail,
+    ApprovalFilter,
+    Excerpt,
+)
+from control_plane.gateway import Service
 from trace_store import approvals, ledgers
 from trace_store.tx import Tx
 
@@ -23,27 +27,16 @@ _EVIDENCE_SHOWN = 20
 _EXCERPT_LENGTH = 2000
 
 
-class ApprovalDecision(Written):
-    decision: Literal["approve", "reject"]
-    reason: Text = ""
-    """A rejection's reason is passed on to the model."""
-
-
-class Approvals:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-
+class Approvals(Service):
     async def list(self, caller: Key, wanted: ApprovalFilter) -> Page[Approval]:
-        reach, after, now = caller.reach(wanted.tenant_id), wanted.after(2), self._backend.now()
-        found = await self._backend.store.read(
-            lambda tx: approvals.search(tx, reach, wanted, after, now)
-        )
+        reach, after, now = caller.reach(wanted.tenant_id), wanted.after(2), self._gateway.now()
+        found = await self._store.read(lambda tx: approvals.search(tx, reach, wanted, after, now))
         items, cursor = wanted.cut(found, approvals.position)
         return Page[Approval](items=[item.at(now) for item in items], next_cursor=cursor)
 
     async def get(self, caller: Key, approval_id: str, wait: float = 0) -> ApprovalDetail:
         """The row is the only signal, so a decision made on any replica ends the wait."""
-        store, deadline = self._backend.store, time.monotonic() + wait
+        store, deadline = self._store, time.monotonic() + wait
         while True:
             approval = await store.read(lambda tx: self._find(tx, caller, approval_id))
             if approval.status != "pending" or (left := deadline - time.monotonic()) <= 0:
@@ -61,11 +54,11 @@ class Approvals:
             run = RunKey(seen.tenant_id, seen.run_id)
             ledger = ledgers.lock_runs(tx, [run])
             ledgers.load_approvals(tx, ledger, [(*run, seen.action)])
-            loaded, journal = ledger.fork(), self._backend.journal(ledger, run)
+            loaded, journal = ledger.fork(), self._gateway.journal(ledger, run)
             require_may_decide(caller, ledger.approvals[run.tenant_id, approval_id], journal.now)
             journal.record(
                 ApprovalDecided(
-                    **self._backend.act_by(caller, ruling.reason),
+                    **self._gateway.act_by(caller, ruling.reason),
                     approval_id=approval_id,
                     status="approved" if ruling.decision == "approve" else "rejected",
                 )
@@ -73,13 +66,13 @@ class Approvals:
             ledgers.save(tx, loaded, ledger)
             return ledger.approvals[run.tenant_id, approval_id]
 
-        return await self._backend.store.write(write)
+        return await self._store.write(write)
 
     def _find(self, tx: Tx, caller: Key, approval_id: str) -> Approval:
         approval = approvals.get(tx, caller.reach(), approval_id)
         if approval is None:
             raise NotFound(f"There is no approval {approval_id}.")
-        return approval.at(self._backend.now())
+        return approval.at(self._gateway.now())
 
 
 def require_may_decide(caller: Key, approval: Approval, now: datetime) -> None:

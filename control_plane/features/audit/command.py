@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from control_plane.domain.paging import Page
+from control_plane.domain.words import compact, short_version, when
 from control_plane.features.audit.model import AuditEntry
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Limit, Tenant, time_option
 from control_plane.terminal.remote import connect, show
-from control_plane.terminal.words import compact, short_version, when
 
 
 def audit(

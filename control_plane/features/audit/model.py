@@ -3,6 +3,9 @@
 from datetime import datetime
 
 from control_plane.domain.model import JsonObject, Maybe, Record
+from control_plane.domain.paging import Paging
+from control_plane.domain.text import Name
+from control_plane.domain.times import Instant
 
 
 class AuditEntry(Record):
@@ -16,3 +19,12 @@ class AuditEntry(Record):
     run_id: Maybe[str] = None
     what: JsonObject
     """The switch, key, version, approval or memory write that was acted on."""
+
+
+class AuditFilter(Paging):
+    type: Name | None = None
+    """Such as `switch.set`."""
+    by: Name | None = None
+    """The name of the key that acted."""
+    since: Instant | None = None
+    until: Instant | None = None

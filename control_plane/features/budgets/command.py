@@ -1,12 +1,12 @@
 """`esclusa budgets`."""
 
-from control_plane.domain.budgets import BudgetUse
 from control_plane.domain.paging import Page
 from control_plane.domain.times import format_duration
+from control_plane.domain.words import when
+from control_plane.features.budgets.model import BudgetUse
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Limit, Tenant
 from control_plane.terminal.remote import connect, show
-from control_plane.terminal.words import when
 
 
 def budgets(tenant: Tenant = None, limit: Limit = 1000, as_json: AsJson = False) -> None:

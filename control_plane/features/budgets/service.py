@@ -3,24 +3,21 @@
 from datetime import datetime
 from decimal import Decimal
 
-from control_plane.domain.budgets import BudgetUse, as_number, left, resets_at
+from control_plane.domain.budgets import as_number, left, resets_at
 from control_plane.domain.keys import Key
 from control_plane.domain.manifest import Budget
-from control_plane.gateway import Backend
-from control_plane.policy.active import ActivePolicy
+from control_plane.features.budgets.model import BudgetUse
+from control_plane.gateway import Service
 from trace_store import counters
 from trace_store.tx import Tx
 
 
-class Budgets:
-    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
-        self._backend, self._policy = backend, policy
-
+class Budgets(Service):
     async def list(self, caller: Key, tenant_id: str | None, limit: int) -> list[BudgetUse]:
         """The fullest first. A run's own totals are in its trace, not here."""
         caller.require("auditor")
-        reach, now = caller.reach(tenant_id), self._backend.now()
-        manifest = (await self._policy.refresh()).policy.manifest
+        reach, now = caller.reach(tenant_id), self._gateway.now()
+        manifest = (await self._gateway.policy.refresh()).policy.manifest
         shared = [budget for budget in manifest.budgets if budget.is_shared]
 
         def read(tx: Tx) -> list[BudgetUse]:
@@ -30,7 +27,7 @@ class Budgets:
                 uses += [_use(budget, now, each) for each in found] or [_use(budget, now)]
             return uses
 
-        uses = await self._backend.store.read(read)
+        uses = await self._store.read(read)
         return sorted(uses, key=lambda use: use.left / use.limit if use.limit else 0)[:limit]
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from control_plane.domain.paging import Page
 from control_plane.domain.text import Text
 from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
-from control_plane.features.catalogue.service import Audience
+from control_plane.features.catalogue.service import Audience, Catalogue
 from control_plane.web.access import Caller, Services
 
 router = APIRouter(tags=["Catalogue"])
@@ -24,7 +24,7 @@ async def list_tools(
     gateway: Services, caller: Caller, audience: Annotated[Audience, Query()]
 ) -> Page[GrantedTool]:
     """Those that the agent is granted and has a role for, and that no switch stops."""
-    return Page[GrantedTool](items=await gateway.catalogue.tools(caller, audience))
+    return Page[GrantedTool](items=await gateway[Catalogue].tools(caller, audience))
 
 
 @router.get("/sources")
@@ -32,4 +32,4 @@ async def list_sources(
     gateway: Services, caller: Caller, wanted: Annotated[NamedSources, Query()]
 ) -> Page[GrantedSource]:
     """The same, of the sources named. Unlike a retrieval, it admits and spends nothing."""
-    return Page[GrantedSource](items=await gateway.catalogue.sources(caller, wanted, wanted.name))
+    return Page[GrantedSource](items=await gateway[Catalogue].sources(caller, wanted, wanted.name))

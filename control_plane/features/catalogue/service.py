@@ -10,8 +10,7 @@ from control_plane.domain.model import Written
 from control_plane.domain.switches import EVERY_TENANT, Switchboard
 from control_plane.domain.text import Name, suggest
 from control_plane.features.catalogue.grants import GrantedSource, GrantedTool, Grants
-from control_plane.gateway import Backend
-from control_plane.policy.active import ActivePolicy
+from control_plane.gateway import Service
 from trace_store import switches
 
 
@@ -24,10 +23,7 @@ class Audience(Written):
     """Each role that the run will have."""
 
 
-class Catalogue:
-    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
-        self._backend, self._policy = backend, policy
-
+class Catalogue(Service):
     async def tools(self, caller: Key, audience: Audience) -> list[GrantedTool]:
         grants = await self._grants(caller, audience, "tool")
         return grants.tools() if grants else []
@@ -42,11 +38,11 @@ class Catalogue:
         """None while a switch stops the agent at this boundary altogether."""
         tenant_id = caller.reach(audience.tenant_id).tenant_id or EVERY_TENANT
         name = _agent_of(caller, audience)
-        policy, now = (await self._policy.refresh()).policy, self._backend.now()
+        policy, now = (await self._gateway.policy.refresh()).policy, self._gateway.now()
         agents = policy.manifest.agents
         if name not in agents:
             raise NotFound(f"There is no agent named {name}.{suggest(name, agents)}")
-        found = await self._backend.store.read(lambda tx: switches.in_force(tx, tenant_id, now))
+        found = await self._store.read(lambda tx: switches.in_force(tx, tenant_id, now))
         board = Switchboard(found, tenant_id, now)
         stopped = board.stopping("tenant", tenant_id) or board.stopping("agent", name)
         if stopped or blocks_at(board, policy, boundary):

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends, Request
 from pydantic import ConfigDict, ValidationError
 
-from control_plane.decide.evaluate import Envelope
+from control_plane.decide.evaluate import Envelope, Evaluator
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Forbidden, Refusal
@@ -56,7 +56,7 @@ async def claude_code_hook(request: Request, gateway: Services) -> JsonObject:
         name = body.value.hook_event_name
         if (step := _step(body.value, caller.name)) is None:
             return _NO_OBJECTION
-        reply = await gateway.evaluator.evaluate(caller, step, Envelope(size=body.size))
+        reply = await gateway[Evaluator].evaluate(caller, step, Envelope(size=body.size))
     except Refusal as refusal:
         return _objection(name, mask_text(f"Esclusa could not judge this. {refusal}"))
     return _NO_OBJECTION if reply.decision == "allow" else _objection(name, _explain(reply))

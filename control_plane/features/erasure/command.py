@@ -6,10 +6,10 @@ import typer
 
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import JsonObject, Record
+from control_plane.domain.words import counted
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, RunId, Tenant, duration
 from control_plane.terminal.remote import Remote, confirm, connect, parse, path
-from control_plane.terminal.words import counted
 
 app = typer.Typer(name="erase", help="Erase content for good. The decisions remain.")
 

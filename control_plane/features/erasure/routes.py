@@ -1,33 +1,12 @@
-"""Memory records, and erasure."""
+"""Erasing a memory write, a run or many runs."""
 
-from typing import Annotated
+from fastapi import APIRouter, Request
 
-from fastapi import APIRouter, Path, Query, Request
-
-from control_plane.domain.paging import MemoryFilter, Page
-from control_plane.domain.trace import MemoryRecord
-from control_plane.features.erasure.service import Erased, ErasureOrder
-from control_plane.features.runs.routes import RunId
+from control_plane.features.erasure.service import Erased, Eraser, ErasureOrder
 from control_plane.web import bodies
-from control_plane.web.access import Because, Caller, InPath, Services, TenantId
+from control_plane.web.access import Because, Caller, MemoryId, RunId, Services, TenantId
 
 router = APIRouter(tags=["Memory and erasure"])
-
-MemoryId = Annotated[InPath, Path(alias="id")]
-
-
-@router.get("/memory")
-async def list_memory(
-    gateway: Services, caller: Caller, wanted: Annotated[MemoryFilter, Query()]
-) -> Page[MemoryRecord]:
-    """The writes that were allowed and have not been erased, newest first."""
-    return await gateway.review.memories(caller, wanted)
-
-
-@router.get("/memory/{id}")
-async def get_memory(gateway: Services, caller: Caller, memory_id: MemoryId) -> MemoryRecord:
-    """One write, whatever was decided."""
-    return await gateway.review.memory(caller, memory_id)
 
 
 @router.delete("/memory/{id}", status_code=204)
@@ -35,7 +14,7 @@ async def erase_memory(
     gateway: Services, caller: Caller, memory_id: MemoryId, reason: Because = ""
 ) -> None:
     """A write's `deletionPath`. The runtime must delete its own copy."""
-    await gateway.eraser.memory(caller, memory_id, reason)
+    await gateway[Eraser].memory(caller, memory_id, reason)
 
 
 @router.delete("/runs/{runId}", status_code=204)
@@ -47,7 +26,7 @@ async def erase_run(
     reason: Because = "",
 ) -> None:
     """Erase a run's content and close it. Its decisions, budgets and duplicates remain."""
-    await gateway.eraser.run(caller, run_id, tenant_id, reason)
+    await gateway[Eraser].run(caller, run_id, tenant_id, reason)
 
 
 @router.post(
@@ -61,4 +40,4 @@ async def erase_run(
 async def erase_runs(request: Request, gateway: Services, caller: Caller) -> Erased:
     """Erase a user's runs, or old ones. If it is cut short, sending it again finishes it."""
     caller.require()
-    return await gateway.eraser.many(caller, (await bodies.read(request, ErasureOrder)).value)
+    return await gateway[Eraser].many(caller, (await bodies.read(request, ErasureOrder)).value)

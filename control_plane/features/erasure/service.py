@@ -18,9 +18,9 @@ from control_plane.domain.state import Run, RunKey
 from control_plane.domain.text import Name, Why
 from control_plane.domain.times import Duration, format_duration
 from control_plane.features.erasure import stand_ins as erasure
+from control_plane.features.memory.service import find_memory
 from control_plane.features.runs.service import find_run
-from control_plane.features.stats.service import find_memory
-from control_plane.gateway import Backend
+from control_plane.gateway import Service
 from trace_store import ledgers, log, projections, runs, settings, transmissions
 from trace_store.tx import Tx
 
@@ -53,20 +53,17 @@ class Erased(Record):
     runs: int
 
 
-class Eraser:
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self._store = backend, backend.store
-
+class Eraser(Service):
     async def run(self, caller: Key, run_id: str, tenant_id: str | None, reason: str) -> None:
         caller.require()
         run = await self._store.read(lambda tx: find_run(tx, caller.reach(tenant_id), run_id))
-        await self._runs([run], self._backend.act_by(caller, reason))
+        await self._runs([run], self._gateway.act_by(caller, reason))
 
     async def memory(self, caller: Key, memory_id: str, reason: str) -> None:
         """A runtime may do this too: it is the one that hears "forget that"."""
         caller.require("agent")
         record = await self._store.read(lambda tx: find_memory(tx, caller, memory_id))
-        key, act = RunKey(record.tenant_id, record.run_id), self._backend.act_by(caller, reason)
+        key, act = RunKey(record.tenant_id, record.run_id), self._gateway.act_by(caller, reason)
 
         def write(tx: Tx) -> None:
             ledgers.lock_runs(tx, [key])
@@ -77,13 +74,13 @@ class Eraser:
 
     async def many(self, caller: Key, order: ErasureOrder) -> Erased:
         caller.require()
-        reach, act = caller.reach(order.tenant_id), self._backend.act_by(caller, order.reason)
+        reach, act = caller.reach(order.tenant_id), self._gateway.act_by(caller, order.reason)
         if order.older_than:
             count, _ = await self._older_than(reach, order.older_than, _FROM_THE_START, act)
             return Erased(runs=count)
         if reach.tenant_id is None:
             raise Invalid("tenantId", "two tenants can have a user of one name, so name the tenant")
-        user, count = self._backend.digest("user", order.user), 0
+        user, count = self._gateway.digest("user", order.user), 0
         while found := await self._store.read(lambda tx: runs.of_user(tx, reach, user, _AT_ONCE)):
             count += await self._runs(found, act)
         return Erased(runs=count)
@@ -102,7 +99,7 @@ class Eraser:
     async def _older_than(
         self, reach: Reach, age: timedelta, after: list[str], act: Act
     ) -> tuple[int, list[str]]:
-        cutoff, count = self._backend.now() - age, 0
+        cutoff, count = self._gateway.now() - age, 0
         while found := await self._store.read(
             partial(
                 runs.last_active_before, reach=reach, cutoff=cutoff, after=after, limit=_AT_ONCE
@@ -134,7 +131,7 @@ class Eraser:
         if not stand_ins:
             return False
 
-        journal = self._backend.journal(fold(before), key)
+        journal = self._gateway.journal(fold(before), key)
         asked = {e.body.approval.id for e in chosen if isinstance(e.body, ApprovalRequested)}
         for approval in journal.approvals():
             if approval.id in asked and approval.is_live(journal.now):

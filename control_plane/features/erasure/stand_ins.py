@@ -13,10 +13,9 @@ from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Check, Checkpoint, Evaluation, Outcome, Reason
 from control_plane.domain.model import JsonObject, Record
 from control_plane.domain.state import Setting
+from control_plane.domain.text import ERASED
 
 R = TypeVar("R", bound=Record)
-
-ERASED = "[erased]"
 
 
 def stand_ins(events: Sequence[Event]) -> dict[int, e.Payload]:

@@ -1,4 +1,4 @@
-"""Looking across runs, following the log, and proving it."""
+"""`GET /events`, as pages or as a stream."""
 
 import asyncio
 import time
@@ -6,60 +6,20 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, format_sse_event
 
+from control_plane.authentication import Authenticator
 from control_plane.domain.errors import Refusal
 from control_plane.domain.keys import Key
-from control_plane.domain.paging import AuditFilter, FeedFilter, Page, Paging, Period, RunFilter
-from control_plane.features.audit.model import AuditEntry
-from control_plane.features.feed.service import FeedPage
-from control_plane.features.seals.model import Seal
-from control_plane.features.stats.model import Stats
-from control_plane.old_gateway import Gateway
+from control_plane.features.feed.model import FeedFilter, FeedPage
+from control_plane.features.feed.service import Feed
+from control_plane.gateway import Gateway
 from control_plane.web.access import Caller, Services
 
 router = APIRouter(tags=["Review"])
 
 _POLL_SECONDS = 0.25
 _KEEP_ALIVE_SECONDS = 15
-_JSON_LINES = "application/jsonl"
-
-
-@router.get("/stats")
-async def get_stats(gateway: Services, caller: Caller, period: Annotated[Period, Query()]) -> Stats:
-    """Decisions over time, denials, tool health, cost per run and approval waits."""
-    return await gateway.review.stats(caller, period)
-
-
-@router.get("/admin/audit")
-async def list_audit(
-    gateway: Services, caller: Caller, wanted: Annotated[AuditFilter, Query()]
-) -> Page[AuditEntry]:
-    """Who changed what, and why. Newest first."""
-    return await gateway.review.audit(caller, wanted)
-
-
-@router.get(
-    "/export", response_class=StreamingResponse, responses={200: {"content": {_JSON_LINES: {}}}}
-)
-async def export_runs(
-    gateway: Services, caller: Caller, wanted: Annotated[RunFilter, Query()]
-) -> StreamingResponse:
-    """The trace of every run that matches, one a line. `limit` is only the size of each read."""
-    caller.require("auditor")
-    first = await gateway.runs.traces(caller, wanted)
-
-    async def lines() -> AsyncIterator[str]:
-        page = first
-        while True:
-            yield "".join(f"{trace.model_dump_json()}\n" for trace in page.items)
-            if page.next_cursor is None:
-                return
-            await gateway.keys.require_valid(caller)
-            page = await gateway.runs.traces(caller, wanted.following(page.next_cursor))
-
-    return StreamingResponse(lines(), media_type=_JSON_LINES)
 
 
 @router.get(
@@ -73,9 +33,9 @@ async def follow_events(
     With `Accept: text/event-stream` it stays open, and resumes from `Last-Event-ID`.
     """
     if "text/event-stream" not in request.headers.get("accept", ""):
-        return await gateway.feed.page(caller, wanted)
+        return await gateway[Feed].page(caller, wanted)
     wanted = wanted.following(request.headers.get("last-event-id") or wanted.cursor)
-    first = await gateway.feed.page(caller, wanted)
+    first = await gateway[Feed].page(caller, wanted)
     stream = _stream(gateway, caller, wanted, first)
     return EventSourceResponse(stream, headers={"Cache-Control": "no-cache"})
 
@@ -94,21 +54,7 @@ async def _stream(
         if page.caught_up:
             await asyncio.sleep(_POLL_SECONDS)
         try:
-            page = await gateway.feed.page(caller, wanted.following(page.next_cursor))
-            await gateway.keys.require_valid(caller)
+            page = await gateway[Feed].page(caller, wanted.following(page.next_cursor))
+            await gateway[Authenticator].require_valid(caller)
         except Refusal:
             return
-
-
-@router.get("/admin/seals")
-async def list_seals(
-    gateway: Services, caller: Caller, paging: Annotated[Paging, Query()]
-) -> Page[Seal]:
-    """Oldest first. Keep a copy where the database's administrators cannot reach it."""
-    return await gateway.seals.list(caller, paging)
-
-
-@router.post("/admin/seals", status_code=204)
-async def seal_now(gateway: Services, caller: Caller) -> None:
-    """Seal all that has been committed, without waiting for the next minute."""
-    await gateway.seals.seal_now(caller)

@@ -6,29 +6,16 @@ from dataclasses import dataclass
 from control_plane.domain.chain import Event
 from control_plane.domain.errors import Invalid
 from control_plane.domain.keys import Key, Reach
-from control_plane.domain.model import Record
-from control_plane.domain.paging import FeedFilter, cursor_at
-from control_plane.features.runs.service import EventView
-from control_plane.gateway import Backend
+from control_plane.domain.paging import cursor_at
+from control_plane.features.feed.model import FeedEvent, FeedFilter, FeedPage
+from control_plane.features.runs.model import EventView
+from control_plane.gateway import Service
 from trace_store import feed, log
 from trace_store.tx import Tx
 
 NOW = "now"
 _SPAN = 20_000
 """The most positions that one page looks through."""
-
-
-class FeedEvent(EventView):
-    cursor: str
-    """Resumes just after this event."""
-
-
-class FeedPage(Record):
-    items: list[FeedEvent]
-    next_cursor: str
-    """Always set. Keep it, and send it as `cursor` to go on."""
-    caught_up: bool
-    """Nothing later had been committed. An empty page alone does not mean that."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +25,7 @@ class Stretch:
     caught_up: bool
 
 
-class Feed:
-    def __init__(self, backend: Backend) -> None:
-        self._store = backend.store
-
+class Feed(Service):
     async def page(self, caller: Key, wanted: FeedFilter) -> FeedPage:
         caller.require("auditor")
         reach = caller.reach(wanted.tenant_id)

@@ -19,7 +19,7 @@ from control_plane.domain.keys import Reach
 from control_plane.domain.model import Record
 from control_plane.domain.times import stamp
 from control_plane.features.feed.service import stretch
-from control_plane.gateway import Backend, system_clock
+from control_plane.gateway import Gateway, system_clock
 from trace_store import log as event_log
 from trace_store import settings
 from trace_store.tx import Tx
@@ -46,10 +46,10 @@ class _Place(Record):
 
 
 class Subscriber:
-    def __init__(self, backend: Backend, url: str, secret: str) -> None:
-        self._backend, self._url, self._signer = backend, url, Webhook(secret)
+    def __init__(self, gateway: Gateway, url: str, secret: str) -> None:
+        self._gateway, self._url, self._signer = gateway, url, Webhook(secret)
         # The address may hold a token, so only its digest is stored and only its host is logged.
-        self._name = f"webhook:{backend.digest('webhook', url)[:16]}"
+        self._name = f"webhook:{gateway.digest('webhook', url)[:16]}"
         self._host = httpx2.URL(url).host
 
     async def subscribe(self) -> None:
@@ -58,12 +58,12 @@ class Subscriber:
         def write(tx: Tx) -> None:
             settings.lock(tx, self._name)
             if settings.get(tx, self._name) is None:
-                self._save(tx, _Place(position=event_log.head(tx), not_before=self._backend.now()))
+                self._save(tx, _Place(position=event_log.head(tx), not_before=self._gateway.now()))
 
-        await self._backend.store.write(write)
+        await self._gateway.store.write(write)
 
     async def deliver(self) -> None:
-        store = self._backend.store
+        store = self._gateway.store
         while await store.read(self._has_work):
             if claim := await store.write(self._claim):
                 place, event = claim
@@ -72,14 +72,14 @@ class Subscriber:
 
     def _has_work(self, tx: Tx) -> bool:
         place = self._place(tx)
-        if place.not_before > self._backend.now():
+        if place.not_before > self._gateway.now():
             return False
         ahead = stretch(tx, Reach(), place.position, _TYPES, limit=1)
         return bool(ahead.events) or ahead.reached - place.position >= _SAVE_EVERY
 
     def _claim(self, tx: Tx) -> tuple[_Place, Event] | None:
         settings.lock(tx, self._name)
-        place, now = self._place(tx), self._backend.now()
+        place, now = self._place(tx), self._gateway.now()
         if place.not_before > now:
             return None
         ahead = stretch(tx, Reach(), place.position, _TYPES, limit=1)
@@ -95,7 +95,7 @@ class Subscriber:
             self._save(tx, outcome)
 
     def _after(self, place: _Place, event: Event, failure: str | None) -> _Place:
-        now = self._backend.now()
+        now = self._gateway.now()
         if failure and now - event.at < _GIVE_UP_AFTER:
             pause = min(2**place.failures, _LONGEST_PAUSE)
             log.warning(

@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from control_plane.domain.keys import IssuedKey, Key, Role
+from control_plane.domain.keys import Key, Role
 from control_plane.domain.paging import Page
+from control_plane.domain.words import when
+from control_plane.features.keys.model import IssuedKey
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Because
 from control_plane.terminal.remote import confirm, connect, path, show
-from control_plane.terminal.words import when
 
 app = typer.Typer(name="keys", help="Make, list and revoke API keys.")
 

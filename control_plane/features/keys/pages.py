@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from control_plane.authentication import Authenticator
 from control_plane.console import cookie, forms
 from control_plane.console.links import inside, link
 from control_plane.console.rendering import render
@@ -20,16 +21,16 @@ async def login(request: Request) -> Response:
 @router.post("/login")
 async def sign_in(request: Request) -> Response:
     gateway = gateway_of(request)
-    form = await forms.posted(gateway.backend, request)
-    proof = gateway.keys.proof(form.get("key", "").strip())
+    form = await forms.posted(gateway, request)
+    proof = gateway[Authenticator].proof(form.get("key", "").strip())
     try:
-        key = await gateway.keys.proven_by(proof)
+        key = await gateway[Authenticator].proven_by(proof)
         key.require("approver", "auditor")
     except Unauthenticated as refusal:
         return await _form(request, 401, str(refusal))
     except Forbidden as refusal:
         return await _form(request, 403, str(refusal))
-    return cookie.put(request, redirect(_next(request)), cookie.issue(gateway.backend, proof))
+    return cookie.put(request, redirect(_next(request)), cookie.issue(gateway, proof))
 
 
 @router.post("/logout")
@@ -39,7 +40,7 @@ async def sign_out(visit: Visiting) -> Response:
 
 async def _form(request: Request, status: int = 200, mistake: str | None = None) -> Response:
     held = cookie.of(request) or cookie.anonymous()
-    csrf = cookie.form_token(gateway_of(request).backend, held)
+    csrf = cookie.form_token(gateway_of(request), held)
     page = await render(
         "login.html", status, visit=None, csrf=csrf, next=_next(request), mistake=mistake
     )

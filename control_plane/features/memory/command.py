@@ -6,11 +6,11 @@ import typer
 
 from control_plane.domain.paging import Page
 from control_plane.domain.text import clip
-from control_plane.domain.trace import MemoryRecord
+from control_plane.domain.words import when
+from control_plane.features.memory.model import MemoryRecord
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Limit, Tenant
 from control_plane.terminal.remote import connect, show
-from control_plane.terminal.words import when
 
 app = typer.Typer(name="memory", help="See what agents were allowed to remember.")
 

@@ -9,6 +9,7 @@ from control_plane.domain.model import JsonObject
 from control_plane.domain.paging import Page
 from control_plane.domain.text import clip
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
+from control_plane.domain.words import when
 from control_plane.features.runs.filter_options import with_run_filters
 from control_plane.features.runs.report import incident_report
 from control_plane.features.runs.story import print_timeline
@@ -16,7 +17,6 @@ from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Because, Limit, Output, RunId, Tenant
 from control_plane.terminal.output import export, writing
 from control_plane.terminal.remote import confirm, connect, parse, path, show
-from control_plane.terminal.words import when
 
 app = typer.Typer(
     name="runs", help="Find runs, read, report and export their traces, and close them."

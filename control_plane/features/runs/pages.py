@@ -12,8 +12,9 @@ from control_plane.console.visit import Visiting
 from control_plane.domain.decisions import Decision, Status
 from control_plane.domain.errors import Conflict
 from control_plane.domain.model import Written
-from control_plane.domain.paging import RunFilter
 from control_plane.domain.text import Name, some_of
+from control_plane.features.runs.model import RunFilter
+from control_plane.features.runs.service import Runs
 from control_plane.features.runs.timeline import timeline_of
 from control_plane.policy.rehearsal.service import run_as_scenario
 
@@ -41,7 +42,7 @@ async def runs(visit: Visiting) -> Response:
         "runs.html",
         wanted=wanted,
         filters={name: text for name, text in given.items() if name != "cursor"},
-        page=await visit.gateway.runs.list(visit.key, wanted),
+        page=await visit.gateway[Runs].list(visit.key, wanted),
         statuses=get_args(Status),
         decisions=get_args(Decision),
     )
@@ -50,9 +51,9 @@ async def runs(visit: Visiting) -> Response:
 @router.get("/run")
 async def run(visit: Visiting) -> Response:
     view = forms.query(visit.request, RunView)
-    damage = await visit.gateway.runs.damage(visit.key, view.id, view.tenant_id)
+    damage = await visit.gateway[Runs].damage(visit.key, view.id, view.tenant_id)
     try:
-        trace = await visit.gateway.runs.trace(visit.key, view.id, view.tenant_id)
+        trace = await visit.gateway[Runs].trace(visit.key, view.id, view.tenant_id)
     except (ValueError, LookupError, TypeError):
         if not damage:
             raise

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from control_plane.domain.decisions import Reason
 from control_plane.domain.text import clip
 from control_plane.domain.trace import PolicyCheck, ReferenceRunTrace, TracedCall
+from control_plane.domain.words import compact, short_version, switch_in_words, when
 from control_plane.terminal.markdown import code
-from control_plane.terminal.words import compact, short_version, switch_in_words, when
 
 _OUTPUT_SHOWN = 1000
 

@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Query, Request
 
-from control_plane.domain.paging import EventPaging, Page, RunFilter
+from control_plane.domain.paging import Page
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
-from control_plane.features.runs.service import Closing, EventView
+from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter
+from control_plane.features.runs.service import Runs
 from control_plane.web import bodies
-from control_plane.web.access import Caller, InPath, Services, TenantId
+from control_plane.web.access import Caller, RunId, Services, TenantId
 
 router = APIRouter(prefix="/runs", tags=["Runs"])
-
-RunId = Annotated[InPath, Path(alias="runId", description="Percent-encoded.")]
 
 
 @router.get("")
@@ -20,7 +19,7 @@ async def list_runs(
     gateway: Services, caller: Caller, wanted: Annotated[RunFilter, Query()]
 ) -> Page[RunSummary]:
     """Newest first. The filters on a check must all hold of the same check."""
-    return await gateway.runs.list(caller, wanted)
+    return await gateway[Runs].list(caller, wanted)
 
 
 @router.get("/{runId}")
@@ -28,7 +27,7 @@ async def get_trace(
     gateway: Services, caller: Caller, run_id: RunId, tenant_id: TenantId = None
 ) -> ReferenceRunTrace:
     """Who asked, what entered the context, what was proposed, what ruled, and what ran."""
-    return await gateway.runs.trace(caller, run_id, tenant_id)
+    return await gateway[Runs].trace(caller, run_id, tenant_id)
 
 
 @router.get("/{runId}/events")
@@ -36,7 +35,7 @@ async def list_run_events(
     gateway: Services, caller: Caller, run_id: RunId, paging: Annotated[EventPaging, Query()]
 ) -> Page[EventView]:
     """The hash-chained events that the trace is made of, oldest first."""
-    return await gateway.runs.events(caller, run_id, paging)
+    return await gateway[Runs].events(caller, run_id, paging)
 
 
 @router.post(
@@ -49,4 +48,4 @@ async def close_run(
     """End a run for good. Its open approvals are withdrawn; results are still taken."""
     caller.require("agent")
     closing = (await bodies.read(request, Closing)).value
-    return await gateway.runs.close(caller, run_id, tenant_id, closing)
+    return await gateway[Runs].close(caller, run_id, tenant_id, closing)

@@ -1,22 +1,19 @@
 """Reading runs, which every role may do within its pins, and closing them."""
 
-import json
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Self
 
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Ending
 from control_plane.domain.errors import Conflict, NotFound
 from control_plane.domain.events import ApprovalEnded, RunClosed
 from control_plane.domain.keys import Key, Reach
-from control_plane.domain.model import JsonObject, Record, Written
-from control_plane.domain.paging import EventPaging, Page, RunFilter
+from control_plane.domain.paging import Page
 from control_plane.domain.state import Run
-from control_plane.domain.text import Why, some_of
+from control_plane.domain.text import some_of
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
+from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter
 from control_plane.features.runs.trace_builder import summary_of, trace_of
-from control_plane.gateway import Backend
+from control_plane.gateway import Service
 from trace_store import ledgers, log, runs
 from trace_store.tx import Tx
 from trace_store.verify.findings import Damage
@@ -25,39 +22,11 @@ from trace_store.verify.one_run import verify_run
 _LONG_READ_SECONDS = 60
 
 
-class Closing(Written):
-    status: Ending
-    reason: Why
-
-
-class EventView(Record):
-    tenant_id: str
-    run_id: str
-    seq: int
-    format: int
-    type: str
-    at: datetime
-    payload: JsonObject | None
-    """Null once it has been erased."""
-    salt: str | None
-    payload_digest: str
-    previous_hash: str
-    hash: str
-
-    @classmethod
-    def of(cls, event: Event) -> Self:
-        return cls(**vars(event) | {"payload": event.payload and json.loads(event.payload)})
-
-
-class Runs:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._idle_time = backend.limits.idle_time
-
+class Runs(Service):
     async def list(self, caller: Key, wanted: RunFilter) -> Page[RunSummary]:
-        now = self._backend.now()
-        found, cursor = await self._backend.store.read(lambda tx: self._search(tx, caller, wanted))
-        summaries = [summary_of(run, now, self._idle_time) for run in found]
+        now = self._gateway.now()
+        found, cursor = await self._store.read(lambda tx: self._search(tx, caller, wanted))
+        summaries = [summary_of(run, now, self._gateway.settings.idle_time) for run in found]
         return Page[RunSummary](items=summaries, next_cursor=cursor)
 
     async def traces(self, caller: Key, wanted: RunFilter) -> Page[ReferenceRunTrace]:
@@ -66,16 +35,16 @@ class Runs:
             traces = [self._trace(tx, run) for run in found]
             return Page[ReferenceRunTrace](items=traces, next_cursor=cursor)
 
-        return await self._backend.store.read(read, _LONG_READ_SECONDS)
+        return await self._store.read(read, _LONG_READ_SECONDS)
 
     async def trace(self, caller: Key, run_id: str, tenant_id: str | None) -> ReferenceRunTrace:
-        return await self._backend.store.read(
+        return await self._store.read(
             lambda tx: self._trace(tx, find_run(tx, caller.reach(tenant_id), run_id))
         )
 
     async def damage(self, caller: Key, run_id: str, tenant_id: str | None) -> Sequence[Damage]:
         """Empty if the run verifies."""
-        return await self._backend.store.read(
+        return await self._store.read(
             lambda tx: verify_run(tx, find_run(tx, caller.reach(tenant_id), run_id).key),
             _LONG_READ_SECONDS,
         )
@@ -87,7 +56,7 @@ class Runs:
             run = find_run(tx, caller.reach(paging.tenant_id), run_id)
             return log.page(tx, run.key, after, paging.limit + 1)
 
-        events, cursor = paging.cut(await self._backend.store.read(read), lambda e: [str(e.seq)])
+        events, cursor = paging.cut(await self._store.read(read), lambda e: [str(e.seq)])
         return Page[EventView](items=[EventView.of(event) for event in events], next_cursor=cursor)
 
     async def close(
@@ -99,26 +68,28 @@ class Runs:
             key = find_run(tx, caller.reach(tenant_id), run_id).key
             ledger = ledgers.lock_runs(tx, [key])
             ledgers.load_approvals(tx, ledger, [key])
-            loaded, journal = ledger.fork(), self._backend.journal(ledger, key)
+            loaded, journal = ledger.fork(), self._gateway.journal(ledger, key)
             if _needs_closing(journal.run, closing.status):
                 for approval in journal.approvals():
                     if approval.is_live(journal.now):
                         journal.record(ApprovalEnded(approval_id=approval.id, status="withdrawn"))
-                act = self._backend.act_by(caller, closing.reason)
+                act = self._gateway.act_by(caller, closing.reason)
                 journal.record(RunClosed(**act, status=closing.status))
                 ledgers.save(tx, loaded, ledger)
 
-        await self._backend.store.write(write)
+        await self._store.write(write)
         return await self.trace(caller, run_id, tenant_id)
 
     def _search(self, tx: Tx, caller: Key, wanted: RunFilter) -> tuple[Sequence[Run], str | None]:
-        reach, now = caller.reach(wanted.tenant_id), self._backend.now()
-        moment = runs.Moment(now, now - self._idle_time)
-        found = runs.search(tx, reach, wanted, wanted.after(3), self._backend.digest, moment)
+        reach, now = caller.reach(wanted.tenant_id), self._gateway.now()
+        moment = runs.Moment(now, now - self._gateway.settings.idle_time)
+        found = runs.search(tx, reach, wanted, wanted.after(3), self._gateway.digest, moment)
         return wanted.cut(found, runs.position)
 
     def _trace(self, tx: Tx, run: Run) -> ReferenceRunTrace:
-        return trace_of(run, log.chain(tx, run.key), self._backend.now(), self._idle_time)
+        return trace_of(
+            run, log.chain(tx, run.key), self._gateway.now(), self._gateway.settings.idle_time
+        )
 
 
 def find_run(tx: Tx, reach: Reach, run_id: str) -> Run:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from control_plane.domain.decisions import Reason
 from control_plane.domain.text import clip
 from control_plane.domain.trace import PolicyCheck, ReferenceRunTrace, TracedStep
+from control_plane.domain.words import compact, short_version, switch_in_words, when
 from control_plane.terminal.screen import bold, dim, entry, fields, say, state
-from control_plane.terminal.words import compact, short_version, switch_in_words, when
 
 _OUTPUT_SHOWN = 300
 

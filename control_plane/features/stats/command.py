@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from control_plane.domain.words import when
 from control_plane.features.stats.model import Spread, Stats
 from control_plane.terminal.options import AsJson, Tenant, time_option
 from control_plane.terminal.remote import connect, show
 from control_plane.terminal.screen import bold, say, table
-from control_plane.terminal.words import when
 
 
 def stats(

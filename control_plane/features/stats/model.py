@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from control_plane.domain.model import Maybe, Record
+from control_plane.domain.model import Maybe, Record, Written
+from control_plane.domain.text import Name
+from control_plane.domain.times import Instant
 
 
 class Decisions(Record):
@@ -60,3 +62,11 @@ class Stats(Record):
     """Those asked for in the period, by their status now."""
     approval_wait_seconds: Maybe[Spread] = None
     """From the request to the decision."""
+
+
+class Period(Written):
+    tenant_id: Name | None = None
+    since: Instant | None = None
+    """Left out: a day before `until`."""
+    until: Instant | None = None
+    """Left out: now."""

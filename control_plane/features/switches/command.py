@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from control_plane.domain.paging import Page
-from control_plane.domain.switches import Kind, Mode, Switch, SwitchInForce
+from control_plane.domain.switches import Kind, Mode, Switch
+from control_plane.domain.words import when
+from control_plane.features.switches.model import SwitchInForce
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Because, Tenant, from_now
 from control_plane.terminal.remote import confirm, connect, path, show
-from control_plane.terminal.words import when
 
 app = typer.Typer(name="switch", help="Set, lift and list kill switches.")
 

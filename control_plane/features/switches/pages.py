@@ -14,12 +14,13 @@ from control_plane.detect.sensitive.masking import mask_text
 from control_plane.domain.errors import Invalid, NotFound, Unavailable
 from control_plane.domain.events import SwitchLifted, SwitchSet
 from control_plane.domain.model import Written
-from control_plane.domain.paging import AuditFilter
 from control_plane.domain.switches import Kind, Mode
 from control_plane.domain.text import Name, Why
 from control_plane.domain.times import Duration
-from control_plane.features.audit.model import AuditEntry
-from control_plane.features.switches.service import NewSwitch
+from control_plane.features.audit.model import AuditEntry, AuditFilter
+from control_plane.features.audit.service import Audit
+from control_plane.features.switches.model import NewSwitch
+from control_plane.features.switches.service import Switches
 
 router = APIRouter(route_class=PageRoute)
 
@@ -55,7 +56,7 @@ async def new_switch(visit: Visiting) -> Response:
         target = forms.query(visit.request, Target)
         draft = NewSwitch(reason="A preview.", tenantId=target.tenant_id, mode=target.mode)
         with suppress(Unavailable):  # a slow count must not stand between anyone and the switch
-            preview = await visit.gateway.switches.preview(
+            preview = await visit.gateway[Switches].preview(
                 visit.key, target.kind, target.name, draft, _PREVIEWED
             )
     except (Invalid, NotFound) as refusal:
@@ -72,14 +73,16 @@ async def set_switch(visit: Visiting) -> Response:
         mode=target.mode,
         expiresAt=visit.now + setting.lasts if setting.lasts else None,
     )
-    await visit.gateway.switches.set(visit.key, target.kind, target.name, wanted)
+    await visit.gateway[Switches].set(visit.key, target.kind, target.name, wanted)
     return redirect(link("/switches"))
 
 
 @router.post("/switches/lift")
 async def lift_switch(visit: Visiting) -> Response:
     target, reason = forms.query(visit.request, Target), forms.parse(Lifting, visit.form).reason
-    await visit.gateway.switches.lift(visit.key, target.kind, target.name, target.tenant_id, reason)
+    await visit.gateway[Switches].lift(
+        visit.key, target.kind, target.name, target.tenant_id, reason
+    )
     return redirect(link("/switches"))
 
 
@@ -98,5 +101,5 @@ async def _history(visit: Visit) -> list[AuditEntry]:
     entries = []
     for act in (SwitchSet, SwitchLifted):
         wanted = AuditFilter(type=act.type, limit=_HISTORY)
-        entries += (await visit.gateway.review.audit(visit.key, wanted)).items
+        entries += (await visit.gateway[Audit].list(visit.key, wanted)).items
     return sorted(entries, key=lambda entry: entry.at, reverse=True)[:_HISTORY]

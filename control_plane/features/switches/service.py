@@ -6,14 +6,12 @@ from control_plane.domain.errors import Forbidden, Invalid, NotFound, Refusal
 from control_plane.domain.events import SwitchLifted, SwitchSet
 from control_plane.domain.globs import matches
 from control_plane.domain.keys import Key
-from control_plane.domain.model import Written
-from control_plane.domain.switches import EVERY_TENANT, Kind, Mode, Switch, SwitchInForce, SwitchKey
-from control_plane.domain.text import Name, Why, some_of
-from control_plane.domain.times import Instant
+from control_plane.domain.switches import EVERY_TENANT, Kind, Switch, SwitchKey
+from control_plane.domain.text import some_of
 from control_plane.features.switches.effect import effect_of, names_covered, scope_of
+from control_plane.features.switches.model import NewSwitch, SwitchInForce
 from control_plane.features.switches.preview import Preview, count_affected
-from control_plane.gateway import Backend
-from control_plane.policy.active import ActivePolicy
+from control_plane.gateway import Service
 from control_plane.proposals.context import Policy
 from trace_store import log, switches
 from trace_store.tx import Tx
@@ -21,30 +19,18 @@ from trace_store.tx import Tx
 _PREVIEW_SECONDS = 10
 
 
-class NewSwitch(Written):
-    reason: Why
-    tenant_id: Name | None = None
-    """Left out: every tenant that the key can reach."""
-    expires_at: Instant | None = None
-    mode: Mode | None = None
-    """For a policy: `block` denies everything at its boundary; `bypass` stops evaluating it."""
-
-
-class Switches:
-    def __init__(self, backend: Backend, policy: ActivePolicy) -> None:
-        self._backend, self._policy = backend, policy
-
+class Switches(Service):
     async def set(self, caller: Key, kind: Kind, name: str, wanted: NewSwitch) -> SwitchInForce:
         switch, policy = await self._draft(caller, kind, name, wanted)
         covered = names_covered(policy, switch)
-        act = self._backend.act_by(caller, wanted.reason)
+        act = self._gateway.act_by(caller, wanted.reason)
 
         def write(tx: Tx) -> str:
             switches.put(tx, switch)
             log.append_acts(tx, switch.tenant_id, switch.set_at, SwitchSet(**act, switch=switch))
             return effect_of(tx, policy, switch, covered)
 
-        return SwitchInForce(**dict(switch), effect=await self._backend.store.write(write))
+        return SwitchInForce(**dict(switch), effect=await self._store.write(write))
 
     async def preview(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch, period: timedelta
@@ -59,7 +45,7 @@ class Switches:
             effect = effect_of(tx, policy, switch, covered)
             return Preview(effect=effect, affected=affected, allowed=allowed)
 
-        return await self._backend.store.read(read, _PREVIEW_SECONDS)
+        return await self._store.read(read, _PREVIEW_SECONDS)
 
     def may_change(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> bool:
         """Whether the key can set and lift this very switch."""
@@ -74,12 +60,12 @@ class Switches:
         key = self._key(caller, kind, name, tenant_id)
 
         def write(tx: Tx) -> bool:
-            act = self._backend.act_by(caller, reason)
+            act = self._gateway.act_by(caller, reason)
             lifted = [SwitchLifted(**act, switch=switch) for switch in switches.take(tx, key)]
-            log.append_acts(tx, key.tenant_id, self._backend.now(), *lifted)
+            log.append_acts(tx, key.tenant_id, self._gateway.now(), *lifted)
             return bool(lifted)
 
-        if not await self._backend.store.write(write):
+        if not await self._store.write(write):
             others = [_describe(s) for s in await self.list(caller) if s.kind == kind]
             raise NotFound(
                 f"No switch is set on the {kind} {name} for {scope_of(key.tenant_id)}. "
@@ -89,8 +75,8 @@ class Switches:
     async def list(self, caller: Key, tenant_id: str | None = None) -> list[Switch]:
         """Those that hold for the tenant, whoever set them."""
         caller.require("auditor", "approver")
-        tenant_id, now = caller.reach(tenant_id).tenant_id, self._backend.now()
-        found = await self._backend.store.read(lambda tx: switches.in_force(tx, tenant_id, now))
+        tenant_id, now = caller.reach(tenant_id).tenant_id, self._gateway.now()
+        found = await self._store.read(lambda tx: switches.in_force(tx, tenant_id, now))
         shown = (s for s in found if not tenant_id or s.kind != "tenant" or s.covers(tenant_id))
         return sorted(shown, key=lambda switch: switch.set_at, reverse=True)
 
@@ -98,7 +84,7 @@ class Switches:
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch
     ) -> tuple[Switch, Policy]:
         key = self._key(caller, kind, name, wanted.tenant_id)
-        now = self._backend.now()
+        now = self._gateway.now()
         if kind == "policy" and wanted.mode is None:
             raise Invalid(
                 "mode", "say block (deny all at its boundary) or bypass (skip the policy)"
@@ -107,13 +93,13 @@ class Switches:
             raise Invalid("mode", "only a policy can be bypassed; leave it out")
         if wanted.expires_at and wanted.expires_at <= now:
             raise Invalid("expiresAt", "it is in the past, so the switch would stop nothing")
-        policy = (await self._policy.refresh()).policy
+        policy = (await self._gateway.policy.refresh()).policy
         switch = Switch(
             kind=kind,
             name=key.name,
             tenant_id=key.tenant_id or None,
             mode=wanted.mode if kind == "policy" else None,
-            reason=self._backend.mask(wanted.reason),
+            reason=self._gateway.mask(wanted.reason),
             set_by=caller.name,
             set_at=now,
             expires_at=wanted.expires_at,
@@ -131,7 +117,7 @@ class Switches:
             raise Invalid("tenantId", "a run's id is unique only within its tenant, so name it")
         if kind == "tenant" and tenant_id and not matches(name, tenant_id):
             raise NotFound(f"There is no tenant {name} within {tenant_id}.")
-        mask = self._backend.mask
+        mask = self._gateway.mask
         return SwitchKey(mask(tenant_id or EVERY_TENANT), kind, mask(name))
 
 

@@ -10,6 +10,7 @@ from control_plane.domain.errors import BadPolicy, Conflict, Refusal
 from control_plane.domain.globs import matches
 from control_plane.domain.manifest import Manifest
 from control_plane.domain.text import some_of
+from control_plane.domain.words import counted
 from control_plane.features.tool_import.tool_entries import with_tools
 from control_plane.features.tool_import.tool_lists import ListedTool
 from control_plane.policy.active import compile_policy
@@ -18,7 +19,6 @@ from control_plane.policy.directory.read import read_directory
 from control_plane.policy.files import MANIFEST_FILE, PolicyFiles
 from control_plane.terminal import local, screen
 from control_plane.terminal.output import writing
-from control_plane.terminal.words import counted
 
 
 def add_tools(tools: Sequence[ListedTool], directory: Path, accept_grants: bool) -> None:

@@ -1,8 +1,8 @@
 """What verification found, and how much that proves."""
 
 from control_plane.domain.model import Record
+from control_plane.domain.words import counted
 from control_plane.terminal.screen import Styled, fields, say, table
-from control_plane.terminal.words import counted
 from trace_store.verify.findings import Damage
 
 

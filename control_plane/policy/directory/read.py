@@ -9,7 +9,7 @@ from control_plane.domain.errors import BadPolicy, Mistake
 from control_plane.policy.directory.layout import check_layout, is_policy_file, is_scenario_file
 from control_plane.policy.files import PolicyFiles
 
-SHIPPED = Path(__file__).parent.parent / "policies"
+SHIPPED = Path(__file__).parents[2] / "policies"
 _LINE_END = re.compile(r"\r\n?")
 
 

@@ -15,8 +15,8 @@ from control_plane.domain.step import Step
 from control_plane.gateway import new_id
 from control_plane.policy.active import Compiled
 from control_plane.policy.files import PolicyFiles
-from control_plane.policy.rehearsal.explanation import ExplainedCheck, FiredRule
 from control_plane.policy.rehearsal.recorded import with_proposals
+from control_plane.policy.rehearsal.reports import ExplainedCheck, FiredRule
 from control_plane.policy.rehearsal.sandbox import Preparer
 
 

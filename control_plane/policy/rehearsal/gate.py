@@ -9,8 +9,8 @@ from control_plane.domain.limits import Limits
 from control_plane.policy.active import Compiled
 from control_plane.policy.directory.yaml_file import YamlFile
 from control_plane.policy.engine import Engine, Engines, Question, Replies
-from control_plane.policy.rehearsal.gate_report import Coverage, TestReport, TestResult
 from control_plane.policy.rehearsal.play import Unmet, play
+from control_plane.policy.rehearsal.reports import Coverage, TestReport, TestResult
 from control_plane.policy.rehearsal.sandbox import Sandbox, sandbox
 from control_plane.policy.rehearsal.scenario import Scenario, ScenarioFile
 

@@ -7,7 +7,7 @@ from control_plane.domain.errors import Invalid
 from control_plane.domain.keys import Key, Reach
 from control_plane.domain.paging import cursor_at
 from control_plane.domain.state import RunKey
-from control_plane.gateway import Backend
+from control_plane.gateway import Gateway
 from control_plane.policy.rehearsal.history_page import History, HistoryFilter, PastEvent, PastRun
 from trace_store import feed, log, runs
 from trace_store.tx import Tx
@@ -18,17 +18,17 @@ _SLACK = timedelta(minutes=5)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-async def history(backend: Backend, caller: Key, wanted: HistoryFilter) -> History:
+async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> History:
     caller.require("auditor")
-    reach, now = caller.reach(wanted.tenant_id), backend.now()
-    moment = runs.Moment(now, now - backend.limits.idle_time)
+    reach, now = caller.reach(wanted.tenant_id), gateway.now()
+    moment = runs.Moment(now, now - gateway.settings.idle_time)
 
     def read(tx: Tx) -> History:
         after, end = _span(tx, reach, wanted)
         until = min(end, after + wanted.limit)
         events = [e for e in feed.between(tx, reach, after, until) if e.run_id != ADMIN_LOG]
         keys = {event.key for event in events}
-        selected = runs.matching(tx, keys, wanted, backend.digest, moment)
+        selected = runs.matching(tx, keys, wanted, gateway.digest, moment)
         sent = runs.by_key(tx, selected if wanted.look_back is None else keys)
         index = {run.key: number for number, run in enumerate(sent)}
         return History(
@@ -46,7 +46,7 @@ async def history(backend: Backend, caller: Key, wanted: HistoryFilter) -> Histo
             remaining=end - until,
         )
 
-    return await backend.store.read(read, _READ_SECONDS)
+    return await gateway.store.read(read, _READ_SECONDS)
 
 
 def _span(tx: Tx, reach: Reach, wanted: HistoryFilter) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from control_plane.domain.model import Record
-from control_plane.domain.paging import RunFilter
+from control_plane.features.runs.model import RunFilter
 
 
 class HistoryFilter(RunFilter):

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from control_plane.policy.rehearsal.gate_report import TestReport
+from control_plane.policy.rehearsal.reports import TestReport
 from control_plane.terminal.screen import visible
 
 

@@ -12,9 +12,8 @@ from control_plane.policy.active import Compiled, compile_policy
 from control_plane.policy.directory.read import read_directory, read_scenario_files
 from control_plane.policy.rehearsal import gate
 from control_plane.policy.rehearsal import replay as replaying
-from control_plane.policy.rehearsal.gate_report import TestReport
 from control_plane.policy.rehearsal.history_page import History
-from control_plane.policy.rehearsal.replay_report import ReplayReport
+from control_plane.policy.rehearsal.reports import ReplayReport, TestReport
 from control_plane.policy.rehearsal.sandbox import sandbox
 from control_plane.terminal import local
 from control_plane.terminal.progress import progress

@@ -11,7 +11,7 @@ from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Checkpoint
 from control_plane.domain.model import JsonObject
-from control_plane.features.erasure.stand_ins import ERASED
+from control_plane.domain.text import ERASED
 
 _SECTIONS: dict[Checkpoint, str] = {
     "retrieval": "retrieval",

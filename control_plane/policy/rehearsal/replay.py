@@ -8,7 +8,7 @@ from control_plane.domain.manifest import AFTER_THE_FACT, Manifest
 from control_plane.domain.state import RunKey
 from control_plane.policy.rehearsal.history_page import History
 from control_plane.policy.rehearsal.recorded import RecordedStep, Timed
-from control_plane.policy.rehearsal.replay_report import ReplayReport
+from control_plane.policy.rehearsal.reports import ReplayReport
 from control_plane.policy.rehearsal.rerun import Rerun, Shared
 from control_plane.policy.rehearsal.sandbox import Sandbox
 

@@ -28,7 +28,7 @@ from control_plane.domain.step import Step
 from control_plane.gateway import new_id
 from control_plane.policy.rehearsal.history_page import PastRun
 from control_plane.policy.rehearsal.recorded import Gatherer, RecordedStep, Timed, why_not_whole
-from control_plane.policy.rehearsal.replay_report import Change
+from control_plane.policy.rehearsal.reports import Change
 from control_plane.policy.rehearsal.sandbox import Preparer
 from control_plane.proposals.case import Case
 

@@ -1,7 +1,7 @@
 """Values as a person reads them."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 
 from control_plane.domain.model import Json
 from control_plane.domain.switches import Switch
@@ -10,14 +10,6 @@ from control_plane.domain.times import to_second
 
 def when(instant: datetime | None) -> str | None:
     return to_second(instant) if instant else None
-
-
-def time_left(until: datetime) -> str:
-    seconds = max(int((until - datetime.now(UTC)).total_seconds()), 0)
-    for unit, size in (("d", 86_400), ("h", 3_600), ("m", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds // size}{unit}"
-    return f"{seconds}s"
 
 
 def counted(count: int, noun: str) -> str:
@@ -37,3 +29,21 @@ def compact(value: Json) -> str:
 
 def short_version(policy_version: str) -> str:
     return policy_version[: len("sha256:") + 12]
+
+
+def number(value: float) -> str:
+    return f"{value:,.{4 if abs(value) < 1 else 2}f}".rstrip("0").removesuffix(".")
+
+
+def seconds(length: float) -> str:
+    if length < 1:
+        return f"{length * 1000:.0f} ms"
+    return f"{length:.1f} s" if length < 10 else roughly(timedelta(seconds=length))
+
+
+def roughly(length: timedelta) -> str:
+    whole = max(int(length.total_seconds()), 0)
+    for unit, size in (("days", 86_400), ("h", 3_600), ("min", 60)):
+        if whole >= 2 * size:
+            return f"{whole // size} {unit}"
+    return f"{whole} s"

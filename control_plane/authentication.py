@@ -1,0 +1,45 @@
+"""From a secret to the key that it belongs to."""
+
+from control_plane.domain.errors import Unauthenticated
+from control_plane.domain.keys import Key
+from control_plane.gateway import Gateway, Service
+from trace_store import keys
+
+
+class Authenticator(Service):
+    def __init__(self, gateway: Gateway) -> None:
+        super().__init__(gateway)
+        self._seen: dict[str, Key] = {}
+
+    async def authenticate(self, secret: str) -> Key:
+        return await self.proven_by(self.proof(secret))
+
+    async def recognise(self, secret: str) -> Key:
+        """May miss a revocation. For decisions, which check the key again as they commit."""
+        proof = self.proof(secret)
+        return self._seen.get(proof) or await self.proven_by(proof)
+
+    def proof(self, secret: str) -> str:
+        """Shows that the secret was known, without giving it away. The store has only its digest,
+        so it cannot be made from a backup."""
+        return self._gateway.digest("api key", secret)
+
+    def stored_digest(self, secret: str) -> str:
+        return self._digest(self.proof(secret))
+
+    async def proven_by(self, proof: str) -> Key:
+        digest = self._digest(proof)
+        key = await self._store.read(lambda tx: keys.by_secret(tx, digest))
+        if key is None or key.revoked_at:
+            self._seen.pop(proof, None)
+            raise Unauthenticated("This key is not known, or has been revoked.")
+        self._seen[proof] = key
+        return key
+
+    async def require_valid(self, key: Key) -> None:
+        """For an answer that streams on, long after its key was checked."""
+        if not await self._store.read(lambda tx: keys.still_valid(tx, [key])):
+            raise Unauthenticated("This key has been revoked.")
+
+    def _digest(self, proof: str) -> str:
+        return self._gateway.digest("api key proof", proof)

@@ -1,0 +1,30 @@
+"""Reading the records of memory writes."""
+
+from control_plane.domain.errors import NotFound
+from control_plane.domain.keys import Key
+from control_plane.domain.paging import Page
+from control_plane.features.memory.model import MemoryFilter, MemoryRecord
+from control_plane.gateway import Service
+from trace_store import memories
+from trace_store.tx import Tx
+
+
+class Memories(Service):
+    async def list(self, caller: Key, wanted: MemoryFilter) -> Page[MemoryRecord]:
+        reach, after = caller.reach(wanted.tenant_id), wanted.after(2)
+        owner = wanted.owner and self._gateway.digest("user", wanted.owner)
+        found = await self._store.read(
+            lambda tx: memories.standing(tx, reach, owner, after, wanted.limit + 1)
+        )
+        items, cursor = wanted.cut(found, memories.position)
+        return Page[MemoryRecord](items=items, next_cursor=cursor)
+
+    async def get(self, caller: Key, memory_id: str) -> MemoryRecord:
+        return await self._store.read(lambda tx: find_memory(tx, caller, memory_id))
+
+
+def find_memory(tx: Tx, caller: Key, memory_id: str) -> MemoryRecord:
+    record = memories.get(tx, caller.reach(), memory_id)
+    if record is None:
+        raise NotFound(f"There is no memory write {memory_id}.")
+    return record

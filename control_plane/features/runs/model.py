@@ -1,0 +1,63 @@
+"""What a listing of runs can be asked for."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from control_plane.domain.chain import Event
+from control_plane.domain.decisions import Decision, Ending, Status
+from control_plane.domain.model import JsonObject, Record, Written
+from control_plane.domain.paging import Paging
+from control_plane.domain.text import Name, Text, Why
+from control_plane.domain.times import Instant
+
+
+class EventPaging(Paging):
+    limit: Annotated[int, Field(ge=1, le=1000)] = 1000
+
+
+class RunFilter(Paging):
+    """The filters from `tool` to `policyVersion` must all hold of one check."""
+
+    agent: Name | None = None
+    user: Name | None = None
+    status: Status | None = None
+    parent_run_id: Name | None = None
+    tool: Text | None = None
+    argument: Name | None = None
+    """A value anywhere in a call's arguments, such as an order id. The whole value must match."""
+    source: Text | None = None
+    policy: Name | None = None
+    code: Name | None = None
+    decision: Decision | None = None
+    policy_version: Name | None = None
+    since: Instant | None = None
+    """Runs that were active at or after this time."""
+    until: Instant | None = None
+    """Runs that started before this time."""
+
+
+class Closing(Written):
+    status: Ending
+    reason: Why
+
+
+class EventView(Record):
+    tenant_id: str
+    run_id: str
+    seq: int
+    format: int
+    type: str
+    at: datetime
+    payload: JsonObject | None
+    """Null once it has been erased."""
+    salt: str | None
+    payload_digest: str
+    previous_hash: str
+    hash: str
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        return cls(**vars(event) | {"payload": event.payload and json.loads(event.payload)})

@@ -1,0 +1,32 @@
+"""Every route and page. A new feature adds its own here, and its command in `cli/main.py`."""
+
+from control_plane.console.routes import console_of
+from control_plane.decide.routes import router as decide
+from control_plane.features.approvals.pages import router as approvals_pages
+from control_plane.features.approvals.routes import router as approvals
+from control_plane.features.audit.routes import router as audit
+from control_plane.features.budgets.routes import router as budgets
+from control_plane.features.catalogue.routes import router as catalogue
+from control_plane.features.claude_code.routes import router as claude_code
+from control_plane.features.erasure.routes import router as erasure
+from control_plane.features.feed.routes import router as feed
+from control_plane.features.health.routes import router as health
+from control_plane.features.keys.pages import router as keys_pages
+from control_plane.features.keys.routes import router as keys
+from control_plane.features.memory.routes import router as memory
+from control_plane.features.runs.export_routes import router as export
+from control_plane.features.runs.pages import router as runs_pages
+from control_plane.features.runs.routes import router as runs
+from control_plane.features.seals.routes import router as seals
+from control_plane.features.stats.pages import router as stats_pages
+from control_plane.features.stats.routes import router as stats
+from control_plane.features.switches.pages import router as switches_pages
+from control_plane.features.switches.routes import router as switches
+from control_plane.policy.pages import router as policy_pages
+from control_plane.policy.routes import router as policy
+
+ROUTERS = (
+    *(decide, claude_code, catalogue, runs, approvals, keys, switches, budgets, policy),
+    *(stats, audit, export, feed, seals, memory, erasure, health),
+    console_of(keys_pages, stats_pages, runs_pages, approvals_pages, switches_pages, policy_pages),
+)
