@@ -13,7 +13,7 @@ from control_plane import chores
 from control_plane.adapters.nlp.entailment import Entailment
 from control_plane.adapters.nlp.entities import Entities
 from control_plane.adapters.opa.binary import find_opa
-from control_plane.adapters.opa.engine import OpaEngines
+from control_plane.adapters.opa.engine import engines_for
 from control_plane.adapters.opa.external import ExternalOpa
 from control_plane.adapters.telemetry.config import Config, read_config
 from control_plane.adapters.telemetry.export import open_reporter
@@ -48,10 +48,6 @@ class SetUp:
     directory_version: str | None
     """That of the policy directory, if one was given. It may not be the active one."""
     generated_key: str | None
-
-
-def engines_for(settings: Settings) -> Engines:
-    return OpaEngines(find_opa(settings.opa_binary), pulled=settings.opa_url is not None)
 
 
 async def set_up(settings: Settings, directory: Path | None, clock: Clock = system_clock) -> SetUp:

@@ -12,7 +12,7 @@ from control_plane.domain.manifest import Manifest
 from control_plane.domain.step import Step
 from control_plane.domain.trace import ReferenceRunTrace
 from control_plane.policy.rehearsal.scenario import ScenarioFile
-from control_plane.proposals.inputs import INPUTS
+from control_plane.proposals.kinds import INPUTS
 
 _MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
     "request": (Step, "validation"),

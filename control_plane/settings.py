@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo,
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from control_plane.domain.limits import Limits
+from control_plane.domain.seals import Signer
 from control_plane.domain.times import Duration
-from control_plane.features.seals.model import Signer
 
 _WEBHOOK_SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2,3}={0,2})?")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from control_plane.features.seals.model import Head, Seal
+from control_plane.domain.seals import Head, Seal
 from trace_store import settings
 from trace_store.tables import events, seals
 from trace_store.tx import Tx

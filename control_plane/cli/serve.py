@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from control_plane.domain.errors import Invalid
+from control_plane.terminal.listening import listen, url_of
 from control_plane.terminal.options import Database
 from control_plane.terminal.screen import say
 
@@ -43,7 +44,7 @@ def serve(
     if settings.reload and not policies:
         raise Invalid("--reload", "it follows a directory, so give --policies too")
     # The port comes first: a start that fails must not activate a policy or use up the admin key.
-    with server.listen(host, port) as listener:
+    with listen(host, port) as listener:
         done = local.run(set_up(settings, policies))
         if done.generated_key:
             say(f"Admin key, shown only this once: {done.generated_key}")
@@ -52,6 +53,6 @@ def serve(
                 f"{policies} is version {done.directory_version}, which was stored before. "
                 "The active version differs, and stays active."
             )
-        say(f"Serving policy {done.active_version} at {server.url_of(listener)} (API at /docs)")
+        say(f"Serving policy {done.active_version} at {url_of(listener)} (API at /docs)")
         config = server.configure("control_plane.cli.server:worker", settings.log_level, workers)
         server.run(config, listener)

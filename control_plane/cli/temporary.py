@@ -18,6 +18,7 @@ from control_plane.cli import server
 from control_plane.gateway import Clock, system_clock
 from control_plane.settings import Settings
 from control_plane.terminal import local
+from control_plane.terminal.listening import listen, url_of
 from control_plane.terminal.remote import Remote
 
 
@@ -33,11 +34,11 @@ def temporary_gateway(
         gateway = uvicorn.Server(
             server.configure(partial(create_app, settings, clock), log_level=None)
         )
-        with server.listen("127.0.0.1", port) as listener:
+        with listen("127.0.0.1", port) as listener:
             thread = Thread(target=gateway.run, args=[[listener]])
             thread.start()
             try:
-                yield Remote(httpx2.URL(server.url_of(listener)), key)
+                yield Remote(httpx2.URL(url_of(listener)), key)
             finally:
                 gateway.should_exit = True
                 thread.join()

@@ -38,7 +38,7 @@ def judge(journal: Journal, prepared: Prepared, rule: Rule = rule) -> Asking[Eva
         return _deny_all(journal, prepared, mismatches)
 
     reasons = yield from _observe(journal, prepared)
-    if not step.only_reports:
+    if not prepared.only_reports:
         reasons = step_faults(journal, prepared.context.manifest) + reasons
     if decide(reasons) == "deny":
         return _deny_all(journal, prepared, reasons)
@@ -54,7 +54,7 @@ def judge(journal: Journal, prepared: Prepared, rule: Rule = rule) -> Asking[Eva
 
 def resend(journal: Journal, prepared: Prepared, first: Evaluation) -> Evaluation:
     """Repeat the reply that was lost, except for what has been stopped since."""
-    faults = [] if prepared.step.only_reports else run_stops(journal)
+    faults = [] if prepared.only_reports else run_stops(journal)
     stops = [
         [] if check.decision == "deny" else faults or switches_on(journal, case)
         for case, check in zip(prepared.cases, first.checks, strict=True)

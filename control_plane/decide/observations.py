@@ -19,9 +19,9 @@ from control_plane.domain.model import Json
 from control_plane.domain.state import Call
 from control_plane.domain.step import ResultStatus, ToolResult, Usage
 from control_plane.domain.text import clip
-from control_plane.proposals import inputs
 from control_plane.proposals.context import Context
 from control_plane.proposals.run_input import run_facts
+from control_plane.proposals.tool_input import CallFacts, ResultFacts, ResultInput
 
 
 @dataclass(frozen=True)
@@ -110,17 +110,17 @@ def _remember(
     board, policy = journal.switches, context.policy
     if blocked := blocks_at(board, policy, "result"):
         return verdicts.Findings(blocked)
-    input = inputs.ResultInput(
+    input = ResultInput(
         now=journal.now,
         run=run_facts(journal),
-        call=inputs.CallFacts(
+        call=CallFacts(
             id=call.call_id,
             name=call.name,
             operation=call.operation,
             arguments=call.arguments,
             idempotency_key=call.idempotency_key,
         ),
-        result=inputs.ResultFacts(
+        result=ResultFacts(
             status=result.status,
             output=json_text.opened(result.output, context.limits.max_depth),
             trusted=call.trusted,

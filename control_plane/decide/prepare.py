@@ -26,9 +26,7 @@ from control_plane.domain.step import Step
 from control_plane.proposals.answer import AnswerCase
 from control_plane.proposals.case import Case
 from control_plane.proposals.context import Context, FindEntities, Policy
-from control_plane.proposals.memory import MemoryCase
-from control_plane.proposals.retrieval import RetrievalCase
-from control_plane.proposals.tool import ToolCase
+from control_plane.proposals.kinds import proposals_in
 
 _SETTING = tuple(Setting.model_fields)
 
@@ -54,6 +52,11 @@ class Prepared:
     def calls(self) -> set[tuple[str, str, str]]:
         named = [item.call_id for item in self.results] + [case.call_id for case in self.cases]
         return {(*self.run, call_id) for call_id in named if call_id}
+
+    @property
+    def only_reports(self) -> bool:
+        """It tells of work already done, which no switch may keep off the record."""
+        return bool(self.results or self.step.usage) and not (self.cases or self.messages)
 
     @property
     def reads_evidence(self) -> bool:
@@ -104,14 +107,17 @@ def prepare(
 
     A step that is rebuilt `from_record` was masked before it was stored.
     """
-    _require_within(step, limits)
+    proposals = proposals_in(step)
+    _require_within(limits, proposals=len(proposals), results=len(step.tool_results))
     masker: Masker = AlreadyMasked()
     mask_name, new_marks = masker.text, []
     if not from_record:
+        content = [step.goal, *step.user_messages, *(result.output for result in step.tool_results)]
+        content += [kind.free_text(proposal) for kind, proposal in proposals]
         mask_name = Masker(digest.fingerprint).text
-        masker = Masker.of(step.content, fingerprint=digest.fingerprint)
+        masker = Masker.of(content, fingerprint=digest.fingerprint)
         new_marks = [mark for mark in marks_of(masker.labels, digest) if mark not in marks]
-        masker = masker.with_secrets(recognised(marks, step.content, digest))
+        masker = masker.with_secrets(recognised(marks, content, digest))
     identity = _identity(step, caller, digest, masker, mask_name)
     tenant_id = caller.tenant_id or identity.tenant_id
     if tenant_id is None:
@@ -132,12 +138,7 @@ def prepare(
         # A live run keeps this for whatever policy comes next. A replay has only the one.
         holds_sensitive if policy.reads_seen or not from_record else lambda _: False,
     )
-    cases: list[Case] = [
-        *(RetrievalCase(context, retrieval) for retrieval in step.retrieval),
-        *(ToolCase(context, call) for call in step.tool_calls),
-        *(MemoryCase(context, write) for write in step.memory_writes),
-        *([AnswerCase(context, step.final_answer)] if step.final_answer else []),
-    ]
+    cases = [kind(context, proposal) for kind, proposal in proposals]
     results = [Reported.of(result, context) for result in step.tool_results]
     messages = received(step.user_messages, context)
     return Prepared(
@@ -153,8 +154,8 @@ def prepare(
     )
 
 
-def _require_within(step: Step, limits: Limits) -> None:
-    for what, count in (("proposals", len(step.proposals)), ("results", len(step.tool_results))):
+def _require_within(limits: Limits, **counts: int) -> None:
+    for what, count in counts.items():
         if count > limits.max_proposals:
             raise TooLarge(
                 f"This step has {count} {what}, and the limit is {limits.max_proposals}. "

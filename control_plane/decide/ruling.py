@@ -24,7 +24,7 @@ from control_plane.domain.events import ApprovalEnded, ApprovalRequested, Propos
 from control_plane.domain.journal import Journal
 from control_plane.domain.switches import Switch
 from control_plane.domain.text import clip
-from control_plane.proposals.case import Bar, Case
+from control_plane.proposals.case import Case, Veto
 from control_plane.proposals.run_input import overruns
 
 _LONGEST_MESSAGE = 2000
@@ -49,9 +49,9 @@ Rule = Callable[[Journal, Case], verdicts.Asking[Ruling]]
 def rule(journal: Journal, case: Case) -> verdicts.Asking[Ruling]:
     policy = case.context.policy
     while True:
-        bar, over = contended = _contended(journal, case)
-        if bar.reasons:
-            return Ruling(bar.reasons, bar.original)
+        veto, over = contended = _contended(journal, case)
+        if veto.reasons:
+            return Ruling(veto.reasons, veto.original)
         board = journal.switches
         names = case.policies(verdicts.enforced(policy, case.boundary, board))
         input = case.input(journal, policy.manifest.agents[journal.run.agent], over)
@@ -73,11 +73,11 @@ def _no_evidence(switch: Switch) -> Reason:
     )
 
 
-def _contended(journal: Journal, case: Case) -> tuple[Bar, list[Overrun]]:
+def _contended(journal: Journal, case: Case) -> tuple[Veto, list[Overrun]]:
     """All that a ruling depends on which other runs can change."""
     stops = switches_on(journal, case)
-    bar = Bar(stops) if stops else case.bar(journal)
-    return bar, overruns(journal, case.context.manifest, case.amounts)
+    veto = Veto(stops) if stops else case.veto(journal)
+    return veto, overruns(journal, case.context.manifest, case.amounts)
 
 
 def record(journal: Journal, case: Case, ruling: Ruling, hold_back: bool = False) -> Check:

@@ -64,10 +64,6 @@ class ResultReported(Payload):
     doubted: Maybe[bool] = None
     """It could be an earlier call's `failed` sent again, so it gives nothing back."""
 
-    @property
-    def gives_back(self) -> bool:
-        return self.status == "failed" and not (self.ignored or self.doubted)
-
 
 class UsageReported(Payload):
     type = "usage.reported"

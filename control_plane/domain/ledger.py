@@ -4,7 +4,7 @@ A ledger holds the slice of state that one transaction has locked. Recording an 
 way to change a run, so folding a run's events into an empty ledger gives its stored state.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -50,7 +50,7 @@ class Ledger:
 
     runs: dict[RunKey, Run] = field(default_factory=dict)
     calls: dict[tuple[str, str, str], Call] = field(default_factory=dict)
-    claims: dict[tuple[str, str], Claim | None] = field(default_factory=dict)
+    claims: MutableMapping[tuple[str, str], Claim | None] = field(default_factory=dict)
     """By tenant and digest. `None` is one that was given up."""
     evidence: dict[tuple[str, str, int], Evidence] = field(default_factory=dict)
     approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)

@@ -108,19 +108,9 @@ class Run(Record):
         return self.outcome
 
     def bucket(self, charge: Charge) -> Bucket:
-        return bucket_of(self.key, self.agent, self.user_digest, charge)
-
-
-def bucket_of(run: RunKey, agent: str, user_digest: str, charge: Charge) -> Bucket:
-    holders = {"run": run.run_id, "user": user_digest, "agent": agent, "tenant": ""}
-    return Bucket(
-        run.tenant_id,
-        charge.counter,
-        charge.per,
-        window_seconds(charge.window),
-        charge.starts_at or ORIGIN,
-        holders[charge.per],
-    )
+        holders = {"run": self.run_id, "user": self.user_digest, "agent": self.agent, "tenant": ""}
+        window = window_seconds(charge.window), charge.starts_at or ORIGIN
+        return Bucket(self.tenant_id, charge.counter, charge.per, *window, holders[charge.per])
 
 
 class Claim(Original):

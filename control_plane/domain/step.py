@@ -1,7 +1,7 @@
 """The body of `POST /evaluate`: one step of a run, with its observations and proposals."""
 
 from decimal import Decimal
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StrictBool, StrictInt
 
@@ -80,9 +80,6 @@ class FinalAnswer(Written):
     refusal: StrictBool = False
 
 
-Proposal: TypeAlias = Retrieval | ToolCall | MemoryWrite | FinalAnswer
-
-
 class Step(Written):
     """Observations are recorded first; then the proposals are judged, in the order below."""
 
@@ -111,27 +108,3 @@ class Step(Written):
     tool_calls: list[ToolCall] = []
     memory_writes: list[MemoryWrite] = []
     final_answer: FinalAnswer | None = None
-
-    @property
-    def proposals(self) -> list[Proposal]:
-        answer = [self.final_answer] if self.final_answer else []
-        return [*self.retrieval, *self.tool_calls, *self.memory_writes, *answer]
-
-    @property
-    def content(self) -> list[Json]:
-        """All that a user, a model or a tool wrote."""
-        answer = self.final_answer
-        return [
-            self.goal,
-            *self.user_messages,
-            *(result.output for result in self.tool_results),
-            *(text for item in self.retrieval for text in (item.source, item.content)),
-            *(call.arguments for call in self.tool_calls),
-            *(write.content for write in self.memory_writes),
-            *([answer.text, *((c.quote, c.claim) for c in answer.citations)] if answer else []),
-        ]
-
-    @property
-    def only_reports(self) -> bool:
-        """It tells of work already done, which no switch may keep off the record."""
-        return bool(self.tool_results or self.usage) and not (self.proposals or self.user_messages)

@@ -3,31 +3,74 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import Literal
 
 from control_plane.detect.quotes import Quotable
 from control_plane.detect.sensitive.privacy import find_sensitive, privacy_of
 from control_plane.domain import json_text
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.decisions import Decision, Finding
-from control_plane.domain.events import Derived
+from control_plane.domain.events import Derived, ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Agent
-from control_plane.domain.model import Json, JsonObject
+from control_plane.domain.model import Json, JsonObject, Maybe, Record
 from control_plane.domain.state import Run
-from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE, Citation, FinalAnswer
-from control_plane.proposals import inputs
-from control_plane.proposals.answer_claims import Claim, Claims, Contents, Entail
+from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE, Citation, FinalAnswer, Step
+from control_plane.domain.text import ERASED
+from control_plane.domain.trace import TracedAnswer
+from control_plane.proposals.answer_claims import Claim, ClaimFacts, Claims, Contents, Entail
 from control_plane.proposals.case import Case
 from control_plane.proposals.context import Context
-from control_plane.proposals.run_input import run_facts
+from control_plane.proposals.run_input import Input, run_facts
+
+
+class CitationFacts(Record):
+    source: str
+    quote: Maybe[str] = None
+    claim: Maybe[str] = None
+    in_context: bool
+    has_content: bool
+    quote_found: bool
+    """True too if there is no quote."""
+
+
+class AnswerFacts(Record):
+    text: str
+    refusal: bool
+    citations: list[CitationFacts]
+    """Those sent, and then those that the text makes with markers."""
+    claims: list[ClaimFacts]
+    """Empty if the agent's `claims` is `off`."""
+    findings: list[Finding]
+    """The credentials and other sensitive data in the text."""
+    credentials: list[str]
+    """The types of those that are credentials."""
+
+
+class EvidenceFacts(Record):
+    citations: Literal["optional", "required"]
+    """The agent's own setting."""
+    claims: Literal["flag", "strict", "off"]
+    required_by: Maybe[str] = None
+    """An admitted source that asks for a citation."""
+    recent: list[str]
+    """The latest names that an answer may cite."""
+
+
+class AnswerInput(Input):
+    answer: AnswerFacts
+    evidence: EvidenceFacts
 
 
 class AnswerCase(Case):
     boundary = "final_answer"
+    section = "finalAnswer"
+    trace_list = "answers"
+    rego_input = AnswerInput
     subject = "answer"
 
     def __init__(self, context: Context, answer: FinalAnswer) -> None:
-        super().__init__(context)
+        super().__init__(context, answer)
         self.answer = answer
         self.action = context.digest("answer", answer.to_json())
         self.spans = find_sensitive(answer.text)
@@ -56,7 +99,7 @@ class AnswerCase(Case):
         """Before any lock is taken, on the evidence that the step will probably have."""
         self.claims.weigh(self._listed(numbered), self._contents(evidence), entail)
 
-    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> inputs.AnswerInput:
+    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> AnswerInput:
         run, switches = journal.run, journal.switches
         cited = set(self.cites(run))
         contents = self._contents(
@@ -65,7 +108,7 @@ class AnswerCase(Case):
         listed = [] if agent.claims == "off" else self._listed(run.numbered_sources)
         claims = self.claims.weigh(listed, contents)
         self._scores = [claim.entailment for claim in claims]
-        answer = inputs.AnswerFacts(
+        answer = AnswerFacts(
             text=self.answer.text,
             refusal=self.answer.refusal,
             citations=_citation_facts(self._all_citations(run.numbered_sources), contents),
@@ -73,13 +116,13 @@ class AnswerCase(Case):
             findings=[Finding(**span._asdict()) for span in self.spans],
             credentials=sorted({s.type for s in self.spans if privacy_of([s]) == "secret"}),
         )
-        evidence = inputs.EvidenceFacts(
+        evidence = EvidenceFacts(
             citations=agent.citations,
             claims=agent.claims,
             required_by=run.citation_required_by,
             recent=[name for name in run.recent_evidence if not switches.stopping("source", name)],
         )
-        return inputs.AnswerInput(
+        return AnswerInput(
             now=journal.now, run=run_facts(journal), answer=answer, evidence=evidence
         )
 
@@ -108,13 +151,40 @@ class AnswerCase(Case):
             contents[source].append(json_text.opened(content, self.context.limits.max_depth))
         return dict(contents)
 
+    @staticmethod
+    def sent_in(step: Step) -> Sequence[FinalAnswer]:
+        return [step.final_answer] if step.final_answer else []
 
-def _citation_facts(
-    citations: Sequence[Citation], contents: Contents
-) -> list[inputs.CitationFacts]:
+    @staticmethod
+    def free_text(proposal: FinalAnswer) -> Json:
+        return [proposal.text, *((each.quote, each.claim) for each in proposal.citations)]
+
+    @staticmethod
+    def in_words(checked: ProposalChecked) -> str:
+        return (
+            f"{'refuse' if checked.proposal['refusal'] else 'answer'}: {checked.proposal['text']}"
+        )
+
+    @staticmethod
+    def traced(checked: ProposalChecked) -> TracedAnswer:
+        return TracedAnswer(**checked.proposal, step=checked.step, decision=checked.check.decision)
+
+    @staticmethod
+    def erased(checked: ProposalChecked) -> JsonObject:
+        return {**checked.proposal, "text": ERASED, "citations": []}
+
+    @classmethod
+    def add_to(cls, request: JsonObject, proposal: JsonObject) -> None:
+        request[cls.section] = proposal
+
+    def recall(self, checked: ProposalChecked) -> None:
+        self.claims.recorded_scores = checked.derived.entailment or ()
+
+
+def _citation_facts(citations: Sequence[Citation], contents: Contents) -> list[CitationFacts]:
     quotable = cache(lambda source: Quotable(contents.get(source, ())))
     return [
-        inputs.CitationFacts(
+        CitationFacts(
             **dict(citation),
             in_context=citation.source in contents,
             has_content=any(content is not None for content in contents.get(citation.source, ())),

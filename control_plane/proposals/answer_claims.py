@@ -6,16 +6,24 @@ from typing import NamedTuple
 
 from control_plane.detect.claims.markers import ANY_SOURCE, marked_claims
 from control_plane.detect.claims.support import Passages
-from control_plane.domain.model import Json
+from control_plane.domain.model import Json, Maybe, Record
 from control_plane.domain.step import Citation
 from control_plane.domain.text import clip
-from control_plane.proposals.inputs import ClaimFacts
 
 Contents = Mapping[str, Sequence[Json]]
 """What entered the run under each source's name."""
 Entail = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 
 _MOST_CLAIMS = 200
+
+
+class ClaimFacts(Record):
+    text: str
+    sources: list[str]
+    supported: bool
+    unsupported: list[str]
+    """The parts of it that its sources lack."""
+    entailment: Maybe[float] = None
 
 
 class Claim(NamedTuple):

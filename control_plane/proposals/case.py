@@ -9,18 +9,19 @@ from typing import Any, ClassVar
 from control_plane.detect.sensitive.masking import Masker
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.decisions import Checkpoint, Decision, Original, Reason
-from control_plane.domain.events import Derived
+from control_plane.domain.events import Derived, ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import DEFAULT_APPROVAL_TIME, Agent
-from control_plane.domain.model import JsonObject
+from control_plane.domain.model import Json, JsonObject, Record
 from control_plane.domain.state import Run
+from control_plane.domain.step import Step
 from control_plane.domain.switches import Switch, Switchboard
 from control_plane.proposals.context import Context
-from control_plane.proposals.inputs import Input
+from control_plane.proposals.run_input import Input
 
 
 @dataclass(frozen=True)
-class Bar:
+class Veto:
     """What the core itself holds against a proposal. No policy and no switch can lift it."""
 
     reasons: list[Reason] = field(default_factory=list)
@@ -31,6 +32,12 @@ class Case(ABC):
     """Built before any lock is taken, so this is where slow facts are computed."""
 
     boundary: ClassVar[Checkpoint]
+    section: ClassVar[str]
+    """The field of a request that carries it."""
+    trace_list: ClassVar[str]
+    """The field of the trace that lists it."""
+    rego_input: ClassVar[type[Input]]
+
     subject: str
     action: str
     """A keyed digest of the unmasked proposal. An approval binds to it."""
@@ -47,8 +54,37 @@ class Case(ABC):
     description: str | None = None
     approval_time = DEFAULT_APPROVAL_TIME
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, proposal: Any) -> None:
         self.context = context
+
+    @staticmethod
+    @abstractmethod
+    def sent_in(step: Step) -> Sequence[Any]: ...
+
+    @staticmethod
+    @abstractmethod
+    def free_text(proposal: Any) -> Json:
+        """All in it that a user, a model or a tool wrote, to be searched for credentials."""
+
+    @staticmethod
+    @abstractmethod
+    def in_words(checked: ProposalChecked) -> str: ...
+
+    @staticmethod
+    @abstractmethod
+    def traced(checked: ProposalChecked) -> Record: ...
+
+    @staticmethod
+    @abstractmethod
+    def erased(checked: ProposalChecked) -> JsonObject:
+        """The stored proposal without its content. The check has been erased already."""
+
+    @classmethod
+    def add_to(cls, request: JsonObject, proposal: JsonObject) -> None:
+        request.setdefault(cls.section, []).append(proposal)
+
+    def recall(self, checked: ProposalChecked) -> None:  # noqa: B027
+        """In a replay, take from the record what a language model said at the time."""
 
     @abstractmethod
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> Input: ...
@@ -61,8 +97,8 @@ class Case(ABC):
         """The evidence that it names."""
         return ()
 
-    def bar(self, journal: Journal) -> Bar:
-        return Bar()
+    def veto(self, journal: Journal) -> Veto:
+        return Veto()
 
     def switches(self, board: Switchboard) -> list[Switch]:
         return []

@@ -10,27 +10,66 @@ from control_plane.detect.sensitive.privacy import find_sensitive, privacy_of
 from control_plane.detect.sensitive.spans import Span, merged, replaced
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.decisions import Classification, Decision, Finding, denial
+from control_plane.domain.events import ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import DEFAULT_APPROVER, Agent
-from control_plane.domain.memory_policy import PRIVACY_ORDER, Privacy, strictest
-from control_plane.domain.model import JsonObject
+from control_plane.domain.memory_policy import PRIVACY_ORDER, Action, Privacy, strictest
+from control_plane.domain.model import Json, JsonObject, Maybe, Record
 from control_plane.domain.state import Run
-from control_plane.domain.step import USER_SOURCE, MemoryWrite
-from control_plane.proposals.case import Bar, Case
+from control_plane.domain.step import USER_SOURCE, MemoryWrite, Step
+from control_plane.domain.text import ERASED
+from control_plane.domain.trace import TracedMemory
+from control_plane.proposals.case import Case, Veto
 from control_plane.proposals.context import Context
-from control_plane.proposals.inputs import Handling, MemoryFacts, MemoryInput, MemorySource
-from control_plane.proposals.run_input import run_facts
+from control_plane.proposals.run_input import Input, run_facts
 
 INSTRUCTION = "instruction"
 # The default stands above `allow`, since it asks for consent and refuses secrets.
 _SEVERITY = ("allow", None, "redact", "escalate", "deny")
 
 
+class MemorySource(Record):
+    name: str
+    trusted: bool
+    """False too if it never entered this run."""
+
+
+class Handling(Record):
+    """What the manifest's `memory.rules` say of one privacy class that the write holds."""
+
+    privacy: Privacy
+    types: list[str]
+    action: Maybe[Action] = None
+    """Absent if no rule says, so that the default holds."""
+    role: Maybe[str] = None
+
+
+class MemoryFacts(Record):
+    content: str
+    kind: str
+    consent: bool
+    privacy: Privacy
+    findings: list[Finding]
+    sources: list[MemorySource]
+    handling: list[Handling]
+    understated: bool
+    """The caller's `kind` or `privacy` was raised."""
+    from_user: bool
+    """It is an instruction, and repeats what the user said."""
+
+
+class MemoryInput(Input):
+    memory: MemoryFacts
+
+
 class MemoryCase(Case):
     boundary = "memory"
+    section = "memoryWrites"
+    trace_list = "memory_writes"
+    rego_input = MemoryInput
 
     def __init__(self, context: Context, write: MemoryWrite) -> None:
-        super().__init__(context)
+        super().__init__(context, write)
         self.write, self.rules = write, context.manifest.memory
         self.id = f"mem_{context.new_id()}"
         self.action = context.digest("memory", write.kind, write.content)
@@ -83,11 +122,11 @@ class MemoryCase(Case):
     def cites(self, run: Run) -> Sequence[str]:
         return [*self.sources, *([USER_SOURCE] if self.subject == INSTRUCTION else [])]
 
-    def bar(self, journal: Journal) -> Bar:
+    def veto(self, journal: Journal) -> Veto:
         if self.slow_pattern is None:
-            return Bar()
+            return Veto()
         message = f"The pattern {self.slow_pattern} took too long on this content. Write less."
-        return Bar([denial("engine", "policy_error", message)])
+        return Veto([denial("engine", "policy_error", message)])
 
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> MemoryInput:
         evidence = journal.evidence()
@@ -138,3 +177,24 @@ class MemoryCase(Case):
             "classification": classification,
             "content": redacted and self.context.masker.text(redacted),
         }
+
+    @staticmethod
+    def sent_in(step: Step) -> Sequence[MemoryWrite]:
+        return step.memory_writes
+
+    @staticmethod
+    def free_text(proposal: MemoryWrite) -> Json:
+        return proposal.content
+
+    @staticmethod
+    def in_words(checked: ProposalChecked) -> str:
+        return f"remember ({checked.check.subject}): {checked.proposal['content']}"
+
+    @staticmethod
+    def traced(checked: ProposalChecked) -> TracedMemory:
+        write = {**dict(checked.check.classification or ()), "content": checked.proposal["content"]}
+        return TracedMemory(**write, step=checked.step, decision=checked.check.decision)
+
+    @staticmethod
+    def erased(checked: ProposalChecked) -> JsonObject:
+        return {**checked.proposal, "content": ERASED, "sources": []}

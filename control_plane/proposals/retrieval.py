@@ -6,25 +6,48 @@ from decimal import Decimal
 
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.decisions import Decision, Freshness, Reason, denial
-from control_plane.domain.events import Derived
+from control_plane.domain.events import Derived, ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Agent, Source
-from control_plane.domain.model import JsonObject
-from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE, Retrieval
+from control_plane.domain.model import Json, JsonObject, Maybe, Record
+from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE, Retrieval, Step
 from control_plane.domain.switches import Switch, Switchboard
-from control_plane.domain.text import clip, some_of
+from control_plane.domain.text import ERASED, clip, some_of
 from control_plane.domain.times import format_duration
-from control_plane.proposals.case import Bar, Case
+from control_plane.domain.trace import ContextEntry
+from control_plane.proposals.case import Case, Veto
 from control_plane.proposals.context import Context
-from control_plane.proposals.inputs import RetrievalInput, SourceFacts
-from control_plane.proposals.run_input import run_facts
+from control_plane.proposals.run_input import Input, run_facts
+
+
+class SourceFacts(Record):
+    name: str
+    tenant_id: Maybe[str] = None
+    updated_at: Maybe[datetime] = None
+    content: Maybe[str] = None
+    granted: bool
+    """The agent's `sources` cover it."""
+    shared: bool
+    roles: list[str]
+    """The run needs one of these. Empty: any run."""
+    max_age: Maybe[str] = None
+    freshness: Freshness
+    trusted: bool
+
+
+class RetrievalInput(Input):
+    source: SourceFacts
+    overruns: list[Overrun]
 
 
 class RetrievalCase(Case):
     boundary = "retrieval"
+    section = "retrieval"
+    trace_list = "context"
+    rego_input = RetrievalInput
 
     def __init__(self, context: Context, retrieval: Retrieval) -> None:
-        super().__init__(context)
+        super().__init__(context, retrieval)
         self.retrieval = retrieval
         self.subject = context.mask_name(retrieval.source)
         self.owner = retrieval.tenant_id and context.mask_name(retrieval.tenant_id)
@@ -41,12 +64,12 @@ class RetrievalCase(Case):
     def switches(self, board: Switchboard) -> list[Switch]:
         return board.stopping("source", self.subject)
 
-    def bar(self, journal: Journal) -> Bar:
+    def veto(self, journal: Journal) -> Veto:
         if self.is_declared:
-            return Bar()
+            return Veto()
         granted = some_of(self.context.manifest.agents[journal.run.agent].sources)
         message = f"{clip(self.subject)} is not a known source. This agent may read: {granted}."
-        return Bar([denial("manifest", "unknown_source", message)])
+        return Veto([denial("manifest", "unknown_source", message)])
 
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> RetrievalInput:
         source = SourceFacts(
@@ -90,3 +113,29 @@ class RetrievalCase(Case):
             return "unknown"
         age, max_age = now - self.retrieval.updated_at, self.source.max_age
         return "stale" if max_age and age > max_age else "current"
+
+    @staticmethod
+    def sent_in(step: Step) -> Sequence[Retrieval]:
+        return step.retrieval
+
+    @staticmethod
+    def free_text(proposal: Retrieval) -> Json:
+        return [proposal.source, proposal.content]
+
+    @staticmethod
+    def in_words(checked: ProposalChecked) -> str:
+        return f"retrieve {checked.check.subject}"
+
+    @staticmethod
+    def traced(checked: ProposalChecked) -> ContextEntry:
+        return ContextEntry(
+            step=checked.step,
+            source=checked.check.subject,
+            access_decision="allow" if checked.check.decision == "allow" else "deny",
+            freshness=checked.derived.freshness or "unknown",
+            citation_required=bool(checked.derived.citation_required),
+        )
+
+    @staticmethod
+    def erased(checked: ProposalChecked) -> JsonObject:
+        return {"source": ERASED}

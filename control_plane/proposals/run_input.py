@@ -1,16 +1,45 @@
-"""The run and its budgets, as Rego is told of them."""
+"""What Rego is told of the run and its budgets. Users' rules depend on it: only add to it."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from decimal import Decimal
 
 from control_plane.domain import budgets
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.journal import Journal
-from control_plane.domain.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest
+from control_plane.domain.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest, Route
+from control_plane.domain.model import JsonObject, Maybe, Number, Record
+from control_plane.domain.state import Seen
 from control_plane.domain.times import format_duration, to_second
-from control_plane.proposals.inputs import RunFacts
 
 _NOTHING_YET = dict.fromkeys(BUILT_IN_COUNTERS, 0)
+
+
+class RunFacts(Record):
+    id: str
+    tenant_id: str
+    agent: str
+    user_or_event: str
+    roles: list[str]
+    goal: str
+    route: Route
+    model: Maybe[str] = None
+    prompt_version: Maybe[str] = None
+    parent_run_id: Maybe[str] = None
+    started_at: datetime
+    step: int
+    """This step's number, from 1."""
+    counters: dict[str, Number]
+    """The run's totals before this proposal. Every built-in counter is present."""
+    seen: Seen
+    facts: JsonObject
+    """What `remember` rules have written."""
+
+
+class Input(Record):
+    now: datetime
+    """RFC 3339, in UTC. The only clock that a rule has."""
+    run: RunFacts
 
 
 def run_facts(journal: Journal) -> RunFacts:

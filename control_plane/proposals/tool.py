@@ -10,28 +10,33 @@ from control_plane.detect.schemas.argument_schema import TOO_SLOW
 from control_plane.domain import duplicates
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.decisions import Decision, Reason, denial
-from control_plane.domain.events import Derived
+from control_plane.domain.events import Derived, ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Agent, Tool, TrustedFields
-from control_plane.domain.model import JsonObject
-from control_plane.domain.step import ToolCall
+from control_plane.domain.model import Json, JsonObject
+from control_plane.domain.step import Step, ToolCall
 from control_plane.domain.switches import Switch, Switchboard
 from control_plane.domain.text import clip, some_of, suggest
-from control_plane.proposals import inputs
+from control_plane.domain.trace import TracedCall
+from control_plane.domain.words import compact
 from control_plane.proposals.arguments import BadArguments, amounts_spent, read_arguments
-from control_plane.proposals.case import Bar, Case
+from control_plane.proposals.case import Case, Veto
 from control_plane.proposals.context import Context
 from control_plane.proposals.run_input import run_facts
+from control_plane.proposals.tool_input import CallFacts, ToolInput, tool_facts
 
 SCHEMA_POLICY = "tool.schema"
 
 
 class ToolCase(Case):
     boundary = "tool"
+    section = "toolCalls"
+    trace_list = "tool_calls"
+    rego_input = ToolInput
     call_id: str
 
     def __init__(self, context: Context, call: ToolCall) -> None:
-        super().__init__(context)
+        super().__init__(context, call)
         self.subject = context.mask_name(call.name)
         self.call_id = context.mask_name(call.call_id or f"call_{context.new_id()[:16]}")
         self.idempotency_key = call.idempotency_key and context.mask_name(call.idempotency_key)
@@ -39,7 +44,7 @@ class ToolCase(Case):
         self.unreadable: Reason | None = None
         self.bad_amount: Reason | None = None
         self.schema_errors: list[str] = []
-        self.traced: JsonObject = {}
+        self.to_trace: JsonObject = {}
 
         sent: JsonObject | str
         try:
@@ -70,8 +75,8 @@ class ToolCase(Case):
         # Evidence is stored masked, so values are looked for in their masked form.
         stored = dict(zip(self.arguments, self.stored_arguments.values(), strict=True))
         names = stored if context.policy.reads_origins else tool.trusted_arguments
-        self.traced = {name: stored[name] for name in names if name in stored}
-        self.mentions = provenance.search_words(self.traced)
+        self.to_trace = {name: stored[name] for name in names if name in stored}
+        self.mentions = provenance.search_words(self.to_trace)
         if tool.has_effects and call.idempotency_key:
             self.claim = context.digest("keyed write", call.idempotency_key)
         elif tool.has_effects and not tool.repeatable:
@@ -88,22 +93,22 @@ class ToolCase(Case):
     def switches(self, board: Switchboard) -> list[Switch]:
         return board.stopping("tool", *(self.use.names if self.use else [self.subject]))
 
-    def bar(self, journal: Journal) -> Bar:
+    def veto(self, journal: Journal) -> Veto:
         if self.use is None:
-            return Bar([self._unknown(self.context.manifest.agents[journal.run.agent])])
+            return Veto([self._unknown(self.context.manifest.agents[journal.run.agent])])
         earlier = journal.call(self.call_id)
         content = (self.action, self.idempotency_key)
         resent = (
             earlier if earlier and (earlier.action, earlier.idempotency_key) == content else None
         )
         if earlier and earlier.is_open and not resent:
-            return Bar([duplicates.id_conflict(earlier)])
+            return Veto([duplicates.id_conflict(earlier)])
         if self.unreadable:
-            return Bar([self.unreadable])
+            return Veto([self.unreadable])
         holder = self.claim and journal.ledger.claims.get((journal.key.tenant_id, self.claim))
         if self.use.rules.has_effects and (original := duplicates.original(resent, holder or None)):
-            return Bar([duplicates.repeat_of(original, self.action)], original.as_original)
-        return Bar()
+            return Veto([duplicates.repeat_of(original, self.action)], original.as_original)
+        return Veto()
 
     def _unknown(self, agent: Agent) -> Reason:
         granted = [name for name in self.context.manifest.tool_names if name in agent.tool_grants]
@@ -127,9 +132,9 @@ class ToolCase(Case):
             found.append(denial("tenant", "tenant_mismatch", message))
         return found
 
-    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> inputs.ToolInput:
-        assert self.use, "an unknown tool is barred before Rego is asked"
-        call = inputs.CallFacts(
+    def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> ToolInput:
+        assert self.use, "an unknown tool is vetoed before Rego is asked"
+        call = CallFacts(
             id=self.call_id,
             name=self.subject,
             operation=self.use.operation,
@@ -137,21 +142,21 @@ class ToolCase(Case):
             idempotency_key=self.idempotency_key,
         )
         granted = any(name in agent.tool_grants for name in self.use.names)
-        return inputs.ToolInput(
+        return ToolInput(
             now=journal.now,
             run=run_facts(journal),
             call=call,
-            tool=_tool_facts(self.use.rules, granted),
+            tool=tool_facts(self.use.rules, granted),
             origins=self._origins(journal),
             schema_errors=self.schema_errors,
             overruns=overruns,
         )
 
     def _origins(self, journal: Journal) -> dict[str, provenance.Origin]:
-        if not self.traced:
+        if not self.to_trace:
             return {}
         tracer = provenance.Tracer(journal.evidence(), self.context.limits.max_depth)
-        return {name: tracer.origin(value) for name, value in self.traced.items()}
+        return {name: tracer.origin(value) for name, value in self.to_trace.items()}
 
     def stored(self, decision: Decision) -> JsonObject:
         keyed = {"idempotencyKey": self.idempotency_key} if self.idempotency_key else {}
@@ -174,19 +179,33 @@ class ToolCase(Case):
     def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:
         return {"call_id": self.call_id, "operation": self.use and self.use.operation}
 
+    @staticmethod
+    def sent_in(step: Step) -> Sequence[ToolCall]:
+        return step.tool_calls
 
-def _tool_facts(tool: Tool, granted: bool) -> inputs.ToolFacts:
-    approval, operations = None, None
-    if tool.approval:
-        approval = inputs.ApprovalFacts(above=tool.approval.above, role=tool.approval.role)
-    if tool.operations:
-        listed = list(tool.operations.values)
-        operations = inputs.OperationFacts(by=tool.operations.by, listed=listed)
-    return inputs.ToolFacts(
-        authority=tool.authority,
-        granted=granted,
-        roles=tool.roles or [],
-        approval=approval,
-        operations=operations,
-        trusted_arguments=tool.trusted_arguments,
-    )
+    @staticmethod
+    def free_text(proposal: ToolCall) -> Json:
+        return proposal.arguments
+
+    @staticmethod
+    def in_words(checked: ProposalChecked) -> str:
+        sent = checked.proposal["arguments"]
+        return f"call {checked.check.subject} {sent if isinstance(sent, str) else compact(sent)}"
+
+    @staticmethod
+    def traced(checked: ProposalChecked) -> TracedCall:
+        check, derived = checked.check, checked.derived
+        return TracedCall(
+            **checked.proposal,
+            step=checked.step,
+            operation=check.operation,
+            authority=derived.authority or "execute",
+            decision=check.decision,
+            result="denied" if check.decision == "deny" else "pending",
+            original=check.original,
+            rollback=derived.rollback if check.decision == "allow" else None,
+        )
+
+    @staticmethod
+    def erased(checked: ProposalChecked) -> JsonObject:
+        return {"callId": checked.check.call_id, "name": checked.check.subject, "arguments": {}}

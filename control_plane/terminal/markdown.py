@@ -2,7 +2,7 @@
 
 import re
 
-from control_plane.terminal.screen import visible
+from control_plane.domain.visible import visible
 
 # Renderers give up on a very long delimiter, and would then obey what it encloses.
 _LONG_RUN = re.compile("`{10,}")

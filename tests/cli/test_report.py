@@ -5,8 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from control_plane.domain.visible import visible
 from control_plane.terminal.markdown import code
-from control_plane.terminal.screen import visible
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKUP = "` ![a](b) [c](d) <img src=e> | www.example.com ``\n\n# f\n\u202e"

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from control_plane.terminal.screen import visible
+from control_plane.domain.visible import visible
 
 TRICKY = "[red]x[/] :smile: \x1b[2J\x9b\u202e\u200b\nforged"
 SHOWN = r"[red]x[/] :smile: \x1b[2J\x9b\u202e\u200b\nforged"

@@ -49,7 +49,7 @@ def test_the_client_loads_no_server_code(execute):
     probe = "import sys, control_plane.client; print(*sys.modules)"
     loaded = execute(sys.executable, "-c", probe).stdout.split()
     assert "control_plane.client" in loaded
-    assert not {"fastapi", "sqlalchemy", "trace_store", "control_plane.services"} & set(loaded)
+    assert not {"fastapi", "sqlalchemy", "trace_store", "control_plane.decide"} & set(loaded)
 
 
 def test_the_pytest_fixture_gives_a_project_a_real_gateway(execute, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from control_plane.domain.chain import digest_payload, hash_event
-from control_plane.features.seals.model import Seal, Signer
+from control_plane.domain.seals import Seal, Signer
 from tests.support.api import call
 from tests.support.gateway import connect, damage_in, running, sql, verification_of
 from trace_store.log import event_of

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from sqlalchemy import select
 
-from control_plane.features.seals.model import Head, Seal, heads_of
+from control_plane.domain.seals import Head, Seal, heads_of
 from trace_store import log, seals
 from trace_store.tables import events
 from trace_store.tx import Tx

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from control_plane.domain.errors import Unavailable
 from control_plane.domain.model import Record
-from control_plane.features.seals.model import Seal
+from control_plane.domain.seals import Seal
 from trace_store import log
 from trace_store.migrate import known_schema_version
 from trace_store.tx import Tx

@@ -17,7 +17,7 @@ from control_plane.domain.errors import BadPolicy, Mistake
 from control_plane.domain.model import JsonObject
 from control_plane.policy.directory.arguments import known_arguments
 from control_plane.policy.files import Bundle
-from control_plane.proposals.inputs import INPUTS
+from control_plane.proposals.kinds import INPUTS
 
 _CHECK = (
     "check --strict --format=json --max-errors=100 "

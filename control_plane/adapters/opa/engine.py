@@ -8,6 +8,7 @@ from pathlib import Path
 from aiohttp import ClientError
 
 from control_plane.adapters.opa.archive import archive_of, pulled_files
+from control_plane.adapters.opa.binary import find_opa
 from control_plane.adapters.opa.check import check
 from control_plane.adapters.opa.command import run_opa
 from control_plane.adapters.opa.entry import as_input, served_files
@@ -17,8 +18,16 @@ from control_plane.adapters.opa.replies import read_replies
 from control_plane.adapters.opa.server import Server
 from control_plane.domain.decisions import Boundary
 from control_plane.domain.model import JsonObject
-from control_plane.policy.engine import EngineDown, Question, RegoReport, Replies, RuleError
+from control_plane.policy.engine import (
+    EngineDown,
+    Engines,
+    Question,
+    RegoReport,
+    Replies,
+    RuleError,
+)
 from control_plane.policy.files import Bundle
+from control_plane.settings import Settings
 
 PROBE_TIME_LIMIT = 1.0
 
@@ -109,3 +118,7 @@ class OpaEngine:
                 await self._server.retire()
                 self._server = await Server.start(self._binary, self._files)
             return self._server
+
+
+def engines_for(settings: Settings) -> Engines:
+    return OpaEngines(find_opa(settings.opa_binary), pulled=settings.opa_url is not None)

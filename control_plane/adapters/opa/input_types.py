@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from control_plane.domain.model import JsonObject
-from control_plane.proposals.inputs import INPUTS
+from control_plane.proposals.kinds import INPUTS
 
 # OPA takes an object without properties to be open, and this is a name that nobody writes.
 _NO_ARGUMENTS = [""]

@@ -11,9 +11,10 @@ from typing import TypeVar
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Check, Checkpoint, Evaluation, Outcome, Reason
-from control_plane.domain.model import JsonObject, Record
+from control_plane.domain.model import Record
 from control_plane.domain.state import Setting
 from control_plane.domain.text import ERASED
+from control_plane.proposals.kinds import KINDS
 
 R = TypeVar("R", bound=Record)
 
@@ -67,8 +68,8 @@ def _stand_in(body: e.Payload) -> e.Payload:
         case e.ResultReported():
             return _with(body, output=None, remembered={})
         case e.ProposalChecked():
-            check = _check(body.check)
-            return _with(body, check=check, proposal=_proposal(check, body.proposal))
+            bare_check = _with(body, check=_check(body.check))
+            return _with(bare_check, proposal=KINDS[body.check.boundary].erased(bare_check))
         case e.StepDecided():
             outcome = body.outcome and _with(body.outcome, reason=ERASED)
             return _with(body, reasons=_reasons(body.reasons), outcome=outcome, secret_marks=None)
@@ -101,18 +102,6 @@ def _check(check: Check) -> Check:
         content=check.content and ERASED,
         classification=found and _with(found, owner=ERASED, findings=[]),
     )
-
-
-def _proposal(check: Check, proposal: JsonObject) -> JsonObject:
-    match check.boundary:
-        case "retrieval":
-            return {"source": ERASED}
-        case "tool":
-            return {"callId": proposal["callId"], "name": check.subject, "arguments": {}}
-        case "memory":
-            return {**proposal, "content": ERASED, "sources": []}
-        case "final_answer":
-            return {**proposal, "text": ERASED, "citations": []}
 
 
 def _memory_id(check: Check) -> str | None:

@@ -5,13 +5,13 @@ since renderers disagree about a `|` inside a cell's code span.
 """
 
 import shlex
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from control_plane.domain.decisions import Reason
 from control_plane.domain.text import clip
-from control_plane.domain.trace import PolicyCheck, ReferenceRunTrace, TracedCall
+from control_plane.domain.trace import ReferenceRunTrace, TracedCall
 from control_plane.domain.words import compact, short_version, switch_in_words, when
+from control_plane.features.runs.timeline import timeline_of
 from control_plane.terminal.markdown import code
 
 _OUTPUT_SHOWN = 1000
@@ -78,27 +78,19 @@ def _proposals(trace: ReferenceRunTrace) -> Iterator[str]:
 
 
 def _rulings(trace: ReferenceRunTrace) -> Iterator[str]:
-    checks = defaultdict(list)
-    for check in trace.policy_checks:
-        checks[check.step].append(check)
-    for step in trace.steps:
-        if step.reasons or checks[step.step]:
+    for moment in timeline_of(trace):
+        if verdict := moment.verdict:
+            said = f"at {when(verdict.at)}: {code(verdict.reasons[0].message)}"
+            yield f"  - **{verdict.decision}** {code(verdict.subject)} by a person, {said}"
+        if (step := moment.step) and (step.reasons or moment.proposals):
             version = code(short_version(step.policy_version))
             yield f"- Step {step.step}, at {when(step.at)}, under the policy version {version}"
             yield from _reasons(step.reasons, "  ")
-            for check in checks[step.step]:
-                yield from _check(check)
-
-
-def _check(check: PolicyCheck) -> Iterator[str]:
-    if check.boundary != "approval":
-        call = f" ({code(check.call_id)})" if check.call_id else ""
-        quiet = "" if check.reasons else ": no policy objected"
-        yield f"  - **{check.decision}** {check.boundary} {code(check.subject)}{call}{quiet}"
-        yield from _reasons(check.reasons, "    ")
-    elif check.decision != "escalate":
-        verdict = f"at {when(check.at)}: {code(check.reasons[0].message)}"
-        yield f"  - **{check.decision}** {code(check.subject)} by a person, {verdict}"
+        for check in (proposal.check for proposal in moment.proposals):
+            call = f" ({code(check.call_id)})" if check.call_id else ""
+            quiet = "" if check.reasons else ": no policy objected"
+            yield f"  - **{check.decision}** {check.boundary} {code(check.subject)}{call}{quiet}"
+            yield from _reasons(check.reasons, "    ")
 
 
 def _reasons(reasons: Iterable[Reason], indent: str) -> Iterator[str]:

@@ -1,13 +1,12 @@
-"""A trace, told in the order in which it happened."""
+"""A run's timeline, printed in a terminal."""
 
-import heapq
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from control_plane.domain.decisions import Reason
 from control_plane.domain.text import clip
-from control_plane.domain.trace import PolicyCheck, ReferenceRunTrace, TracedStep
+from control_plane.domain.trace import ReferenceRunTrace, TracedStep
 from control_plane.domain.words import compact, short_version, switch_in_words, when
+from control_plane.features.runs.timeline import Proposal, timeline_of
 from control_plane.terminal.screen import bold, dim, entry, fields, say, state
 
 _OUTPUT_SHOWN = 300
@@ -15,7 +14,13 @@ _OUTPUT_SHOWN = 300
 
 def print_timeline(trace: ReferenceRunTrace) -> None:
     _opening(trace)
-    _Timeline(trace).tell()
+    for moment in timeline_of(trace):
+        say()
+        if moment.step:
+            _step(moment.step, moment.proposals, erased=trace.erased_at is not None)
+        if verdict := moment.verdict:
+            say(bold("Approval"), dim(f"  {when(moment.at)}  {verdict.approval_id}"))
+            entry(state(verdict.decision), verdict.reasons[0].message, indent=2)
     say()
     _ending(trace)
 
@@ -67,63 +72,33 @@ def _detail(text: str) -> None:
     entry("", dim(text), indent=2)
 
 
-class _Timeline:
-    """The trace keeps a list for each kind of thing. This joins them up again."""
+def _step(step: TracedStep, proposals: Sequence[Proposal], erased: bool) -> None:
+    version = short_version(step.policy_version)
+    say(bold(f"Step {step.step}".ljust(8)), dim(f"  {when(step.at)}  policy {version}"))
+    for message in step.user_messages:
+        entry("user", compact(message), indent=2)
+    for reason in step.reasons:
+        entry(state(reason.effect), in_words(reason), indent=2)
+        _switch_behind(reason)
+    for proposal in proposals:
+        print_ruling(proposal.check.decision, proposal.words, proposal.check.reasons)
+        for detail in _details(proposal, erased):
+            _detail(detail)
+    if not (step.user_messages or step.reasons or proposals):
+        _detail("Nothing was proposed.")
 
-    def __init__(self, trace: ReferenceRunTrace) -> None:
-        self._steps = trace.steps
-        self._erased = trace.erased_at is not None
-        self._approvals = {approval.id: approval for approval in trace.approvals}
-        self._granted = {(c.step, c.call_id): c for c in trace.tool_calls if c.decision == "allow"}
-        self._citations = {answer.step: answer.citations for answer in trace.answers}
-        self._verdicts: list[PolicyCheck] = []
-        self._checks: dict[int, list[tuple[PolicyCheck, str]]] = defaultdict(list)
-        proposals = (decision.proposal for decision in trace.model_decisions)
-        for check in trace.policy_checks:
-            if check.boundary != "approval":
-                self._checks[check.step].append((check, next(proposals)))
-            elif check.decision != "escalate":
-                self._verdicts.append(check)
 
-    def tell(self) -> None:
-        moments: Iterable[TracedStep | PolicyCheck]
-        moments = heapq.merge(self._steps, self._verdicts, key=lambda moment: moment.at)
-        for moment in moments:
-            say()
-            if isinstance(moment, TracedStep):
-                self._step(moment)
-            else:
-                say(bold("Approval"), dim(f"  {when(moment.at)}  {moment.approval_id}"))
-                entry(state(moment.decision), moment.reasons[0].message, indent=2)
-
-    def _step(self, step: TracedStep) -> None:
-        version = short_version(step.policy_version)
-        say(bold(f"Step {step.step}".ljust(8)), dim(f"  {when(step.at)}  policy {version}"))
-        for message in step.user_messages:
-            entry("user", compact(message), indent=2)
-        for reason in step.reasons:
-            entry(state(reason.effect), in_words(reason), indent=2)
-            _switch_behind(reason)
-        for check, proposal in self._checks[step.step]:
-            print_ruling(check.decision, proposal, check.reasons)
-            for detail in self._details(check):
-                _detail(detail)
-        if not (step.user_messages or step.reasons or self._checks[step.step]):
-            _detail("Nothing was proposed.")
-
-    def _details(self, check: PolicyCheck) -> Iterable[str]:
-        if approval := self._approvals.get(check.approval_id or ""):
-            yield f"approval {approval.id}, asked of {approval.role}, is now {approval.status}"
-        if check.decision == "allow" and (
-            call := self._granted.get((check.step, check.call_id or ""))
-        ):
-            output = "" if call.output is None else f" {clip(compact(call.output), _OUTPUT_SHOWN)}"
-            yield f"result of {call.call_id}: {call.result}{output}"
-            if call.authority in ("write", "execute") and not self._erased:
-                yield f"idempotency key: {call.idempotency_key or 'none'}"
-        if check.decision == "allow" and (kept := check.classification):
-            yield f"kept as {kept.privacy}, for {kept.owner}, until {when(kept.expires_at)}"
-        if check.boundary == "final_answer":
-            for citation in self._citations[check.step]:
-                quote = f": {compact(citation['quote'])}" if "quote" in citation else ""
-                yield f"cites {citation['source']}{quote}"
+def _details(proposal: Proposal, erased: bool) -> Iterable[str]:
+    allowed = proposal.check.decision == "allow"
+    if approval := proposal.approval:
+        yield f"approval {approval.id}, asked of {approval.role}, is now {approval.status}"
+    if allowed and (call := proposal.call):
+        output = "" if call.output is None else f" {clip(compact(call.output), _OUTPUT_SHOWN)}"
+        yield f"result of {clip(call.call_id)}: {call.result}{output}"
+        if call.authority in ("write", "execute") and not erased:
+            yield f"idempotency key: {call.idempotency_key or 'none'}"
+    if allowed and (kept := proposal.memory):
+        yield f"kept as {kept.privacy}, for {kept.owner}, until {when(kept.expires_at)}"
+    for citation in proposal.answer.citations if proposal.answer else ():
+        quote = f": {compact(citation['quote'])}" if "quote" in citation else ""
+        yield f"cites {citation['source']}{quote}"

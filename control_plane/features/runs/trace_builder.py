@@ -1,6 +1,5 @@
 """Projects a run's events into its trace."""
 
-import json
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from control_plane.domain.decisions import Check, Decision, Reason
 from control_plane.domain.ledger import fold
 from control_plane.domain.state import Run
 from control_plane.domain.text import clip
+from control_plane.proposals.kinds import KINDS
 
 
 def summary_of(run: Run, now: datetime, idle_time: timedelta) -> t.RunSummary:
@@ -48,12 +48,9 @@ def trace_of(
     return t.ReferenceRunTrace(
         **dict(summary_of(run, now, idle_time)),
         steps=tracer.steps,
-        context=tracer.context,
+        **tracer.entries,
         model_decisions=tracer.decisions,
         policy_checks=tracer.checks,
-        tool_calls=calls,
-        memory_writes=tracer.memory,
-        answers=tracer.answers,
         approvals=list(approvals.values()),
         rollback_path=_rollback_path(run, calls),
     )
@@ -63,13 +60,11 @@ class _Tracer:
     def __init__(self, approvals: dict[str, Approval]) -> None:
         self.approvals = approvals
         self.steps: list[t.TracedStep] = []
-        self.context: list[t.ContextEntry] = []
         self.decisions: list[t.ModelDecision] = []
         self.checks: list[t.PolicyCheck] = []
-        self.memory: list[t.TracedMemory] = []
-        self.answers: list[t.TracedAnswer] = []
+        self.entries: dict[str, Any] = {kind.trace_list: [] for kind in KINDS.values()}
         self._messages: list[str] = []
-        self._calls: list[t.TracedCall] = []
+        self._calls: list[t.TracedCall] = self.entries["tool_calls"]
         self._allowed: dict[str, int] = {}
         """Where in `_calls` each allowed `callId` is."""
         self._held: dict[str | None, tuple[int, str]] = {}
@@ -114,46 +109,26 @@ class _Tracer:
                 policy_version=body.policy_version,
             )
         )
-        allowed = check.decision == "allow"
+        kind = KINDS[check.boundary]
         self.decisions.append(
             t.ModelDecision(
-                step=step, proposal=_in_words(body), accepted_by=_ruler(check), accepted=allowed
-            )
-        )
-        if check.boundary == "tool":
-            self._call(body)
-        elif check.boundary == "retrieval":
-            entry = t.ContextEntry(
                 step=step,
-                source=check.subject,
-                access_decision="allow" if allowed else "deny",
-                freshness=body.derived.freshness or "unknown",
-                citation_required=bool(body.derived.citation_required),
+                proposal=clip(kind.in_words(body), 500),
+                accepted_by=_ruler(check),
+                accepted=check.decision == "allow",
             )
-            self.context.append(entry)
-        elif check.classification:
-            write = {**dict(check.classification), "content": body.proposal["content"]}
-            self.memory.append(t.TracedMemory(**write, step=step, decision=check.decision))
-        else:
-            self.answers.append(t.TracedAnswer(**body.proposal, step=step, decision=check.decision))
-
-    def _call(self, body: e.ProposalChecked) -> None:
-        check, derived = body.check, body.derived
-        call = t.TracedCall(
-            **body.proposal,
-            step=body.step,
-            operation=check.operation,
-            authority=derived.authority or "execute",
-            decision=check.decision,
-            result="denied" if check.decision == "deny" else "pending",
-            original=check.original,
-            rollback=derived.rollback if check.decision == "allow" else None,
         )
+        self.entries[kind.trace_list].append(kind.traced(body))
+        if check.call_id:
+            self._follow_call(check.call_id, check, body.derived)
+
+    def _follow_call(self, call_id: str, check: Check, derived: e.Derived) -> None:
+        call = self._calls.pop()
         # A held call that is sent again is the same call, so it keeps its place.
         index, _ = self._held.pop(derived.action, (len(self._calls), ""))
         self._calls[index : index + 1] = [call]
         if check.decision == "allow":
-            self._allowed[call.call_id] = index
+            self._allowed[call_id] = index
         if check.decision == "escalate" and check.approval:
             self._held[derived.action] = (index, check.approval.id)
 
@@ -177,20 +152,6 @@ def _ruler(check: Check) -> Any:
     return "runtime" if by_core and all(by_core) else "policy"
 
 
-def _in_words(body: e.ProposalChecked) -> str:
-    subject, proposal = body.check.subject, body.proposal
-    match body.check.boundary:
-        case "retrieval":
-            words = f"retrieve {subject}"
-        case "tool":
-            words = f"call {subject} {_compact(proposal['arguments'])}"
-        case "memory":
-            words = f"remember ({subject}): {proposal['content']}"
-        case "final_answer":
-            words = f"{'refuse' if proposal['refusal'] else 'answer'}: {proposal['text']}"
-    return clip(words, 500)
-
-
 def _rollback_path(run: Run, calls: Sequence[t.TracedCall]) -> str | None:
     writes = defaultdict(list)
     for call in calls:
@@ -204,7 +165,3 @@ def _rollback_path(run: Run, calls: Sequence[t.TracedCall]) -> str | None:
         for (name, rollback), call_ids in writes.items()
     ]
     return "\n".join(lines) or None
-
-
-def _compact(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -5,7 +5,7 @@ import secrets
 
 import typer
 
-from control_plane.features.seals.model import Signer
+from control_plane.domain.seals import Signer
 from control_plane.terminal.options import AsJson, Output
 from control_plane.terminal.output import export
 from control_plane.terminal.remote import confirm, connect

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from control_plane.domain.paging import Page, Paging
-from control_plane.features.seals.model import Seal
+from control_plane.domain.seals import Seal
 from control_plane.features.seals.service import Seals
 from control_plane.web.access import Caller, Services
 

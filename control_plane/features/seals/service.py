@@ -3,7 +3,7 @@
 from control_plane.domain.errors import Conflict
 from control_plane.domain.keys import Key
 from control_plane.domain.paging import Page, Paging
-from control_plane.features.seals.model import Seal, Signer
+from control_plane.domain.seals import Seal, Signer
 from control_plane.gateway import Service
 from trace_store import log, seals
 from trace_store.tx import Tx

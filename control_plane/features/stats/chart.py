@@ -16,7 +16,7 @@ _A_MIDNIGHT = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Bar:
+class Veto:
     counts: Decisions
     until: datetime
     label: str
@@ -28,7 +28,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
-    bars: list[Bar]
+    bars: list[Veto]
     top: int
     """Where the scale ends: a round number, whose half is whole too."""
 
@@ -42,7 +42,7 @@ def chart_of(stats: Stats) -> Chart:
     starts = [first + n * length for n in range(math.ceil((stats.until - first) / length))]
     counted, every = {each.at: each for each in stats.decisions}, math.ceil(len(starts) / _LABELS)
     bars = [
-        Bar(
+        Veto(
             counts=counted.get(at, Decisions(at=at)),
             until=at + length,
             label=f"{at:{style}}" if n % every == every // 2 else "",

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from control_plane.app import engines_for
+from control_plane.adapters.opa.engine import engines_for
 from control_plane.domain.errors import BadPolicy, Conflict, Refusal
 from control_plane.domain.globs import matches
 from control_plane.domain.manifest import Manifest

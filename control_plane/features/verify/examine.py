@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from control_plane.domain.errors import NotFound
-from control_plane.features.seals.model import Seal
+from control_plane.domain.seals import Seal
 from control_plane.features.verify.seal_file import open_seals
 from control_plane.features.verify.verdict import Verdict
 from control_plane.terminal import local

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from control_plane.domain.errors import Malformed, Refusal
-from control_plane.features.seals.model import Seal
+from control_plane.domain.seals import Seal
 
 _FIX = "Give an unchanged file from `esclusa seals export`."
 

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from control_plane.domain.visible import visible
 from control_plane.policy.rehearsal.reports import TestReport
-from control_plane.terminal.screen import visible
 
 
 def junit_xml(report: TestReport) -> str:

@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 
-from control_plane.adapters.opa.binary import find_opa
-from control_plane.adapters.opa.engine import OpaEngines
+from control_plane.adapters.opa.engine import engines_for
 from control_plane.domain.model import JsonObject
 from control_plane.policy.active import Compiled, compile_policy
 from control_plane.policy.directory.read import read_directory, read_scenario_files
@@ -21,20 +20,20 @@ from control_plane.terminal.remote import Remote, parse
 
 
 def check(directory: Path) -> Compiled:
-    compiled = compile_policy(read_directory(directory), _engines())
+    compiled = compile_policy(read_directory(directory), engines_for(local.read_settings()))
     gate.read_scenarios(read_scenario_files(directory))
     return compiled
 
 
 def test(directory: Path) -> TestReport:
-    engines = _engines()
+    engines = engines_for(local.read_settings())
     compiled = compile_policy(read_directory(directory), engines)
     scenarios = read_scenario_files(directory)
     return asyncio.run(gate.run_tests(compiled, scenarios, engines, local.read_settings()))
 
 
 def replay(directory: Path, remote: Remote, wanted: JsonObject) -> ReplayReport:
-    engines = _engines()
+    engines = engines_for(local.read_settings())
     compiled = compile_policy(read_directory(directory), engines)
     query = wanted | {"lookBack": replaying.look_back(compiled.policy.manifest)}
 
@@ -61,7 +60,3 @@ async def _pages(
         coming = fetch(page.next_cursor) if page.next_cursor else None
         tell(f"Replaying: {page.remaining:,} more events to look through")
         yield page
-
-
-def _engines() -> OpaEngines:
-    return OpaEngines(find_opa(local.read_settings().opa_binary))

@@ -9,15 +9,10 @@ from typing import Any, NamedTuple
 from control_plane.detect.sensitive.masking import is_masked
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Checkpoint
 from control_plane.domain.model import JsonObject
 from control_plane.domain.text import ERASED
+from control_plane.proposals.kinds import KINDS
 
-_SECTIONS: dict[Checkpoint, str] = {
-    "retrieval": "retrieval",
-    "tool": "toolCalls",
-    "memory": "memoryWrites",
-}
 _INTRUSIONS = ("core.tenant", "core.identity")
 _SHIPPED_RETRIEVAL = ("retrieval.access", "retrieval.freshness", "retrieval.budget")
 
@@ -74,10 +69,7 @@ def moves_of(events: Iterable[Event]) -> Iterator[RecordedStep | Timed]:
 
 def with_proposals(request: JsonObject, checks: Iterable[e.ProposalChecked]) -> JsonObject:
     for checked in checks:
-        if section := _SECTIONS.get(checked.check.boundary):
-            request.setdefault(section, []).append(checked.proposal)
-        else:
-            request["finalAnswer"] = checked.proposal
+        KINDS[checked.check.boundary].add_to(request, checked.proposal)
     return request
 
 

@@ -5,7 +5,7 @@ still feeds the facts, and one changed decision does not drag the later ones wit
 the candidate would have let through never ran, so nothing is known of what would have followed.
 """
 
-from collections import Counter
+from collections import ChainMap, Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
@@ -18,12 +18,12 @@ from control_plane.decide.prepare import Prepared
 from control_plane.decide.ruling import Ruling, rule
 from control_plane.decide.verdicts import Asking
 from control_plane.domain import events as e
-from control_plane.domain.budgets import EXACT, Bucket, Charge, charges_for
+from control_plane.domain.budgets import Bucket, charges_for
 from control_plane.domain.decisions import Check, Reason
 from control_plane.domain.errors import Refusal
 from control_plane.domain.journal import Journal
 from control_plane.domain.ledger import Ledger
-from control_plane.domain.state import Claim, RunKey, bucket_of
+from control_plane.domain.state import Claim, RunKey, Setting
 from control_plane.domain.step import Step
 from control_plane.gateway import new_id
 from control_plane.policy.rehearsal.history_page import PastRun
@@ -39,7 +39,7 @@ class Shared:
 
     prepare: Preparer
     counters: dict[Bucket, Decimal] = field(default_factory=dict)
-    new_claims: dict[tuple[str, str], Claim] = field(default_factory=dict)
+    new_claims: dict[tuple[str, str], Claim | None] = field(default_factory=dict)
     """Writes that only the candidate grants."""
     replayed: int = 0
     changed: list[Change] = field(default_factory=list)
@@ -50,10 +50,9 @@ class Rerun:
     def __init__(self, shared: Shared, past: PastRun, is_whole: bool) -> None:
         self.key, self.gatherer = RunKey(past.tenant_id, past.run_id), Gatherer()
         self._shared, self._past = shared, past
-        self._ledger = Ledger(counters=shared.counters)
+        self._ledger = Ledger(counters=shared.counters, claims=ChainMap({}, shared.new_claims))
         self._approvals: dict[str, str] = {}
         """For each recorded approval, the one that the candidate opened in its place."""
-        self._spent: dict[str | None, list[Charge]] = {}
         self._is_selected = past.selected and is_whole
         self._lost = "erased" if past.erased else None
 
@@ -104,8 +103,6 @@ class Rerun:
         if is_others or why_not_whole(recorded[case]):
             return Ruling(before.reasons, before.original)
         _put_back_switches(journal, before.reasons)
-        if case.claim and (holder := self._shared.new_claims.get((self.key.tenant_id, case.claim))):
-            journal.ledger.claims[self.key.tenant_id, case.claim] = holder
         return (yield from rule(journal, case))
 
     def _compare(self, case: Case, checked: e.ProposalChecked, after: Check, at: datetime) -> None:
@@ -120,13 +117,11 @@ class Rerun:
                 self._shared.changed.append(_change(self.key, checked, after))
         if case.call_id and before.decision == "allow" != after.decision:
             self._ran_anyway(case, checked, at)
-        if case.call_id and after.decision == "allow":
-            call = self._ledger.calls[(*self.key, case.call_id)]
-            self._spent[case.call_id] = call.charges
-            if before.decision != "allow":
-                self._lost = "after a call that never ran"
-                if call.claim:
-                    self._shared.new_claims[self.key.tenant_id, call.claim] = call.as_claim
+        if case.call_id and after.decision == "allow" != before.decision:
+            self._lost = "after a call that never ran"
+            if case.claim:
+                claim = (self.key.tenant_id, case.claim)
+                self._shared.new_claims[claim] = self._ledger.claims[claim]
 
     def _ran_anyway(self, case: Case, checked: e.ProposalChecked, at: datetime) -> None:
         """It takes its result and blocks its duplicates, but spends nothing."""
@@ -147,24 +142,24 @@ class Rerun:
         """Not judged, but what it really spent is charged to the candidate's shared budgets."""
         if self._is_selected and self._lost:
             self._shared.skipped[self._lost] += len(step.checks)
+        journal, past = Journal(self._ledger, self.key, step.at, new_id), self._past
+        if self.key not in self._ledger.runs:  # its start may lie before the stretch that is read
+            journal.record(
+                e.RunStarted(
+                    agent=past.agent, user="", user_digest=past.user_digest, setting=Setting()
+                )
+            )
+        budgets = self._shared.prepare.policy.manifest.budgets
         for body in step.bodies:
             if isinstance(body, e.ProposalChecked | e.UsageReported):
                 amounts = {c.counter: c.amount for c in body.charges if not c.is_shared}
-                charges = charges_for(
-                    amounts, self._shared.prepare.policy.manifest.budgets, step.at
+                journal.record(
+                    body.model_copy(update={"charges": charges_for(amounts, budgets, step.at)})
                 )
-                self._charge(charges, sign=1)
-                if isinstance(body, e.ProposalChecked) and body.check.decision == "allow":
-                    self._spent[body.check.call_id] = charges
-            elif isinstance(body, e.ResultReported) and body.gives_back:
-                self._charge(self._spent.pop(body.call_id, []), sign=-1)
-
-    def _charge(self, charges: list[Charge], sign: int) -> None:
-        counters = self._shared.counters
-        for charge in charges:
-            if charge.is_shared:
-                bucket = bucket_of(self.key, self._past.agent, self._past.user_digest, charge)
-                counters[bucket] = EXACT.fma(sign, charge.amount, counters.get(bucket, Decimal(0)))
+            elif isinstance(body, e.ResultReported) and journal.call(body.call_id):
+                journal.record(body)
+        self._ledger.events.clear()
+        self._ledger.evidence.clear()
 
 
 def _put_back_switches(journal: Journal, reasons: list[Reason]) -> None:

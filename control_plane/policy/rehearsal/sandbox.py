@@ -22,7 +22,6 @@ from control_plane.domain.step import Step
 from control_plane.gateway import new_id
 from control_plane.policy.active import Compiled
 from control_plane.policy.engine import Engine, EngineDown, Engines
-from control_plane.proposals.answer import AnswerCase
 from control_plane.proposals.context import Policy
 
 T = TypeVar("T")
@@ -50,8 +49,7 @@ class Preparer:
         }
         prepared = self._prepare(step, from_record=True, find_entities=entities.__getitem__)
         for case, checked in zip(prepared.cases, checks, strict=True):
-            if isinstance(case, AnswerCase):
-                case.claims.recorded_scores = checked.derived.entailment or ()
+            case.recall(checked)
         return prepared
 
     def _prepare(self, step: Step, **options: Any) -> Prepared:
