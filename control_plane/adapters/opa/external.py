@@ -34,7 +34,6 @@ class ExternalOpa:
         modules = await asyncio.to_thread(served_modules, self.binary, bundle)
         roots(modules, bundle.data)  # a version that could not be pulled must not become active
         client = Client(self.url, self.token, VERSIONED_RULE)
-        await client.open()
         return ExternalEngine(self, client, bundle.version, modules)
 
 
@@ -69,7 +68,7 @@ class ExternalEngine:
         return True
 
     async def close(self) -> None:
-        await self._client.close_connection()
+        await self._client.close()
 
     async def _ask_once(self, questions: Sequence[Question], timeout: float) -> Replies:
         document = {"version": self._version, "questions": as_input(questions)}

@@ -90,10 +90,9 @@ class Server:
             try:
                 await self._child.kill()
             finally:
-                await self._client.close_connection()
+                await self._client.close()
 
     async def _await_ready(self, log: IO[bytes]) -> None:
-        await self._client.open()
         deadline = time.monotonic() + START_TIME_LIMIT
         while not await self._client.is_healthy(timeout=1):
             if not self._child.is_running:
