@@ -4,6 +4,7 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY control_plane control_plane
 COPY trace_store trace_store
+COPY clients/python/esclusa clients/python/esclusa
 # control_plane reaches these through symbolic links.
 COPY policies policies
 COPY schemas schemas
@@ -13,7 +14,7 @@ COPY examples/starter examples/starter
 RUN python -m venv /opt/esclusa \
     && /opt/esclusa/bin/pip install --no-cache-dir -c constraints.txt .
 # The OPA that a first start would install. It is one static file.
-RUN cp "$(/opt/esclusa/bin/python -c 'from control_plane.opa.binary import find_opa; print(find_opa(None))')" \
+RUN cp "$(/opt/esclusa/bin/python -c 'from control_plane.adapters.opa.binary import find_opa; print(find_opa(None))')" \
     /opt/esclusa/bin/opa
 
 

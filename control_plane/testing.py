@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from control_plane.client import Esclusa
     from control_plane.terminal.remote import Remote
+    from esclusa import Esclusa
 
 
 class TestGateway:
@@ -32,7 +32,7 @@ class TestGateway:
         return self._new_key(role="agent", agent=agent)
 
     def client(self, agent: str) -> "Esclusa":
-        from control_plane.client import Esclusa
+        from esclusa import Esclusa
 
         return self._closing.enter_context(Esclusa(self.url, self.key(agent)))
 

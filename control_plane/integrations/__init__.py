@@ -1,1 +1,1 @@
-"""Adapters that put an agent runtime behind the client. Each needs its own extra."""
+"""The adapters of the package `esclusa`, under their first names."""

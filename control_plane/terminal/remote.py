@@ -1,37 +1,35 @@
 """A gateway, as the commands see it over HTTP."""
 
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
-from urllib.parse import quote
 
 import httpx2
 from pydantic import BaseModel, ValidationError
 
-from control_plane.domain.errors import Invalid, Refusal, Unavailable
+from control_plane.domain.errors import Refusal, Unavailable
 from control_plane.domain.model import Json, JsonObject
 from control_plane.domain.paging import Page
 from control_plane.terminal import screen
+from esclusa import EsclusaError
+from esclusa.endpoint import DEFAULT_URL as DEFAULT_URL
+from esclusa.endpoint import Endpoint, checked_key, checked_url, path_of, refusal_in
 
 M = TypeVar("M", bound=BaseModel)
 
-DEFAULT_URL = "http://127.0.0.1:8080"
 _LARGEST_PAGE = 1000
 _READ_SECONDS = 90  # the gateway gives its longest reads 60
 _JSON_LINES = "application/jsonl"
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_PROBLEM = "application/problem+json"
 _NOT_A_GATEWAY = "Check that ESCLUSA_URL is the address of an Esclusa gateway."
 
 
 @dataclass(frozen=True)
-class Remote:
+class Remote(Endpoint):
     """Parameters and top-level fields that are `None` are left out of a request."""
 
-    url: httpx2.URL
-    key: str = field(repr=False)
     read_seconds: float | None = _READ_SECONDS
 
     def get(self, path: str, **params: Json) -> Json:
@@ -87,8 +85,14 @@ class Remote:
 
     @contextmanager
     def _session(self) -> Iterator[httpx2.Client]:
+        timeout = httpx2.Timeout(60, connect=5, read=self.read_seconds)
         try:
-            with self._client() as http:
+            with httpx2.Client(
+                base_url=self.url,
+                headers=self.headers,
+                timeout=timeout,
+                trust_env=not self.is_local,
+            ) as http:
                 yield http
         except (UnicodeError, httpx2.InvalidURL) as error:
             raise Refusal(f"An argument cannot be sent: {error}.") from None
@@ -103,19 +107,12 @@ class Remote:
                 "The request may have taken effect, so look before you repeat it."
             ) from None
 
-    def _client(self) -> httpx2.Client:
-        return httpx2.Client(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {self.key}"},
-            timeout=httpx2.Timeout(60, connect=5, read=self.read_seconds),
-            # A proxy cannot reach this machine's loopback, and must not be handed the key.
-            trust_env=self.url.host not in _LOOPBACK,
-        )
-
     def _refusal(self, response: httpx2.Response) -> Refusal:
-        with suppress(ValueError):
-            if response.headers.get("content-type") == "application/problem+json":
-                return Refusal(_explain(response.json()))
+        """The API's words, and what they mean on a command line."""
+        if response.headers.get("content-type") == _PROBLEM and (refused := refusal_in(response)):
+            if refused.status == httpx2.codes.UNAUTHORIZED:
+                return Refusal(f"{refused.detail} Check ESCLUSA_KEY.")
+            return Refusal(str(refused.detail).replace("tenantId", "--tenant"))
         status = f"{response.status_code} {response.reason_phrase}"
         return Unavailable(
             f"{self.address} answered {status}, but not as the API. {_NOT_A_GATEWAY}"
@@ -124,16 +121,16 @@ class Remote:
 
 def connect(read_seconds: float | None = _READ_SECONDS) -> Remote:
     """The gateway that the environment names. `None` waits for its answer however long it takes."""
-    return Remote(_url(os.environ.get("ESCLUSA_URL") or DEFAULT_URL), _key(), read_seconds)
+    try:
+        return Remote(checked_url(), checked_key(), read_seconds)
+    except EsclusaError as error:
+        raise Refusal(str(error)) from None
 
 
 def path(*segments: str) -> str:
-    """Each segment stays one segment, whatever it holds."""
     if "" in segments:
         raise Refusal("An id or a name cannot be empty.")
-    # Dots too, because a client would resolve `..` before sending it.
-    encoded = (quote(os.fsencode(each), safe="").replace(".", "%2E") for each in segments)
-    return "/" + "/".join(encoded)
+    return path_of(*segments)
 
 
 def parse(model: type[M], answer: Json) -> M:
@@ -157,23 +154,6 @@ def confirm(answer: Json, as_json: bool, message: str) -> None:
         screen.say(message)
 
 
-def _url(text: str) -> httpx2.URL:
-    with suppress(httpx2.InvalidURL, UnicodeError):
-        url = httpx2.URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
-            return url
-    raise Invalid("ESCLUSA_URL", f"write it like {DEFAULT_URL}")
-
-
-def _key() -> str:
-    key = os.environ.get("ESCLUSA_KEY", "").strip()
-    if not key:
-        raise Invalid("ESCLUSA_KEY", "set it to an API key; `esclusa serve` prints the first one")
-    if not (key.isascii() and key.isprintable()):
-        raise Invalid("ESCLUSA_KEY", "it holds a character that no key has; copy it again")
-    return key
-
-
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """The client's own `iter_lines` also splits at U+2028, which JSON leaves inside strings."""
     unfinished: list[bytes] = []
@@ -189,11 +169,3 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _given(values: JsonObject) -> JsonObject:
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _explain(problem: JsonObject) -> str:
-    """The API's words, and what they mean on a command line."""
-    detail = str(problem.get("detail"))
-    if problem.get("status") == httpx2.codes.UNAUTHORIZED:
-        return f"{detail} Check ESCLUSA_KEY."
-    return detail.replace("tenantId", "--tenant")

@@ -10,7 +10,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 from scripted import ScriptedModel
 
-from control_plane.integrations.langchain import EsclusaMiddleware
+from esclusa.langchain import EsclusaMiddleware
 
 FOLDER = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
 THREAD = {"configurable": {"thread_id": "ticket-7"}}

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
-from control_plane import client
+import esclusa as client
 from tests.support.processes import eventually, free_port
 
 
@@ -233,3 +233,17 @@ def test_text_in_place_of_a_structure_is_refused_by_its_field(run):
         run.check_answer("So.", ["kb/a"])
     with pytest.raises(client.Refused, match="sources"):
         run.check_memory("Likes tea.", sources="user")
+
+
+@pytest.mark.parametrize("run_id", ["..", "a.b/c?d#e%20", "año 7"])
+def test_a_run_is_found_again_whatever_its_id_holds(served, key, run_id):
+    with client.Esclusa(served.url, key) as esclusa:
+        run = esclusa.run(run_id, user="u")
+        run.user_said("Hello.")
+        assert run.trace()["runId"] == run_id
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1", "http://", "http://127.0.0.1:port"])
+def test_a_bad_address_is_refused_at_once(url):
+    with pytest.raises(client.EsclusaError, match=r"^url: write it like"):
+        client.Esclusa(url, "unused")

@@ -46,10 +46,10 @@ def test_guarding_a_function_takes_at_most_five_lines():
 
 
 def test_the_client_loads_no_server_code(execute):
-    probe = "import sys, control_plane.client; print(*sys.modules)"
-    loaded = execute(sys.executable, "-c", probe).stdout.split()
-    assert "control_plane.client" in loaded
-    assert not {"fastapi", "sqlalchemy", "trace_store", "control_plane.decide"} & set(loaded)
+    probe = "import sys, esclusa; print(*sys.modules)"
+    loaded = set(execute(sys.executable, "-c", probe).stdout.split())
+    assert "esclusa" in loaded
+    assert not {"fastapi", "sqlalchemy", "opentelemetry", "trace_store", "control_plane"} & loaded
 
 
 def test_the_pytest_fixture_gives_a_project_a_real_gateway(execute, tmp_path):

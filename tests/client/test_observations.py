@@ -5,7 +5,7 @@ from functools import reduce
 import httpx2
 import pytest
 
-from control_plane import client
+import esclusa as client
 
 
 class Unprintable:

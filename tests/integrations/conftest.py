@@ -6,7 +6,7 @@ import agents
 import pydantic_ai.models
 import pytest
 
-from control_plane.client import Esclusa
+from esclusa import Esclusa
 from tests.integrations.shop import Shop
 from tests.support.api import Api
 from tests.support.processes import Served

@@ -16,11 +16,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic_ai.messages import ModelMessagesTypeAdapter
 
-from control_plane.client import ApprovalPending, Denied
-from control_plane.client.guard import outcome_of
-from control_plane.integrations.langchain import EsclusaMiddleware
-from control_plane.integrations.openai_agents import govern
-from control_plane.integrations.pydantic_ai import EsclusaCapability
+from esclusa import ApprovalPending, Denied
+from esclusa.guard import outcome_of
+from esclusa.langchain import EsclusaMiddleware
+from esclusa.openai_agents import govern
+from esclusa.pydantic_ai import EsclusaCapability
 from tests.integrations import models
 from tests.integrations.shop import TOKENS_A_TURN, Script
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from control_plane.client import ApprovalPending, AsyncEsclusa, EsclusaError
+from esclusa import ApprovalPending, AsyncEsclusa, EsclusaError
 from tests.integrations.runtimes import ADAPTERS, LangChain
 from tests.integrations.shop import LOOK_UP, Call, refund
 from tests.support.processes import eventually
@@ -65,7 +65,7 @@ def test_a_result_that_was_not_delivered_goes_with_the_next_step(
         return send(self, request, **more)
 
     monkeypatch.setattr(httpx2.Client, "send", flaky)
-    monkeypatch.setattr("control_plane.client.wire._FIRST_PAUSE", 0)
+    monkeypatch.setattr("esclusa.wire._FIRST_PAUSE", 0)
     shop.after_refund = lambda: outage.extend([httpx2.ConnectError("Down.")] * 4)
     adapter(shop, client).start(LOOK_UP, refund(80), "Done.")
     assert trace()["toolCalls"][1]["result"] == "success"
@@ -89,7 +89,7 @@ def test_an_async_client_and_a_misspelt_option_are_refused(shop, client):
     [("langchain", "langchain"), ("openai-agents", "agents"), ("pydantic-ai", "pydantic_ai")],
 )
 def test_a_missing_extra_is_named(extra, package):
-    module = f"control_plane.integrations.{extra.replace('-', '_')}"
+    module = f"esclusa.{extra.replace('-', '_')}"
     probe = f"import sys; sys.modules['{package}'] = None; import {module}"
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
     assert f'pip install ".[{extra}]"' in done.stderr

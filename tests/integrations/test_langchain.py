@@ -17,7 +17,7 @@ from langchain_core.tools import ToolException
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from control_plane.client import ApprovalPending, Denied, Esclusa, Unreachable
+from esclusa import ApprovalPending, Denied, Esclusa, Unreachable
 from tests.integrations import models
 from tests.integrations.runtimes import AsyncLangChain, LangChain
 from tests.integrations.shop import LOOK_UP, Call

@@ -5,7 +5,7 @@ from agents.sandbox import SandboxAgent
 from agents.sandbox.capabilities import Compaction, Filesystem, Shell
 from pydantic import BaseModel
 
-from control_plane.integrations.openai_agents import govern
+from esclusa.openai_agents import govern
 from tests.integrations.runtimes import QUESTION, OpenAIAgents, Paused
 from tests.integrations.shop import LOOK_UP, Call, refund
 

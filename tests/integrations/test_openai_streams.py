@@ -3,7 +3,7 @@ import asyncio
 import agents
 import pytest
 
-from control_plane.client import ApprovalPending, Denied
+from esclusa import ApprovalPending, Denied
 from tests.integrations import models
 from tests.integrations.runtimes import Memory, OpenAIAgents
 from tests.integrations.shop import LOOK_UP, Call, refund

@@ -6,7 +6,7 @@ from pydantic_ai import ModelRetry, ToolApproved, UserError
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.realtime import RealtimeModel
 
-from control_plane.client import Denied
+from esclusa import Denied
 from tests.integrations.runtimes import PydanticAI
 from tests.integrations.shop import LOOK_UP, Call, refund
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from control_plane.client import Denied, Esclusa, NoEffect, Unreachable
+from esclusa import Denied, Esclusa, NoEffect, Unreachable
 from tests.integrations.runtimes import ADAPTERS, QUESTION, Paused, Plain
 from tests.integrations.shop import LOOK_UP, TOKENS_A_TURN, refund
 

@@ -6,8 +6,8 @@ run = Esclusa().run("ticket-7", user="user:42")
 def issue_refund(order_id: str, amount: float) -> str: ...
 """
 
-from control_plane.client.asynchronous import AsyncEsclusa, AsyncRun
-from control_plane.client.errors import (
+from esclusa.asynchronous import AsyncEsclusa, AsyncRun
+from esclusa.errors import (
     ApprovalPending,
     Denied,
     EsclusaError,
@@ -16,23 +16,30 @@ from control_plane.client.errors import (
     Refused,
     Unreachable,
 )
-from control_plane.client.guard import Failures, KeyMaker
-from control_plane.client.synchronous import Esclusa, Run
-from control_plane.client.types import Citation, Identity, Privacy, RunOptions, Source
-from control_plane.domain.decisions import (
+from esclusa.guard import Failures, KeyMaker
+from esclusa.replies import (
     ApprovalRef,
     Check,
     Classification,
-    Ending,
     Evaluation,
     Finding,
+    GrantedSource,
+    GrantedTool,
     Original,
     Reason,
 )
-from control_plane.domain.manifest import Route
-from control_plane.domain.model import JsonObject
-from control_plane.domain.step import ResultStatus
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
+from esclusa.synchronous import Esclusa, Run
+from esclusa.types import (
+    Citation,
+    Ending,
+    Identity,
+    JsonObject,
+    Privacy,
+    ResultStatus,
+    Route,
+    RunOptions,
+    Source,
+)
 
 __all__ = [
     "ApprovalPending",

@@ -3,26 +3,17 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from decimal import Decimal
-from typing import Any, ParamSpec, Self, TypeVar, Unpack
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import httpx2
+from typing_extensions import Self, Unpack
 
-from control_plane.client.conversation import Conversation
-from control_plane.client.guard import (
-    Failures,
-    KeyMaker,
-    outcome_of,
-    proposal_of,
-    require_parentheses,
-)
-from control_plane.client.types import Citation, Privacy, RunOptions, Source
-from control_plane.client.wire import Exchange, Wire
-from control_plane.domain.decisions import Check, Ending, Evaluation
-from control_plane.domain.model import JsonObject
-from control_plane.domain.step import ResultStatus
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
+from esclusa.conversation import Conversation
+from esclusa.endpoint import checked_key, checked_url
+from esclusa.guard import Failures, KeyMaker, outcome_of, proposal_of, require_parentheses
+from esclusa.types import RunOptions
+from esclusa.wire import Exchange, Wire
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -39,7 +30,7 @@ class AsyncEsclusa:
         timeout: float = 15,
         retries: int = 3,
     ) -> None:
-        self._wire = Wire.to(url, key, timeout, retries)
+        self._wire = Wire(checked_url(url), checked_key(key), timeout, retries)
         self._http = httpx2.AsyncClient(trust_env=not self._wire.is_local)
 
     def run(
@@ -58,6 +49,16 @@ class AsyncEsclusa:
         await self.close()
 
 
+def _awaited(
+    say: Callable[Concatenate[Conversation, P], Exchange[T]],
+) -> Callable[Concatenate["AsyncRun", P], Coroutine[Any, Any, T]]:
+    @functools.wraps(say)
+    async def method(run: "AsyncRun", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await run._do(say(run._say, *args, **kwargs))
+
+    return method
+
+
 class AsyncRun:
     """Each `check_…` returns only an allow. It raises `Denied`, or `ApprovalPending` if nobody has
     decided within `wait` seconds."""
@@ -66,66 +67,19 @@ class AsyncRun:
         self.id = conversation.id
         self._say, self._http = conversation, http
 
-    async def step(self, sections: JsonObject) -> Evaluation:
-        """Any sections of `POST /evaluate`, spelt as there. A denial is returned, not raised."""
-        return await self._do(self._say.step(sections))
-
-    async def user_said(self, *messages: str) -> None:
-        await self._do(self._say.user_said(messages))
-
-    async def report_usage(self, tokens: int = 0, cost_usd: float | Decimal = 0) -> None:
-        await self._do(self._say.usage(tokens, cost_usd))
-
-    async def report(self, call_id: str, status: ResultStatus, output: Any = None) -> None:
-        await self._do(self._say.report(call_id, status, output))
-
-    async def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> list[T]:
-        """The items that may enter the context."""
-        return await self._do(self._say.filter(items, describe))
-
-    async def tools(self) -> dict[str, GrantedTool]:
-        """Those worth showing to the model, by name. A call must still be checked."""
-        return await self._do(self._say.tools())
-
-    async def sources(self, names: Sequence[str]) -> list[GrantedSource]:
-        """Those of `names` that are worth showing to the model. It admits none of them."""
-        return await self._do(self._say.sources(names))
-
-    async def check_source(self, source: Source, *, wait: float = 0) -> Check:
-        return await self._do(self._say.source(source, wait))
-
-    async def check_call(
-        self,
-        name: str,
-        arguments: Any,
-        *,
-        call_id: str | None = None,
-        idempotency_key: str | None = None,
-        wait: float = 0,
-    ) -> Check:
-        return await self._do(self._say.call(name, arguments, call_id, idempotency_key, wait))
-
-    async def check_memory(
-        self,
-        content: str,
-        *,
-        kind: str = "note",
-        privacy: Privacy | None = None,
-        sources: Sequence[str] = (),
-        consent: bool = False,
-        wait: float = 0,
-    ) -> Check:
-        return await self._do(self._say.memory(content, kind, privacy, sources, consent, wait))
-
-    async def check_answer(
-        self,
-        text: str,
-        citations: Sequence[Citation] = (),
-        *,
-        refusal: bool = False,
-        wait: float = 0,
-    ) -> Check:
-        return await self._do(self._say.answer(text, citations, refusal, wait))
+    step = _awaited(Conversation.step)
+    user_said = _awaited(Conversation.user_said)
+    report_usage = _awaited(Conversation.report_usage)
+    report = _awaited(Conversation.report)
+    filter = _awaited(Conversation.filter)
+    tools = _awaited(Conversation.tools)
+    sources = _awaited(Conversation.sources)
+    check_source = _awaited(Conversation.check_source)
+    check_call = _awaited(Conversation.check_call)
+    check_memory = _awaited(Conversation.check_memory)
+    check_answer = _awaited(Conversation.check_answer)
+    close = _awaited(Conversation.close)
+    trace = _awaited(Conversation.trace)
 
     def tool(
         self,
@@ -159,12 +113,6 @@ class AsyncRun:
             return guarded
 
         return decorate
-
-    async def close(self, status: Ending, reason: str) -> None:
-        await self._do(self._say.close(status, reason))
-
-    async def trace(self) -> JsonObject:
-        return await self._do(self._say.trace())
 
     async def _do(self, exchange: Exchange[T]) -> T:
         outcome: httpx2.Response | Exception | None = None

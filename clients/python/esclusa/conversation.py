@@ -1,26 +1,33 @@
 """All that a run says to the gateway, written once for the sync and the async client."""
 
 import logging
+import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, TypeVar
-from urllib.parse import quote
 
-from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import ValidationError
 
-from control_plane.client import observations
-from control_plane.client.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
-from control_plane.client.observations import Observation
-from control_plane.client.types import Citation, Privacy, RunOptions, Source
-from control_plane.client.values import camel_fields, exactly
-from control_plane.client.wire import Exchange, Wire
-from control_plane.domain.decisions import Check, Evaluation
-from control_plane.domain.model import Json, JsonObject
-from control_plane.domain.step import ResultStatus
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
+from esclusa import observations
+from esclusa.endpoint import path_of
+from esclusa.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
+from esclusa.observations import Observation
+from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool
+from esclusa.types import (
+    Citation,
+    Ending,
+    Json,
+    JsonObject,
+    Privacy,
+    ResultStatus,
+    RunOptions,
+    Source,
+)
+from esclusa.values import camel_fields, exactly
+from esclusa.wire import Exchange, Wire
 
 T = TypeVar("T")
 
@@ -41,21 +48,22 @@ class Conversation:
         self._unreported: list[Observation] = []
         self._lock = threading.Lock()
 
-    def step(self, sections: Mapping[str, Json]) -> Exchange[Evaluation]:
-        """Rules must not judge on facts that a lost report would have changed, so it goes first."""
-        yield from self._catch_up()
+    def step(self, sections: JsonObject) -> Exchange[Evaluation]:
+        """Any sections of `POST /evaluate`, spelt as there. A denial is returned, not raised."""
+        yield from self._catch_up()  # rules must not judge without what a lost report would tell
         return (yield from self._evaluate(sections))
 
-    def user_said(self, messages: Sequence[str]) -> Exchange[None]:
+    def user_said(self, *messages: str) -> Exchange[None]:
         return self._observe(observations.of_messages(messages))
 
-    def usage(self, tokens: object, cost_usd: object) -> Exchange[None]:
+    def report_usage(self, tokens: int = 0, cost_usd: float | Decimal = 0) -> Exchange[None]:
         return self._observe(observations.of_usage(tokens, cost_usd))
 
-    def report(self, call_id: str, status: ResultStatus, output: Any) -> Exchange[None]:
+    def report(self, call_id: str, status: ResultStatus, output: Any = None) -> Exchange[None]:
         return self._observe(observations.of_result(call_id, status, output))
 
     def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> Exchange[list[T]]:
+        """The items that may enter the context."""
         waiting, admitted = list(items), []
         for start in range(0, len(waiting), _SOURCES_A_STEP):
             batch = waiting[start : start + _SOURCES_A_STEP]
@@ -66,34 +74,47 @@ class Conversation:
             admitted += [item for item, check in rulings if check.decision == "allow"]
         return admitted
 
-    def source(self, source: Source, wait: float) -> Exchange[Check]:
+    def check_source(self, source: Source, *, wait: float = 0) -> Exchange[Check]:
         return self._require({"retrieval": [camel_fields(source)]}, wait)
 
-    def call(
-        self, name: str, arguments: Any, call_id: str | None, key: str | None, wait: float
+    def check_call(
+        self,
+        name: str,
+        arguments: Any,
+        *,
+        call_id: str | None = None,
+        idempotency_key: str | None = None,
+        wait: float = 0,
     ) -> Exchange[Check]:
-        call = camel_fields({"name": name, "call_id": call_id or None, "idempotency_key": key})
-        return self._require({"toolCalls": [call | {"arguments": exactly(arguments)}]}, wait)
+        names = {"name": name, "call_id": call_id or None, "idempotency_key": idempotency_key}
+        call = camel_fields(names) | {"arguments": exactly(arguments)}
+        return self._require({"toolCalls": [call]}, wait)
 
-    def memory(
+    def check_memory(
         self,
         content: str,
-        kind: str,
-        privacy: Privacy | None,
-        sources: Sequence[str],
-        consent: bool,
-        wait: float,
+        *,
+        kind: str = "note",
+        privacy: Privacy | None = None,
+        sources: Sequence[str] = (),
+        consent: bool = False,
+        wait: float = 0,
     ) -> Exchange[Check]:
         write = {"content": content, "kind": kind, "sources": exactly(sources), "consent": consent}
         return self._require({"memoryWrites": [write | camel_fields({"privacy": privacy})]}, wait)
 
-    def answer(
-        self, text: str, citations: Sequence[Citation], refusal: bool, wait: float
+    def check_answer(
+        self,
+        text: str,
+        citations: Sequence[Citation] = (),
+        *,
+        refusal: bool = False,
+        wait: float = 0,
     ) -> Exchange[Check]:
         answer = {"text": text, "citations": list(map(camel_fields, citations)), "refusal": refusal}
         return self._require({"finalAnswer": answer}, wait)
 
-    def close(self, status: str, reason: str) -> Exchange[None]:
+    def close(self, status: Ending, reason: str) -> Exchange[None]:
         yield from self._catch_up()
         yield from self._about_run("POST", "/close", {"status": status, "reason": reason})
 
@@ -101,10 +122,12 @@ class Conversation:
         return self._about_run("GET", "", None)
 
     def tools(self) -> Exchange[dict[str, GrantedTool]]:
+        """Those worth showing to the model, by name. A call must still be checked."""
         listed = map(GrantedTool.model_validate, (yield from self._granted("/tools")))
         return {tool.name: tool for tool in listed}
 
     def sources(self, names: Sequence[str]) -> Exchange[list[GrantedSource]]:
+        """Those of `names` that are worth showing to the model. It admits none of them."""
         listed = []
         for start in range(0, len(names), _NAMES_A_URL):
             listed += yield from self._granted("/sources", name=names[start : start + _NAMES_A_URL])
@@ -125,18 +148,16 @@ class Conversation:
             [check] = (yield from self.step(proposal)).checks
             if check.decision == "allow":
                 return check
-            if check.decision == "deny" or check.approval is None:
+            if check.decision != "escalate" or check.approval is None:
                 raise Denied(check)
-            if (yield from self._await_decision(check.approval.id, deadline)) in (
-                "pending",
-                "expired",
-            ):
+            status = yield from self._await_decision(check.approval.id, deadline)
+            if status in ("pending", "expired"):
                 raise ApprovalPending(check)
 
     def _await_decision(self, approval_id: str, deadline: float) -> Exchange[str]:
         status = "pending"
         while status == "pending" and (left := min(deadline - time.monotonic(), _LONGEST_POLL)) > 0:
-            path, params = f"/approvals/{approval_id}", {"wait": f"{left:.3f}"}
+            path, params = path_of("approvals", approval_id), {"wait": f"{left:.3f}"}
             status = (yield from self._wire.send("GET", path, params=params, longer=left))["status"]
         return status
 
@@ -168,7 +189,9 @@ class Conversation:
         headers = {"Idempotency-Key": transmission or uuid.uuid4().hex}
         if self._traceparent:
             headers["traceparent"] = self._traceparent
-        else:
+        elif "opentelemetry.trace" in sys.modules:  # or else the program can have no span
+            from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
             TraceContextTextMapPropagator().inject(headers)
         body = {**self._identity, **sections}
         try:
@@ -180,6 +203,4 @@ class Conversation:
 
     def _about_run(self, method: str, suffix: str, body: Json) -> Exchange[Json]:
         params = {"tenantId": self._tenant} if self._tenant else None
-        return self._wire.send(
-            method, f"/runs/{quote(self.id, safe='')}{suffix}", body, params=params
-        )
+        return self._wire.send(method, path_of("runs", self.id) + suffix, body, params=params)

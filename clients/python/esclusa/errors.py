@@ -1,6 +1,6 @@
 """Every `EsclusaError` means the same thing for the action at hand: do not carry it out."""
 
-from control_plane.domain.decisions import Check
+from esclusa.replies import Check
 
 
 class EsclusaError(Exception):

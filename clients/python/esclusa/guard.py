@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from control_plane.client.errors import NoEffect
-from control_plane.domain.step import ResultStatus
+from esclusa.errors import NoEffect
+from esclusa.types import ResultStatus
 
 KeyMaker = Callable[..., str]
 Failures = type[BaseException] | tuple[type[BaseException], ...]

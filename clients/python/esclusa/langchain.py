@@ -4,11 +4,12 @@ from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias
 
 from pydantic import BaseModel, ValidationError
+from typing_extensions import Unpack
 
-from control_plane.client import (
+from esclusa import (
     ApprovalPending,
     Denied,
     EsclusaError,
@@ -17,8 +18,8 @@ from control_plane.client import (
     ResultStatus,
     Unreachable,
 )
-from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import Gate, GovernedRun, Options, running_a_tool, structured
+from esclusa.adapters import needs_extra
+from esclusa.adapters.gate import Gate, GovernedRun, Options, running_a_tool, structured
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse

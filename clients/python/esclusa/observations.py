@@ -9,7 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from control_plane.client.values import exactly, roughly
+from esclusa.values import exactly, roughly
 
 _COST_PLACES = 30
 _TOKEN_DIGITS = 18

@@ -6,12 +6,14 @@ import json
 from asyncio import to_thread
 from collections.abc import Callable
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
-from control_plane.client import ApprovalPending, Denied, Identity
-from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import (
+from typing_extensions import Unpack
+
+from esclusa import ApprovalPending, Denied, Identity
+from esclusa.adapters import needs_extra
+from esclusa.adapters.gate import (
     Gate,
     GovernedRun,
     Options,
@@ -43,8 +45,8 @@ with needs_extra("openai-agents"):
     )
     from agents.tool_context import ToolContext
 
-    from control_plane.integrations.openai_streams import hold_back_answers
-    from control_plane.integrations.openai_tools import GUARDRAIL, ungatable, ungated
+    from esclusa.adapters.openai_streams import hold_back_answers
+    from esclusa.adapters.openai_tools import GUARDRAIL, ungatable, ungated
 
 __all__ = ["Identity", "Options", "govern"]
 

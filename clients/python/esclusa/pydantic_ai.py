@@ -3,11 +3,13 @@
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, Self, Unpack
+from typing import Any
 
-from control_plane.client import ApprovalPending, Denied, Identity, NoEffect
-from control_plane.integrations.extras import needs_extra
-from control_plane.integrations.gate import Gate, Options, running_a_tool, structured
+from typing_extensions import Self, Unpack
+
+from esclusa import ApprovalPending, Denied, Identity, NoEffect
+from esclusa.adapters import needs_extra
+from esclusa.adapters.gate import Gate, Options, running_a_tool, structured
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import RunContext, ToolDefinition

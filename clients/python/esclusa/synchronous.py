@@ -3,26 +3,17 @@
 import functools
 import inspect
 import time
-from collections.abc import Callable, Iterable, Sequence
-from decimal import Decimal
-from typing import Any, ParamSpec, Self, TypeVar, Unpack
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
 
 import httpx2
+from typing_extensions import Self, Unpack
 
-from control_plane.client.conversation import Conversation
-from control_plane.client.guard import (
-    Failures,
-    KeyMaker,
-    outcome_of,
-    proposal_of,
-    require_parentheses,
-)
-from control_plane.client.types import Citation, Privacy, RunOptions, Source
-from control_plane.client.wire import Exchange, Wire
-from control_plane.domain.decisions import Check, Ending, Evaluation
-from control_plane.domain.model import JsonObject
-from control_plane.domain.step import ResultStatus
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
+from esclusa.conversation import Conversation
+from esclusa.endpoint import checked_key, checked_url
+from esclusa.guard import Failures, KeyMaker, outcome_of, proposal_of, require_parentheses
+from esclusa.types import RunOptions
+from esclusa.wire import Exchange, Wire
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -39,7 +30,7 @@ class Esclusa:
         timeout: float = 15,
         retries: int = 3,
     ) -> None:
-        self._wire = Wire.to(url, key, timeout, retries)
+        self._wire = Wire(checked_url(url), checked_key(key), timeout, retries)
         self._http = httpx2.Client(trust_env=not self._wire.is_local)
 
     def run(self, run_id: str | None = None, *, user: str, **options: Unpack[RunOptions]) -> "Run":
@@ -56,6 +47,16 @@ class Esclusa:
         self.close()
 
 
+def _blocking(
+    say: Callable[Concatenate[Conversation, P], Exchange[T]],
+) -> Callable[Concatenate["Run", P], T]:
+    @functools.wraps(say)
+    def method(run: "Run", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return run._do(say(run._say, *args, **kwargs))
+
+    return method
+
+
 class Run:
     """Each `check_…` returns only an allow. It raises `Denied`, or `ApprovalPending` if nobody has
     decided within `wait` seconds."""
@@ -64,66 +65,19 @@ class Run:
         self.id = conversation.id
         self._say, self._http = conversation, http
 
-    def step(self, sections: JsonObject) -> Evaluation:
-        """Any sections of `POST /evaluate`, spelt as there. A denial is returned, not raised."""
-        return self._do(self._say.step(sections))
-
-    def user_said(self, *messages: str) -> None:
-        self._do(self._say.user_said(messages))
-
-    def report_usage(self, tokens: int = 0, cost_usd: float | Decimal = 0) -> None:
-        self._do(self._say.usage(tokens, cost_usd))
-
-    def report(self, call_id: str, status: ResultStatus, output: Any = None) -> None:
-        self._do(self._say.report(call_id, status, output))
-
-    def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> list[T]:
-        """The items that may enter the context."""
-        return self._do(self._say.filter(items, describe))
-
-    def tools(self) -> dict[str, GrantedTool]:
-        """Those worth showing to the model, by name. A call must still be checked."""
-        return self._do(self._say.tools())
-
-    def sources(self, names: Sequence[str]) -> list[GrantedSource]:
-        """Those of `names` that are worth showing to the model. It admits none of them."""
-        return self._do(self._say.sources(names))
-
-    def check_source(self, source: Source, *, wait: float = 0) -> Check:
-        return self._do(self._say.source(source, wait))
-
-    def check_call(
-        self,
-        name: str,
-        arguments: Any,
-        *,
-        call_id: str | None = None,
-        idempotency_key: str | None = None,
-        wait: float = 0,
-    ) -> Check:
-        return self._do(self._say.call(name, arguments, call_id, idempotency_key, wait))
-
-    def check_memory(
-        self,
-        content: str,
-        *,
-        kind: str = "note",
-        privacy: Privacy | None = None,
-        sources: Sequence[str] = (),
-        consent: bool = False,
-        wait: float = 0,
-    ) -> Check:
-        return self._do(self._say.memory(content, kind, privacy, sources, consent, wait))
-
-    def check_answer(
-        self,
-        text: str,
-        citations: Sequence[Citation] = (),
-        *,
-        refusal: bool = False,
-        wait: float = 0,
-    ) -> Check:
-        return self._do(self._say.answer(text, citations, refusal, wait))
+    step = _blocking(Conversation.step)
+    user_said = _blocking(Conversation.user_said)
+    report_usage = _blocking(Conversation.report_usage)
+    report = _blocking(Conversation.report)
+    filter = _blocking(Conversation.filter)
+    tools = _blocking(Conversation.tools)
+    sources = _blocking(Conversation.sources)
+    check_source = _blocking(Conversation.check_source)
+    check_call = _blocking(Conversation.check_call)
+    check_memory = _blocking(Conversation.check_memory)
+    check_answer = _blocking(Conversation.check_answer)
+    close = _blocking(Conversation.close)
+    trace = _blocking(Conversation.trace)
 
     def tool(
         self,
@@ -157,12 +111,6 @@ class Run:
             return guarded
 
         return decorate
-
-    def close(self, status: Ending, reason: str) -> None:
-        self._do(self._say.close(status, reason))
-
-    def trace(self) -> JsonObject:
-        return self._do(self._say.trace())
 
     def _do(self, exchange: Exchange[T]) -> T:
         outcome: httpx2.Response | Exception | None = None

@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Literal, NotRequired, Required, TypedDict
+from typing import Any, Literal, TypeAlias
 
-from control_plane.domain.manifest import Route
+from typing_extensions import NotRequired, Required, TypedDict
 
+Json: TypeAlias = Any
+JsonObject: TypeAlias = dict[str, Any]
+
+Ending = Literal["completed", "refused", "policy_blocked", "evidence_missing", "failed"]
+ResultStatus = Literal["success", "failed", "unknown"]
+Route = Literal["direct_answer", "rag", "agent_loop", "durable_workflow", "multi_agent"]
 Privacy = Literal["internal", "personal", "sensitive", "secret"]
 
 

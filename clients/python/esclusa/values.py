@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_jsonable_python
 
-from control_plane.client.errors import EsclusaError
-from control_plane.domain.model import Json
+from esclusa.errors import EsclusaError
+from esclusa.types import Json
 
 
 def exactly(value: Any) -> Json:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from control_plane.client import ApprovalPending, Esclusa, NotAllowed, Run
 from control_plane.domain.model import Json
 from control_plane.terminal.remote import Remote
+from esclusa import ApprovalPending, Esclusa, NotAllowed, Run
 
 _TENANTS = ["acme", "acme", "acme", "globex", "initech"]
 _RUNS = 120

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from control_plane.domain.errors import Invalid, Refusal
+from control_plane.domain.errors import Invalid
 from control_plane.features.mcp_proxy import upstream_options as mcp_upstream
 from control_plane.terminal import screen
+from control_plane.terminal.listening import listen, url_of
 from control_plane.terminal.options import Tenant
+from control_plane.terminal.remote import connect
+from esclusa import AsyncEsclusa
 
 if TYPE_CHECKING:
     from mcp.server import Server
-
-    from control_plane.client import AsyncEsclusa
 
 
 def mcp_proxy(
@@ -52,7 +53,9 @@ def mcp_proxy(
     from control_plane.features.mcp_proxy.server import proxy_for, serve_stdio
 
     async def serve() -> None:
-        async with _gateway() as esclusa, mcp_upstream.reach(address, timeout) as upstream:
+        gateway = connect()
+        client = AsyncEsclusa(str(gateway.url), gateway.key)
+        async with client as esclusa, mcp_upstream.reach(address, timeout) as upstream:
             runs = Runs(esclusa, run_id, user, tenant=tenant, agent=agent, roles=roles)
             proxy = await proxy_for(upstream, runs, wait)
             await (_listen(proxy, host, port, names) if port else serve_stdio(proxy))
@@ -61,23 +64,13 @@ def mcp_proxy(
     asyncio.run(serve())
 
 
-def _gateway() -> "AsyncEsclusa":
-    from control_plane.client import AsyncEsclusa, EsclusaError
-
-    try:
-        return AsyncEsclusa()
-    except EsclusaError as error:
-        raise Refusal(str(error)) from None
-
-
 async def _listen(
     proxy: "Server[Any]", host: str | None, port: int, names: list[str] | None
 ) -> None:
-    from control_plane.cli import server
     from control_plane.features.mcp_proxy.server import serve_http
 
-    with server.listen(host or "127.0.0.1", port) as listener:
-        screen.note(f"Serving MCP at {server.url_of(listener)}/mcp")
+    with listen(host or "127.0.0.1", port) as listener:
+        screen.note(f"Serving MCP at {url_of(listener)}/mcp")
         await serve_http(proxy, listener, names or ())
 
 

@@ -9,7 +9,7 @@ from mcp import types
 from control_plane.domain.model import Json
 from control_plane.domain.schema_shape import tidied
 from control_plane.domain.text import clip
-from control_plane.features.catalogue.grants import GrantedTool
+from esclusa import GrantedTool
 
 _SAYS_NOTHING: tuple[Json, ...] = (True, {}, {"type": "object"})
 

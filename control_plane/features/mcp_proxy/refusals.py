@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from mcp import MCPError, types
 
-from control_plane.client import ApprovalPending, EsclusaError
 from control_plane.features.mcp_proxy.upstream import UpstreamError
+from esclusa import ApprovalPending, EsclusaError
 
 # JSON-RPC leaves the codes outside -32768…-32000 to applications.
 NOT_ALLOWED = -31403

@@ -9,8 +9,7 @@ from typing import Any, Unpack
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from control_plane.client import AsyncEsclusa, AsyncRun
-from control_plane.client.types import RunOptions
+from esclusa import AsyncEsclusa, AsyncRun, RunOptions
 
 Context = ServerRequestContext[Any, Any]
 

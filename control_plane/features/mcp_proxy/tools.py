@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import anyio
 from mcp import types
 
-from control_plane.client import AsyncRun, Check, EsclusaError
 from control_plane.domain.model import Json
 from control_plane.domain.step import ResultStatus
 from control_plane.domain.text import some_of
-from control_plane.features.catalogue.grants import GrantedTool
 from control_plane.features.mcp_proxy.contents import output_of
 from control_plane.features.mcp_proxy.pins import drift
 from control_plane.features.mcp_proxy.refusals import as_protocol_errors, error_result, explained
 from control_plane.features.mcp_proxy.runs import Context, Runs, meta_text
 from control_plane.features.mcp_proxy.upstream import Upstream, UpstreamError
+from esclusa import AsyncRun, Check, EsclusaError, GrantedTool
 
 IDEMPOTENCY_KEY = "esclusa/idempotencyKey"
 

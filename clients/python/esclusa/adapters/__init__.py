@@ -1,4 +1,4 @@
-"""What to say when an integration is imported without its framework."""
+"""What the framework adapters are built from. Each adapter needs its own extra."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,5 +11,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ImportError as error:
         raise ImportError(
             f'This integration needs the extra "{extra}" ({error}). '
-            f'In Esclusa\'s directory, run: pip install ".[{extra}]"'
+            f'In the directory that you installed from, run: pip install ".[{extra}]"'
         ) from error

@@ -14,7 +14,7 @@ from typing import Any, Generic, TypedDict, TypeVar
 
 from pydantic_core import to_json
 
-from control_plane.client import (
+from esclusa import (
     Citation,
     Denied,
     Esclusa,
@@ -23,7 +23,7 @@ from control_plane.client import (
     ResultStatus,
     Run,
 )
-from control_plane.client.guard import Failures, outcome_of
+from esclusa.guard import Failures, outcome_of
 
 Context = TypeVar("Context")
 

@@ -1,0 +1,1 @@
+from esclusa.langchain import *  # noqa: F403

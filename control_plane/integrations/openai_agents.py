@@ -1,0 +1,1 @@
+from esclusa.openai_agents import *  # noqa: F403

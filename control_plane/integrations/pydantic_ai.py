@@ -1,0 +1,1 @@
+from esclusa.pydantic_ai import *  # noqa: F403
