@@ -3,6 +3,9 @@
 import sys
 
 from esclusa import *  # noqa: F403
+from esclusa import client, errors, shapes
 
-for _name in ("asynchronous", "errors", "guard", "synchronous", "types"):
-    sys.modules[f"{__name__}.{_name}"] = sys.modules[f"esclusa.{_name}"]
+__all__ = [name for name in dir() if name[0].isupper()]
+
+_MODULES = {"synchronous": client, "asynchronous": client, "errors": errors, "types": shapes}
+sys.modules.update({f"{__name__}.{name}": module for name, module in _MODULES.items()})

@@ -177,7 +177,9 @@ def test_an_async_tool_that_is_cancelled_is_reported_as_unknown(served, api, key
 
 def test_the_async_client_mirrors_the_blocking_one():
     def surface(shape):
-        public = {name: each for name, each in vars(shape).items() if not name.startswith("_")}
+        public = {
+            name: each for name, each in inspect.getmembers(shape) if not name.startswith("_")
+        }
         return {
             name: [*map(str, inspect.signature(f).parameters.values())]
             for name, f in public.items()

@@ -16,7 +16,7 @@ from esclusa.endpoint import path_of
 from esclusa.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
 from esclusa.observations import Observation
 from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool
-from esclusa.types import (
+from esclusa.shapes import (
     Citation,
     Ending,
     Json,

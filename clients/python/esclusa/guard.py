@@ -5,16 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from esclusa.errors import NoEffect
-from esclusa.types import ResultStatus
+from esclusa.shapes import ResultStatus
 
 KeyMaker = Callable[..., str]
 Failures = type[BaseException] | tuple[type[BaseException], ...]
-
-
-def require_parentheses(name: object) -> None:
-    """Without them the function would be taken for a name, and would never run."""
-    if callable(name):
-        raise TypeError("Write @run.tool(), with the parentheses.")
 
 
 def proposal_of(

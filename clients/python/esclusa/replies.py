@@ -12,7 +12,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from esclusa.types import Json, JsonObject
+from esclusa.shapes import Json, JsonObject
 
 
 class Reply(BaseModel):

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import to_jsonable_python
 
 from esclusa.errors import EsclusaError
-from esclusa.types import Json
+from esclusa.shapes import Json
 
 
 def exactly(value: Any) -> Json:

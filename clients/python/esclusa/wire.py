@@ -11,7 +11,7 @@ import httpx2
 
 from esclusa.endpoint import Endpoint, refusal_in
 from esclusa.errors import Refused, Unreachable
-from esclusa.types import Json
+from esclusa.shapes import Json
 from esclusa.values import exactly
 
 T = TypeVar("T")

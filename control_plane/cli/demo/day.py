@@ -86,10 +86,8 @@ def _decided_refund(ticket: _Ticket) -> None:
         ticket.clock.skip(ticket.chance.uniform(60, 600))
         approve = {"decision": "approve", "reason": "The photo shows the damage."}
         reject = {"decision": "reject", "reason": "It was already replaced."}
-        path = f"/approvals/{held['id']}/decision"
-        decided = ticket.finance.send(
-            "POST", path, ticket.chance.choice([approve, approve, reject])
-        )
+        ruling = ticket.chance.choice([approve, approve, reject])
+        decided = ticket.finance.send("POST", f"/approvals/{held['id']}/decision", ruling)
         ticket.refund(decided["proposal"]["arguments"]["amount"])
 
 
@@ -137,11 +135,8 @@ def simulate(admin: Remote, clock: CatchingUp, policy: Path) -> str:
             share_left = max(_RUNS - number - chance.random(), 0) / _RUNS
             clock.skip_until(timedelta(days=share_left**1.3, minutes=len(plots) - number) * 0.9)
             _operate(admin, number, policy)
-            tenant, order, (_, goal, message) = (
-                chance.choice(_TENANTS),
-                f"A-{1000 + number}",
-                _PLOTS[plot],
-            )
+            tenant, order = chance.choice(_TENANTS), f"A-{1000 + number}"
+            _, goal, message = _PLOTS[plot]
             run = runtime.run(
                 f"simulated-{number + 1}",
                 user=f"user:{chance.randint(1, 60)}",

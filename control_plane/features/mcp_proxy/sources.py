@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import unquote
 
-from mcp import MCPError, types
+from mcp import Client, MCPError, types
 
 from control_plane.features.mcp_proxy.contents import resource_text, text_of
 from control_plane.features.mcp_proxy.refusals import as_protocol_errors
 from control_plane.features.mcp_proxy.runs import Context, Runs
-from control_plane.features.mcp_proxy.upstream import Upstream, every_page
+from control_plane.features.mcp_proxy.upstream import Upstream
 
 T = TypeVar("T")
 
@@ -26,8 +26,7 @@ class Sources:
 
     async def list_resources(self, context: Context, _: object) -> types.ListResourcesResult:
         with as_protocol_errors():
-            async with self.upstream.asking() as client:
-                pages = await every_page(client.list_resources)
+            pages = await self.upstream.pages(Client.list_resources)
             offered = [resource for page in pages for resource in page.resources]
             listed = await self._readable(context, offered, lambda each: unquote(each.uri))
         return types.ListResourcesResult(resources=listed)
@@ -36,16 +35,14 @@ class Sources:
         self, context: Context, _: object
     ) -> types.ListResourceTemplatesResult:
         with as_protocol_errors():
-            async with self.upstream.asking() as client:
-                pages = await every_page(client.list_resource_templates)
+            pages = await self.upstream.pages(Client.list_resource_templates)
             offered = [template for page in pages for template in page.resource_templates]
             listed = await self._readable(context, offered, lambda each: unquote(each.uri_template))
         return types.ListResourceTemplatesResult(resource_templates=listed)
 
     async def list_prompts(self, context: Context, _: object) -> types.ListPromptsResult:
         with as_protocol_errors():
-            async with self.upstream.asking() as client:
-                pages = await every_page(client.list_prompts)
+            pages = await self.upstream.pages(Client.list_prompts)
             offered = [prompt for page in pages for prompt in page.prompts]
             listed = await self._readable(context, offered, lambda each: _prompt_source(each.name))
         return types.ListPromptsResult(prompts=listed)

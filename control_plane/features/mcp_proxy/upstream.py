@@ -88,9 +88,17 @@ class Upstream:
             return client.server_capabilities
 
     async def tools(self) -> dict[str, types.Tool]:
-        async with self.asking() as client:
-            pages = await every_page(client.list_tools)
+        pages = await self.pages(Client.list_tools)
         return {tool.name: tool for page in pages for tool in page.tools}
+
+    async def pages(self, listing: Callable[..., Awaitable[PageT]]) -> list[PageT]:
+        async with self.asking() as client:
+            pages = [await listing(client)]
+            while cursor := pages[-1].next_cursor:
+                if len(pages) == _MOST_PAGES:
+                    raise ValueError(f"its list goes on past {_MOST_PAGES} pages")
+                pages.append(await listing(client, cursor=cursor))
+        return pages
 
     @asynccontextmanager
     async def asking(self) -> AsyncIterator[Client]:
@@ -124,15 +132,6 @@ class Upstream:
         ) as client:
             task_status.started(client)
             await released.wait()
-
-
-async def every_page(listing: Callable[..., Awaitable[PageT]]) -> list[PageT]:
-    pages = [await listing()]
-    while cursor := pages[-1].next_cursor:
-        if len(pages) == _MOST_PAGES:
-            raise ValueError(f"its list goes on past {_MOST_PAGES} pages")
-        pages.append(await listing(cursor=cursor))
-    return pages
 
 
 def _first_of(error: Exception) -> Exception:
