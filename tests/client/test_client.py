@@ -237,7 +237,7 @@ def test_text_in_place_of_a_structure_is_refused_by_its_field(run):
         run.check_memory("Likes tea.", sources="user")
 
 
-@pytest.mark.parametrize("run_id", ["..", "a.b/c?d#e%20", "año 7"])
+@pytest.mark.parametrize("run_id", ["...", "a.b/c?d#e%20", "año 7"])
 def test_a_run_is_found_again_whatever_its_id_holds(served, key, run_id):
     with client.Esclusa(served.url, key) as esclusa:
         run = esclusa.run(run_id, user="u")

@@ -46,7 +46,7 @@ def test_no_reply_insists_on_a_known_choice():
 def test_a_reply_is_written_as_it_was_sent(api):
     call = {"name": "issue_refund", "arguments": {"order_id": "A-1", "amount": 250}}
     step = {"runId": "r", "tenantId": api.tenant, "agent": "support", "userOrEvent": "u"}
-    sent = api.post("/evaluate", step | {"toolCalls": [call]})
+    sent = api.ok("POST", "/evaluate", step | {"toolCalls": [call]})
     assert sent["checks"][0]["approval"]
     assert replies.Evaluation.model_validate(sent).to_json() == sent
 

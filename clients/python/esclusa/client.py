@@ -1,6 +1,5 @@
 """The client for code that blocks, and its twin for asyncio. Only how they wait differs."""
 
-import asyncio
 import functools
 import inspect
 import time
@@ -208,6 +207,8 @@ class AsyncRun(_Run[httpx2.AsyncClient]):
         return guarded
 
     async def _do(self, exchange: Exchange[T]) -> T:
+        import asyncio  # here, so that a blocking program does not wait for it to load
+
         outcome: httpx2.Response | Exception | None = None
         while True:
             try:
