@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from control_plane.domain.errors import Conflict, Refusal
-from control_plane.terminal.remote import DEFAULT_URL
 from control_plane.terminal.screen import bold, say
+from esclusa.endpoint import DEFAULT_URL
 
 STARTER = Path(__file__).with_name("starter")
 

@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from control_plane.domain.errors import Refusal
+from control_plane.domain.visible import visible
 from control_plane.features.mcp_proxy import upstream_options as mcp_upstream
 from control_plane.policy.files import MANIFEST_FILE
 from control_plane.terminal import screen
@@ -68,7 +69,7 @@ def import_tools(
 
         add_tools(listed.tools, into, accept_grants)
     else:
-        print(*map(screen.visible, tools_block(listed.tools)), sep="\n")
+        print(*map(visible, tools_block(listed.tools)), sep="\n")
 
 
 def _read(file: typer.FileText) -> "ToolList":
