@@ -1,7 +1,6 @@
 """Filling templates. Whatever passes through here stays text, whoever wrote it."""
 
 import asyncio
-import json
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from markupsafe import Markup, escape
 from control_plane.console.assets import ASSETS
 from control_plane.console.links import link
 from control_plane.domain import words
-from control_plane.domain.model import Json
 from control_plane.domain.text import clip
 from control_plane.domain.visible import visible
 
@@ -29,10 +27,6 @@ def _lines(text: str) -> Markup:
     return Markup("\n").join(map(visible, text.split("\n")))
 
 
-def _json(value: Json, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent)
-
-
 _templates = Environment(
     loader=FileSystemLoader(sorted(Path(__file__).parents[1].glob("**/templates"))),
     autoescape=True,
@@ -46,7 +40,7 @@ _templates.filters |= {
     "clip": clip,
     "counted": words.counted,
     "exact": escape,  # only for the value of a field, which must come back unchanged
-    "json": _json,
+    "json": words.compact,
     "lines": _lines,
     "number": words.number,
     "roughly": words.roughly,

@@ -15,6 +15,7 @@ from control_plane.console.rendering import render
 from control_plane.console.visit import Visit
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.domain import errors
+from control_plane.web.problems import status_of
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +27,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
-}
-_STATUS: dict[type[errors.Refusal], int] = {
-    errors.Malformed: 400,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    errors.TooLarge: 413,
-    errors.RateLimited: 429,
-    errors.Unavailable: 503,
 }
 
 
@@ -61,10 +53,6 @@ class PageRoute(APIRoute):
 
 def redirect(address: str) -> Response:
     return RedirectResponse(address, HTTPStatus.SEE_OTHER)
-
-
-def status_of(refusal: errors.Refusal) -> int:
-    return next((status for kind, status in _STATUS.items() if isinstance(refusal, kind)), 422)
 
 
 def _to_login(request: Request) -> Response:

@@ -23,8 +23,8 @@ def switch_in_words(switch: Switch) -> str:
     )
 
 
-def compact(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def compact(value: Json, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
 def short_version(policy_version: str) -> str:

@@ -8,7 +8,8 @@ from typing import get_args
 
 from control_plane.domain.decisions import Boundary
 from control_plane.domain.errors import NotFound, Unavailable
-from control_plane.policy.directory.parse import Parsed, cross_check, parse
+from control_plane.policy.directory.cross_check import cross_check
+from control_plane.policy.directory.parse import Parsed, parse
 from control_plane.policy.engine import Engine, EngineDown, Engines, EngineSource
 from control_plane.policy.files import Bundle, PolicyFiles
 from control_plane.proposals.context import Policy

@@ -14,7 +14,6 @@ from control_plane.domain.model import Json, JsonObject
 from control_plane.domain.paging import Page
 from control_plane.terminal import screen
 from esclusa import EsclusaError
-from esclusa.endpoint import DEFAULT_URL as DEFAULT_URL
 from esclusa.endpoint import Endpoint, checked_key, checked_url, path_of, refusal_in
 
 M = TypeVar("M", bound=BaseModel)

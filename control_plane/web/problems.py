@@ -28,8 +28,6 @@ _STATUS: dict[type[errors.Refusal], int] = {
     errors.NotFound: 404,
     errors.Conflict: 409,
     errors.TooLarge: 413,
-    errors.Invalid: 422,
-    errors.BadPolicy: 422,
     errors.RateLimited: 429,
     errors.Unavailable: 503,
 }
@@ -81,6 +79,10 @@ def install(app: FastAPI) -> None:
     app.exception_handler(Exception)(_unexpected)
 
 
+def status_of(error: errors.Refusal) -> int:
+    return next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
+
+
 def invalid(details: Iterable[Mapping[str, Any]], model: type[BaseModel] | None) -> errors.Invalid:
     """Pydantic's findings, each with its field and its fix. The values sent are left out."""
     found: dict[str, str] = {}
@@ -119,8 +121,7 @@ def _problem(
 
 
 async def _refused(_: Request, error: errors.Refusal) -> JSONResponse:
-    status = next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS)
-    return _problem(status, str(error), **error.details)
+    return _problem(status_of(error), str(error), **error.details)
 
 
 async def _bad_parameters(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -1,7 +1,8 @@
 import pytest
 
 from control_plane.domain.errors import BadPolicy
-from control_plane.policy.directory.parse import cross_check, parse
+from control_plane.policy.directory.cross_check import cross_check
+from control_plane.policy.directory.parse import parse
 from control_plane.policy.files import PolicyFiles
 
 MANIFEST = """\

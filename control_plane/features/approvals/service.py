@@ -1,7 +1,6 @@
 """Showing approvals to those who decide them, and taking their decisions."""
 
 import asyncio
-import json
 import time
 from datetime import datetime
 
@@ -12,6 +11,7 @@ from control_plane.domain.keys import Key
 from control_plane.domain.paging import Page
 from control_plane.domain.state import Evidence, RunKey
 from control_plane.domain.text import clip
+from control_plane.domain.words import compact
 from control_plane.features.approvals.model import (
     ApprovalDecision,
     ApprovalDetail,
@@ -86,5 +86,5 @@ def require_may_decide(caller: Key, approval: Approval, now: datetime) -> None:
 
 def _excerpt(item: Evidence) -> Excerpt:
     content = "" if item.content is None else item.content
-    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+    text = content if isinstance(content, str) else compact(content)
     return Excerpt(source=item.source, trusted=item.trusted, text=clip(text, _EXCERPT_LENGTH))

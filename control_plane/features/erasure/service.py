@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from control_plane.domain.chain import Event, with_stand_ins
+from control_plane.domain.chain import with_stand_ins
 from control_plane.domain.errors import Invalid
 from control_plane.domain.events import ApprovalEnded, ApprovalRequested, MemoryErased, RunErased
 from control_plane.domain.keys import Key, Reach
@@ -143,14 +143,10 @@ class Eraser(Service):
             journal.record(RunErased(**act, stand_ins=stand_ins, outcome=outcome))
 
         added = journal.ledger.events
-        after = [_blanked(event) if event.seq in stand_ins else event for event in before]
+        after = [replace(e, payload=None, salt=None) if e.seq in stand_ins else e for e in before]
         projections.replace(tx, before, with_stand_ins(after + added))
         bare = partial(erasure.bare_reply, only="memory" if memory_id else None)
         transmissions.rewrite_replies(tx, key, bare)
         log.blank(tx, key, stand_ins)
         log.append(tx, added)
         return True
-
-
-def _blanked(event: Event) -> Event:
-    return replace(event, payload=None, salt=None)

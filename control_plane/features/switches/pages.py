@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 
 from control_plane.console import forms
 from control_plane.console.links import link
-from control_plane.console.responses import PageRoute, redirect, status_of
+from control_plane.console.responses import PageRoute, redirect
 from control_plane.console.visit import Visit, Visiting
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.domain.errors import Invalid, NotFound, Unavailable
@@ -21,6 +21,7 @@ from control_plane.features.audit.model import AuditEntry, AuditFilter
 from control_plane.features.audit.service import Audit
 from control_plane.features.switches.model import NewSwitch
 from control_plane.features.switches.service import Switches
+from control_plane.web.problems import status_of
 
 router = APIRouter(route_class=PageRoute)
 

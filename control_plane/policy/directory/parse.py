@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
 from control_plane.domain.errors import BadPolicy, Mistake
 from control_plane.domain.manifest import Manifest
-from control_plane.policy.directory.cross_check import cross_check
 from control_plane.policy.directory.data_file import read_data
 from control_plane.policy.directory.layout import check_layout
 from control_plane.policy.directory.yaml_file import YamlFile
 from control_plane.policy.files import MANIFEST_FILE, Bundle, PolicyFiles
-
-__all__ = ["Parsed", "cross_check", "parse"]
 
 
 @dataclass(frozen=True)
