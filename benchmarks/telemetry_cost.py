@@ -16,8 +16,8 @@ from control_plane.adapters.telemetry.reporter import Reporter
 from control_plane.adapters.telemetry.timing import TimedJournal
 from control_plane.domain.journal import Journal
 from control_plane.web.refusal_count import CountRefusals
+from tests.adapters.telemetry.collector import TRACED, Collector
 from tests.support.gateway import running
-from tests.telemetry.collector import TRACED, Collector
 
 STEPS, ROUNDS = 2000, 7
 

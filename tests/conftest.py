@@ -4,9 +4,15 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.support.api import Api
-from tests.support.gateway import running
+from tests.support.api import ADMIN_KEY, Api
+from tests.support.command import Esclusa
+from tests.support.gateway import POLICY, policy_directory, running
 from tests.support.postgres import Postgres
+from tests.support.processes import Served
+
+TRIPWIRE = (
+    "tripwires: {flaky: {when: toolFails, match: shell, count: 2, within: 1m, expiresIn: 5m}}"
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -62,3 +68,23 @@ def api(gateway):
 @pytest.fixture
 def run(api):
     return api.run()
+
+
+@pytest.fixture(scope="session")
+def served(tmp_path_factory):
+    """A real process for commands to talk to. A module that uses it points `api` at it."""
+    folder = tmp_path_factory.mktemp("cli")
+    manifest = (POLICY / "esclusa.yaml").read_text() + TRIPWIRE
+    policies = policy_directory(folder / "policy", manifest)
+    with Served(f"sqlite:///{folder}/esclusa.db", policies) as gateway:
+        yield gateway
+
+
+@pytest.fixture
+def offline():
+    return Esclusa()
+
+
+@pytest.fixture
+def esclusa(served):
+    return Esclusa(ESCLUSA_URL=served.url, ESCLUSA_KEY=ADMIN_KEY)

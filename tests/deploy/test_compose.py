@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.adapters.telemetry.collector import Collector, attributes
 from tests.deploy import compose
 from tests.replicas.cluster import outcome
 from tests.support.gateway import damage_in
 from tests.support.processes import eventually
-from tests.telemetry.collector import Collector, attributes
 
 
 @pytest.fixture(scope="module")
