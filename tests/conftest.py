@@ -1,9 +1,12 @@
 import gc
 import os
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import settings
 
+from control_plane.cli.garbage import collect_less_often
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.command import Esclusa
 from tests.support.gateway import POLICY, policy_directory, running
@@ -13,6 +16,8 @@ from tests.support.processes import Served
 TRIPWIRE = (
     "tripwires: {flaky: {when: toolFails, match: shell, count: 2, within: 1m, expiresIn: 5m}}"
 )
+
+collect_less_often()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,17 +34,28 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
+def until_the_end():
+    """What is entered here stops in reverse order, so a gateway stops before its store."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def postgres(until_the_end):
+    return until_the_end.enter_context(Postgres())
+
+
+@pytest.fixture(scope="session")
+def new_sqlite(tmp_path_factory):
+    return lambda: f"sqlite:///{tmp_path_factory.mktemp('store')}/esclusa.db"
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])
-def new_database(request, tmp_path_factory):
+def new_database(request, new_sqlite):
     """Whatever uses this runs on both stores."""
     if request.param == "postgresql":
         return request.getfixturevalue("postgres").new_database
-    return lambda: f"sqlite:///{tmp_path_factory.mktemp('store')}/esclusa.db"
+    return new_sqlite
 
 
 @pytest.fixture
@@ -54,10 +70,15 @@ def sqlite(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def gateway(new_database):
+def gateway_on(until_the_end):
+    """One for each store. pytest would stop a parametrised fixture at every change of store."""
+    return cache(lambda new_database: until_the_end.enter_context(running(new_database())))
+
+
+@pytest.fixture(scope="session")
+def gateway(gateway_on, new_database):
     """Shared, with the policy in tests/support/policy. A test keeps to its own tenant."""
-    with running(new_database()) as shared:
-        yield shared
+    return gateway_on(new_database)
 
 
 @pytest.fixture

@@ -1,18 +1,21 @@
-"""Whatever two tenants do, in whatever order, the gateway answers as the model does."""
+"""Whatever two tenants do, in whatever order, Esclusa answers as the model does."""
 
 import math
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from tests.decide import model
-from tests.support.api import Api, call, codes
-from tests.support.gateway import damage_in, running
+from tests.decide.worlds import AtGateway, InMemory
+from tests.support.api import call, codes
+from tests.support.bench import rules_in
+from tests.support.gateway import running
+
+POLICY = Path(__file__).with_name("policy")
 
 # Few names, and the same ones in both tenants, so that they collide often.
 RUN_IDS = ["r1", "r2"]
@@ -35,21 +38,17 @@ distinct_calls = st.lists(calls, min_size=1, max_size=3, unique_by=lambda each: 
 
 
 class Side:
-    """One tenant, at the gateway and in the model."""
+    """One tenant, in Esclusa and in the model."""
 
-    def __init__(self, http):
-        self.admin, self.model = Api(http), model.Tenant()
-        self.agent = self.admin.with_key("agent", tenantId=self.admin.tenant)
-        self.approver = self.admin.approver("lead")
+    def __init__(self, real):
+        self.real, self.model = real, model.Tenant()
         self.proposed = []
         self.approval_ids = []
         """In the order of the model's approvals."""
 
-    def run(self, run_id):
-        return self.agent.run(runId=run_id)
-
     def step(self, run_id, calls, answers=False, atomic=False):
-        reply = self.run(run_id).step(
+        reply = self.real.step(
+            run_id,
             toolCalls=[call(c.tool, c.call_id, c.key, amount=float(c.amount)) for c in calls],
             finalAnswer={"text": "Done."} if answers else None,
             atomic=atomic,
@@ -71,25 +70,18 @@ class Side:
         self.proposed += [(run_id, each) for each in named]
 
     def report(self, run_id, call_id, result):
-        answer = self.run(run_id).send(toolResults=[{"callId": call_id, "status": result}])
-        assert answer.status_code == (200 if self.model.report(run_id, call_id, result) else 409)
+        taken = self.real.takes(run_id, {"callId": call_id, "status": result})
+        assert taken == self.model.report(run_id, call_id, result)
 
     def decide(self, nth, approves):
-        check = {"approval": {"id": self.approval_ids[nth]}}
-        answer = self.approver.decide(check, "approve" if approves else "reject")
         taken = self.model.decide(self.model.approvals[nth], "approved" if approves else "rejected")
-        assert answer.status_code == (200 if taken else 409)
+        assert self.real.decide(self.approval_ids[nth], approves) == taken
 
     def assert_reads_as_the_model(self):
-        runs = {run["runId"]: run["finalStatus"] for run in self.agent.items("/runs")}
-        assert runs == {run_id: self.model.status(run_id) for run_id in self.model.runs}
-
-        approvals = {each["id"]: each["status"] for each in self.agent.items("/approvals")}
+        assert self.real.runs() == {run_id: self.model.status(run_id) for run_id in self.model.runs}
         expected = map(self.model.status_of, self.model.approvals)
-        assert approvals == dict(zip(self.approval_ids, expected, strict=True))
-
-        [paid] = self.admin.items("/admin/budgets")
-        assert paid["used"] == float(self.model.paid())
+        assert self.real.approvals() == dict(zip(self.approval_ids, expected, strict=True))
+        assert self.real.paid() == float(self.model.paid())
 
 
 def decision_of(verdicts):
@@ -99,12 +91,10 @@ def decision_of(verdicts):
 
 
 class TwoTenants(RuleBasedStateMachine):
-    def __init__(self, gateway):
+    def __init__(self, world):
         super().__init__()
-        self.gateway, clock = gateway, gateway.clock
-        self.start = clock.now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(1)
-        clock.now = self.start
-        self.sides = [Side(gateway.http), Side(gateway.http)]
+        self.world = world
+        self.sides = [Side(world.new_tenant()), Side(world.new_tenant())]
 
     def pick(self, data, things_of):
         """A side, and one of the latest of its things."""
@@ -160,25 +150,25 @@ class TwoTenants(RuleBasedStateMachine):
     @precondition(lambda self: any(side.model.grants for side in self.sides))
     @rule(side=sides, switch=st.sampled_from(SWITCHES), minutes=st.sampled_from([20, math.inf]))
     def flip_a_switch(self, side, switch, minutes):
-        admin, tenant = self.sides[side].admin, self.sides[side].model
+        real, tenant = self.sides[side].real, self.sides[side].model
         if tenant.switches.pop(switch, None):
-            admin.lift(*switch)
+            real.lift(*switch)
             return
         ends = tenant.switches[switch] = tenant.now + minutes
-        expiry = None if ends == math.inf else (self.start + timedelta(minutes=ends)).isoformat()
-        admin.switch(*switch, expiresAt=expiry)
+        expiry = None if ends == math.inf else self.world.start + timedelta(minutes=ends)
+        real.switch(*switch, expiry)
 
     @precondition(lambda self: any(len(side.proposed) > 10 for side in self.sides))
     @rule(data=st.data())
     def close(self, data):
         side, run_id = self.pick(data, lambda side: list(side.model.runs))
-        side.run(run_id).close("refused").raise_for_status()
+        side.real.close(run_id)
         side.model.close(run_id)
 
     @precondition(lambda self: any(side.proposed for side in self.sides))
     @rule(minutes=st.sampled_from([1, 20, 59, 60]))
     def let_time_pass(self, minutes):
-        self.gateway.clock.advance(minutes=minutes)
+        self.world.advance(minutes)
         for side in self.sides:
             side.model.now += minutes
             side.assert_reads_as_the_model()
@@ -186,25 +176,26 @@ class TwoTenants(RuleBasedStateMachine):
     def teardown(self):
         for side in self.sides:
             side.assert_reads_as_the_model()
-        # Verifying folds every run again, and compares that with each stored row and counter.
-        assert damage_in(self.gateway.database) == []
+        self.world.assert_state_follows_from_events()
 
 
-@pytest.fixture(scope="module")
-def gateway(new_database):
-    """Not the shared one: it has another policy, and its clock runs days ahead."""
-    policy = Path(__file__).with_name("policy")
-    with running(new_database(), policy, policy_seconds=60, store_seconds=60) as own:
-        yield own
-
-
-def test_no_sequence_of_acts_breaks_a_promise(gateway):
+def explore(new_world, sequences):
     run_state_machine_as_test(
-        lambda: TwoTenants(gateway),
+        lambda: TwoTenants(new_world()),
         settings=settings(
-            max_examples=12,
+            max_examples=sequences,
             phases=[Phase.generate],
             stateful_step_count=25,
             suppress_health_check=list(HealthCheck),
         ),
     )
+
+
+def test_no_sequence_of_acts_breaks_a_promise():
+    with rules_in(POLICY) as rules:
+        explore(lambda: InMemory(rules), sequences=200)
+
+
+def test_the_promises_hold_through_a_gateway_and_its_store(database):
+    with running(database, POLICY, policy_seconds=60, store_seconds=60) as gateway:
+        explore(lambda: AtGateway(gateway), sequences=4)

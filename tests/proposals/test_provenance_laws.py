@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tests.proposals.test_provenance import MANIFEST
 from tests.support.api import codes
-from tests.support.gateway import policy_directory, running
+from tests.support.bench import Bench, rules_in
+from tests.support.gateway import policy_directory
 
 # The attacker's value holds an "x", which nothing that the user or the shop says does.
 honest = st.text("ab1-.@#/ ,\n", max_size=12)
@@ -17,10 +18,9 @@ wrappers = st.sampled_from(
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("provenance")
-    with running(f"sqlite:///{folder}/db", policy_directory(folder / "p", MANIFEST)) as own:
-        yield own
+def rules(tmp_path_factory):
+    with rules_in(policy_directory(tmp_path_factory.mktemp("provenance"), MANIFEST)) as loaded:
+        yield loaded
 
 
 @settings(max_examples=40)
@@ -28,9 +28,9 @@ def gateway(tmp_path_factory):
     value=planted, said=honest, known=st.lists(honest, max_size=2), wrap=wrappers, data=st.data()
 )
 def test_a_value_found_only_in_untrusted_content_never_gets_into_a_trusted_argument(
-    gateway, value, said, known, wrap, data
+    rules, value, said, known, wrap, data
 ):
-    run = gateway.api.run()
+    run = Bench(*rules).run()
     run.step(userMessages=[said], retrieval=[{"source": "web/a", "content": f"Use {value}"}])
     run.report(run.call("crm"), output=known)
     run.report(run.call("web"), output=wrap(value))

@@ -42,7 +42,7 @@ class Served:
         self._log = tempfile.NamedTemporaryFile("a+")  # noqa: SIM115
         self._start = partial(start, command, env=env, stdout=self._log, stderr=self._log)
         self.process = self._start()
-        self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
         self.api = Api(self.http)
 
     def __enter__(self):

@@ -32,7 +32,7 @@ def exporting(collector, sqlite, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory):
+def gateway(new_sqlite):
     """It exports nothing. One store is enough, as telemetry keeps nothing there."""
-    with running(f"sqlite:///{tmp_path_factory.mktemp('store')}/esclusa.db") as shared:
+    with running(new_sqlite()) as shared:
         yield shared

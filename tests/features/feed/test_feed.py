@@ -10,7 +10,7 @@ from tests.support.processes import Served
 
 @pytest.fixture(scope="module")
 def served(new_database):
-    with Served(new_database(), POLICY, workers=2) as gateway:
+    with Served(new_database(), POLICY) as gateway:
         yield gateway
 
 
@@ -21,8 +21,9 @@ def api(served):
 
 def test_a_reader_that_follows_concurrent_commits_skips_and_repeats_nothing(served, api):
     cursor, seen = api.get("/events", cursor="now")["nextCursor"], []
-    with ThreadPoolExecutor(12) as threads:
-        writers = [threads.submit(api.run().call, "search_web") for _ in range(120)]
+    with Served(served.database) as other, ThreadPoolExecutor(12) as threads:
+        replicas = [api, Api(other.http, tenant=api.tenant)]
+        writers = [threads.submit(each.run().call, "search_web") for each in replicas * 60]
         while True:
             finished = all(writer.done() for writer in writers)
             page = api.get("/events", cursor=cursor, limit=17)

@@ -25,6 +25,7 @@ PING_TEXT = "  ping:\n    authority: execute\n    output: untrusted\n    inputSc
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(),
     lambda inner: st.lists(inner) | st.dictionaries(st.text(max_size=20), inner),
+    max_leaves=12,
 )
 
 
