@@ -13,7 +13,17 @@ from trace_store.log import event_of
 
 SEAL_KEY = base64.b64encode(bytes(range(32))).decode()
 TRUSTED = [Signer(SEAL_KEY).public_key]
-RUN_TABLES = ("events", "runs", "calls", "evidence", "approvals", "checks", "terms", "results")
+RUN_TABLES = (
+    "events",
+    "runs",
+    "calls",
+    "claims",
+    "evidence",
+    "approvals",
+    "checks",
+    "terms",
+    "results",
+)
 VICTIM = "run_id = 'victim'"
 
 
@@ -65,7 +75,8 @@ def test_an_untouched_store_verifies(store, original):
         ),
         ("UPDATE runs SET outcome = 'completed' WHERE {}", "rows in runs"),
         ("DELETE FROM runs WHERE {}", "rows in runs"),
-        ("UPDATE calls SET claim = NULL WHERE {}", "rows in calls"),
+        ("UPDATE calls SET state = replace(state, 'claim', 'other') WHERE {}", "rows in calls"),
+        ("DELETE FROM claims WHERE {}", "rows in claims"),
         (
             "UPDATE approvals SET state = replace(state, 'pending', 'approved') WHERE {}",
             "approvals",
