@@ -15,8 +15,9 @@ install: $(INSTALLED) ## Set up .venv; the other targets do so when they need it
 demo: $(INSTALLED) ## Watch a refund agent be governed
 	@$(BIN)/esclusa demo
 
+# tests/conftest.py groups and orders the files. The two plugins are unused and slow to load.
 test: $(INSTALLED) ## Run the tests, on SQLite and PostgreSQL
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder -p no:schemathesis -p no:langsmith_plugin
 
 lint: $(INSTALLED) ## Check style, types and layers
 	$(BIN)/ruff check .

@@ -13,6 +13,10 @@ from tests.support.gateway import POLICY, policy_directory, running
 from tests.support.postgres import Postgres
 from tests.support.processes import Served
 
+TOGETHER = ("features/mcp_proxy", "integrations", "upgrade")
+# These go first, so that no worker is left with a long job when the others are done.
+SLOW = (*TOGETHER, "cli", "decide/test_state_machine", "deploy", "drills", "fuzz", "replicas")
+
 TRIPWIRE = (
     "tripwires: {flaky: {when: toolFails, match: shell, count: 2, within: 1m, expiresIn: 5m}}"
 )
@@ -26,6 +30,16 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("ESCLUSA_", "OTEL_")) and name != "ESCLUSA_OPA_BINARY":
         del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, or a whole folder whose files share costly fixtures."""
+    for item in items:
+        file = item.nodeid.partition("::")[0].removeprefix("tests/")
+        item.add_marker(pytest.mark.xdist_group(next(filter(file.startswith, TOGETHER), file)))
+    yield
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(SLOW))
 
 
 def pytest_collection_finish():
