@@ -15,7 +15,7 @@ from tests.support.processes import Served
 
 TOGETHER = ("features/mcp_proxy", "integrations", "upgrade")
 # These go first, so that no worker is left with a long job when the others are done.
-SLOW = (*TOGETHER, "cli", "decide/test_state_machine", "deploy", "drills", "fuzz", "replicas")
+SLOW = (*TOGETHER, "cli/", "decide/test_state_machine", "deploy", "drills", "fuzz", "replicas")
 
 TRIPWIRE = (
     "tripwires: {flaky: {when: toolFails, match: shell, count: 2, within: 1m, expiresIn: 5m}}"

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from control_plane.adapters.opa.binary import install_from_conda_forge
 from tests.support.api import ADMIN_KEY, Api
+from tests.support.forked import forked
 from tests.support.processes import free_port
 
 ROOT = Path(__file__).parents[2]
@@ -64,10 +65,7 @@ def gateway(service, stand_ins):
     command = [sys.executable, "-m", "control_plane", *map(container.translate, service["command"])]
     env = {name: container.translate(value) for name, value in service["environment"].items()}
     with (
-        subprocess.Popen(command, env=os.environ | env | {"ESCLUSA_PORT": str(port)}) as process,
+        forked(command, os.environ | env | {"ESCLUSA_PORT": str(port)}),
         httpx2.Client(base_url=f"http://{address}", timeout=60, trust_env=False) as http,
     ):
-        try:
-            yield container, Api(http, tenant="acme")
-        finally:
-            process.terminate()
+        yield container, Api(http, tenant="acme")

@@ -117,7 +117,8 @@ def test_facts_too_large_are_a_denial(run, size):
 def test_rules_that_run_out_of_time_are_a_denial(run, count):
     reply = run.step(toolCalls=[call("ponder", n=n) for n in range(count)])
 
-    assert [outcome(check) for check in reply["checks"]] == ["policy_error"] * count
+    # On a busy machine the step's time runs out under the quick rules too, and each says so.
+    assert [set(codes(check)) for check in reply["checks"]] == [{"policy_error"}] * count
 
 
 @pytest.mark.parametrize("length", [201, 3 * MIB])

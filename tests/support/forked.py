@@ -4,6 +4,9 @@ import multiprocessing
 import os
 import runpy
 import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
@@ -30,6 +33,19 @@ class Forked(_CONTEXT.Process):
         self.join(timeout)
         assert self.exitcode is not None, f"{self.args} is still running"
         return self.exitcode
+
+
+@contextmanager
+def forked(args, env):
+    """Gives the process and a way to read its output, and stops it afterwards."""
+    with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as errors:
+        process = Forked(args, env=env, stdout=out, stderr=errors)
+        try:
+            yield process, Path(out.name).read_text
+        finally:
+            process.terminate()
+            process.wait(60)
+            print(Path(errors.name).read_text(), file=sys.stderr)
 
 
 def _run(words, env, *outputs):

@@ -1,7 +1,6 @@
 """`esclusa tools import` on a live server."""
 
 import os
-import subprocess
 
 import pytest
 from mcp import types
@@ -12,6 +11,7 @@ from control_plane.cli.main import app
 from control_plane.features.catalogue.grants import GrantedTool
 from control_plane.features.mcp_proxy.pins import drift
 from tests.features.mcp_proxy.rig import ESCLUSA, SHOP
+from tests.support.forked import forked
 
 AWKWARD = {
     "description": "  Looks up: an order.\r\n\n\t# Args\u200b\n  no \x1b",
@@ -24,7 +24,9 @@ def test_every_page_is_imported_as_the_proxy_will_compare_it(shop, remote_shop, 
     shop.redefine(get_order=AWKWARD)
     server = ["--", *SHOP, "old"] if transport == "stdio" else ["--upstream", remote_shop.url]
     command = [*ESCLUSA, "tools", "import", *server]
-    tools = YAML().load(subprocess.check_output(command, env=os.environ | shop.env))["tools"]
+    with forked(command, os.environ | shop.env) as (process, printed):
+        assert process.wait(60) == 0
+        tools = YAML().load(printed())["tools"]
     assert len(tools) == 8
     pinned = GrantedTool(name="get_order", **tools["get_order"])
     assert pinned.description
