@@ -15,7 +15,7 @@ from tests.support.processes import Served
 
 TOGETHER = ("features/mcp_proxy", "integrations", "upgrade")
 # These go first, so that no worker is left with a long job when the others are done.
-SLOW = (*TOGETHER, "cli/", "decide/test_state_machine", "deploy", "drills", "fuzz", "replicas")
+SLOW = ("fuzz", *TOGETHER, "decide/test_state", "drills", "replicas", "cli", "deploy")
 
 TRIPWIRE = (
     "tripwires: {flaky: {when: toolFails, match: shell, count: 2, within: 1m, expiresIn: 5m}}"
@@ -39,7 +39,7 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0].removeprefix("tests/")
         item.add_marker(pytest.mark.xdist_group(next(filter(file.startswith, TOGETHER), file)))
     yield
-    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(SLOW))
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{slow}") for slow in SLOW])
 
 
 def pytest_collection_finish():
