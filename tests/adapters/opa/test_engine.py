@@ -39,10 +39,10 @@ flag contains 1
 
 PARENT = """
 import asyncio
-from control_plane.core.policy import PolicyFiles
-from control_plane.loading.parse import parse
-from control_plane.opa.binary import find_opa
-from control_plane.opa.engine import OpaEngines
+from control_plane.policy.files import PolicyFiles
+from control_plane.policy.directory.parse import parse
+from control_plane.adapters.opa.binary import find_opa
+from control_plane.adapters.opa.engine import OpaEngines
 
 async def main():
     bundle = parse(PolicyFiles(own={"esclusa.yaml": "{}"}, shipped={})).bundle

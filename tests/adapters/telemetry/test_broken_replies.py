@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 from control_plane.adapters.telemetry.logs import NoEchoes
 from control_plane.cli import server
 from control_plane.domain.errors import Unauthenticated
+from control_plane.terminal.listening import listen, url_of
 from control_plane.web import problems
 from tests.support.gateway import POLICY
 from tests.support.processes import Served
@@ -48,11 +49,11 @@ def test_any_streamed_reply_logs_a_traceback_only_for_a_bug(caplog, error, has_t
 
     app.get("/stream")(lambda: StreamingResponse(parts()))
     running = uvicorn.Server(server.configure(lambda: app, None))
-    with server.listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", 0) as listener:
         (thread := threading.Thread(target=running.run, args=([listener],))).start()
         try:
             with pytest.raises(httpx2.RemoteProtocolError):
-                httpx2.get(f"{server.url_of(listener)}/stream", trust_env=False, timeout=60)
+                httpx2.get(f"{url_of(listener)}/stream", trust_env=False, timeout=60)
         finally:
             running.should_exit = True
             thread.join()
