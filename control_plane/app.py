@@ -4,40 +4,31 @@ import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI
 
 from control_plane import chores
-from control_plane.adapters.nlp.entailment import Entailment
-from control_plane.adapters.nlp.entities import Entities
-from control_plane.adapters.opa.binary import find_opa
 from control_plane.adapters.opa.engine import engines_for
-from control_plane.adapters.opa.external import ExternalOpa
 from control_plane.adapters.telemetry.config import Config, read_config
-from control_plane.adapters.telemetry.export import open_reporter
+from control_plane.connect import connected, models_for
 from control_plane.decide.evaluate import Evaluator
 from control_plane.domain.errors import Invalid, Unavailable
 from control_plane.features.erasure.service import Eraser
 from control_plane.features.feed.webhooks import Subscriber
 from control_plane.features.keys.service import Keys
 from control_plane.features.seals.service import Seals
-from control_plane.gateway import Clock, Gateway, Models, system_clock
+from control_plane.gateway import Clock, Gateway, system_clock
 from control_plane.policy import versions
-from control_plane.policy.active import ActivePolicy, compile_policy
+from control_plane.policy.active import compile_policy
 from control_plane.policy.directory.read import read_directory
-from control_plane.policy.engine import Engines
 from control_plane.policy.reload import Follower
 from control_plane.routing import ROUTERS
 from control_plane.settings import Settings
 from control_plane.web.api import build_api
 from trace_store import policies
-from trace_store.migrate import migrate
-from trace_store.settings import digester
-from trace_store.store import Store
 
-_MIGRATION_SECONDS = 3600
 _CHORE_SECONDS = 60
 _PROMPT_SECONDS = 0.5
 
@@ -53,10 +44,11 @@ class SetUp:
 async def set_up(settings: Settings, directory: Path | None, clock: Clock = system_clock) -> SetUp:
     """What `serve` does once, before any worker starts. A bad directory touches no database."""
     read_config()  # a mistake there is told once and plainly, not by each worker as it dies
-    _models(settings)
-    engines = engines_for(settings)
-    compiled = compile_policy(read_directory(directory), engines) if directory else None
-    async with _connected(settings, clock, engines, Config(), migrating=True) as gateway:
+    models_for(settings)  # likewise
+    compiled = (
+        compile_policy(read_directory(directory), engines_for(settings)) if directory else None
+    )
+    async with connected(settings, clock, Config(), migrating=True) as gateway:
         if compiled:
             await versions.deploy(gateway, compiled)
         if (active := await gateway.store.read(policies.active)) is None:
@@ -68,7 +60,7 @@ async def set_up(settings: Settings, directory: Path | None, clock: Clock = syst
 
 @asynccontextmanager
 async def open_gateway(settings: Settings, clock: Clock = system_clock) -> AsyncIterator[Gateway]:
-    async with _connected(settings, clock, engines_for(settings), read_config()) as gateway:
+    async with connected(settings, clock, read_config()) as gateway:
         tasks = [asyncio.create_task(chore) for chore in await _chores(gateway)]
         try:
             await gateway.policy.refresh()
@@ -78,8 +70,6 @@ async def open_gateway(settings: Settings, clock: Clock = system_clock) -> Async
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await gateway[Evaluator].drain()
-            await gateway.policy.close()
             with suppress(Unavailable):  # the next gateway to run seals it instead
                 await gateway[Seals].catch_up()
 
@@ -89,50 +79,11 @@ def create_app(settings: Settings | None = None, clock: Clock = system_clock) ->
     return build_api(partial(open_gateway, settings or Settings(), clock), ROUTERS)
 
 
-@asynccontextmanager
-async def _connected(
-    settings: Settings, clock: Clock, engines: Engines, telemetry: Config, migrating: bool = False
-) -> AsyncIterator[Gateway]:
-    store = Store(settings.database.get_secret_value(), settings.store_seconds)
-    try:
-        if migrating:
-            await store.write(migrate, timeout=_MIGRATION_SECONDS)
-        async with open_reporter(telemetry) as reporter:
-            policy = ActivePolicy(store, _external_opa(settings, store) or engines)
-            digest, models = await store.write(digester), _models(settings)
-            yield Gateway(settings, store, digest, clock, engines, policy, reporter, models)
-    finally:
-        await asyncio.to_thread(store.close)
-
-
-def _models(settings: Settings) -> Models:
-    return _load_models(settings.entailment_model, settings.entity_model)
-
-
-@cache
-def _load_models(entailment: str | None, entities: str | None) -> Models:
-    return Models(
-        entail=Entailment(entailment).scores if entailment else None,
-        find_entities=Entities(entities).find if entities else None,
-    )
-
-
-def _external_opa(settings: Settings, store: Store) -> ExternalOpa | None:
-    if settings.opa_url is None:
-        return None
-    return ExternalOpa(
-        find_opa(settings.opa_binary),
-        url=str(settings.opa_url).rstrip("/"),
-        token=settings.opa_token.get_secret_value().strip() if settings.opa_token else None,
-        patience=settings.opa_wait_seconds,
-        active_version=partial(store.read, policies.active),
-    )
-
-
 async def _chores(gateway: Gateway) -> list[Coroutine[None, None, None]]:
     settings = gateway.settings
     minutely: list[chores.Chore] = [
         partial(chores.forget_old_replies, gateway),
+        partial(chores.forget_old_strikes, gateway),
         gateway[Seals].catch_up,
     ]
     if settings.retention:

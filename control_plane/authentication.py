@@ -28,9 +28,9 @@ class Authenticator(Service):
         return self._digest(self.proof(secret))
 
     async def proven_by(self, proof: str) -> Key:
-        digest = self._digest(proof)
-        key = await self._store.read(lambda tx: keys.by_secret(tx, digest))
-        if key is None or key.revoked_at:
+        """It takes no connection of its own, so a flood of wrong keys holds up no right one."""
+        [state] = await self._store.steps.look([("key_by_secret", self._digest(proof))])
+        if (key := keys.valid(state)) is None:
             self._seen.pop(proof, None)
             raise Unauthenticated("This key is not known, or has been revoked.")
         self._seen[proof] = key
@@ -38,7 +38,7 @@ class Authenticator(Service):
 
     async def require_valid(self, key: Key) -> None:
         """For an answer that streams on, long after its key was checked."""
-        if not await self._store.read(lambda tx: keys.still_valid(tx, [key])):
+        if not keys.valid(*await self._store.steps.look([keys.probe_for(key)])):
             raise Unauthenticated("This key has been revoked.")
 
     def _digest(self, proof: str) -> str:

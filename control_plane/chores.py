@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 
 from control_plane.domain.errors import Unavailable
 from control_plane.gateway import Gateway
-from trace_store import transmissions
+from trace_store import switches, transmissions
 
 Chore = Callable[[], Awaitable[object]]
 
@@ -27,3 +28,10 @@ async def every(seconds: float, chore: Chore) -> None:
 async def forget_old_replies(gateway: Gateway) -> None:
     while await gateway.store.write(lambda tx: transmissions.forget_some_old(tx, gateway.now())):
         pass
+
+
+async def forget_old_strikes(gateway: Gateway) -> None:
+    """Those that are too old to count under any tripwire of the active policy."""
+    tripwires = (await gateway.policy.refresh()).policy.manifest.tripwires.values()
+    before = gateway.now() - max([timedelta(days=1), *(wire.within for wire in tripwires)])
+    await gateway.store.write(lambda tx: switches.forget_strikes(tx, before))

@@ -15,8 +15,8 @@ from control_plane.domain.ledger import Ledger
 from control_plane.domain.state import RunKey
 from control_plane.policy.active import ActivePolicy
 from control_plane.policy.engine import Engines
-from control_plane.proposals.answer_claims import Entail
-from control_plane.proposals.context import FindEntities
+from control_plane.proposals.context import Models
+from control_plane.scheduling.pool import Pool
 from control_plane.settings import Settings
 from trace_store.store import Store
 
@@ -32,14 +32,6 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
-@dataclass(frozen=True)
-class Models:
-    """The optional language models that this process has loaded."""
-
-    entail: Entail | None = None
-    find_entities: FindEntities | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Gateway:
     settings: Settings
@@ -50,7 +42,9 @@ class Gateway:
     """For checks and rehearsals. Live decisions go through `policy`, whose engine may be remote."""
     policy: ActivePolicy
     reporter: Reporter
-    models: Models
+    models: Callable[[], Models]
+    """Loads them the first time. Only the pool's processes run them."""
+    pool: Pool["Gateway"]
     _services: dict[object, Any] = field(default_factory=dict)
 
     def __getitem__(self, service: Callable[["Gateway"], S]) -> S:

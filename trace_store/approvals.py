@@ -6,11 +6,13 @@ from sqlalchemy import and_, select, tuple_
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.keys import Reach
+from control_plane.domain.ledger import evidence_in
 from control_plane.domain.state import Evidence, RunKey
 from control_plane.domain.times import stamp
 from control_plane.features.approvals.model import ApprovalFilter
-from trace_store.runs import Condition, within
-from trace_store.tables import approvals, evidence
+from trace_store import log
+from trace_store.runs import Condition, by_key, within
+from trace_store.tables import approvals, events, evidence
 from trace_store.tx import Tx
 
 
@@ -40,10 +42,16 @@ def search(
     return [Approval.model_validate_json(row.state) for row in found]
 
 
-def latest_evidence(tx: Tx, run: RunKey, limit: int) -> list[Evidence]:
-    query = select(evidence.c.state).filter_by(**run._asdict())
+def latest_evidence(tx: Tx, key: RunKey, limit: int) -> list[Evidence]:
+    [run] = by_key(tx, [key])
+    query = select(evidence.c.seq, evidence.c.call_seq).filter_by(**run.key._asdict())
     found = tx.all(query.order_by(evidence.c.seq.desc()).limit(limit))
-    return [Evidence.model_validate_json(row.state) for row in reversed(found)]
+    seqs = {seq for row in found for seq in row if seq}
+    if run.erased_at:
+        held = [event for event in log.chain(tx, run.key) if event.seq in seqs]
+    else:
+        held = [log.event_of(row) for row in tx.lookup(events, [(*run.key, seq) for seq in seqs])]
+    return evidence_in(run, held)
 
 
 def _has_status(status: str, now: str) -> Condition:

@@ -1,6 +1,6 @@
 """API keys. Only a digest of each secret is kept."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 
 from sqlalchemy import select
 
@@ -23,9 +23,15 @@ def by_secret(tx: Tx, secret_digest: str) -> Key | None:
     return Key.model_validate_json(found[0].state) if found else None
 
 
-def still_valid(tx: Tx, keys: Iterable[Key]) -> set[str]:
-    found = tx.lookup(api_keys, {(key.tenant_id or "", key.id) for key in keys})
-    return {row.id for row in found if not Key.model_validate_json(row.state).revoked_at}
+def probe_for(key: Key) -> tuple[str, ...]:
+    return "key", key.tenant_id or "", key.id
+
+
+@lru_cache(maxsize=1024)  # every decision reads its key again
+def valid(state: str) -> Key | None:
+    """The key that a probe found, unless it is revoked."""
+    key = Key.model_validate_json(state) if state else None
+    return None if key is None or key.revoked_at else key
 
 
 def within(tx: Tx, reach: Reach) -> list[Key]:

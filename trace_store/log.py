@@ -10,42 +10,16 @@ from sqlalchemy import bindparam, select
 from control_plane.domain.chain import ADMIN_LOG, Event, link, with_stand_ins
 from control_plane.domain.events import Act
 from control_plane.domain.state import RunKey
-from control_plane.domain.times import stamp
 from trace_store import search_index
 from trace_store import tables as t
 from trace_store.dialect import Lock
+from trace_store.rows import event_row
 from trace_store.tx import Row, Tx
-
-_ADVANCE = (
-    t.log_head.update()
-    .values(position=t.log_head.c.position + bindparam("count"))
-    .returning(t.log_head.c.position)
-)
 
 
 def append(tx: Tx, events: Sequence[Event]) -> None:
-    """Do this last. It holds the head until the commit, which is what orders the positions."""
-    if not events:
-        return
-    last = tx.all(_ADVANCE, count=len(events))[0].position
-    rows = [
-        {
-            "tenant_id": event.tenant_id,
-            "run_id": event.run_id,
-            "seq": event.seq,
-            "position": position,
-            "format": event.format,
-            "type": event.type,
-            "at": stamp(event.at),
-            "payload": event.payload,
-            "salt": event.salt,
-            "payload_digest": event.payload_digest,
-            "previous_hash": event.previous_hash,
-            "hash": event.hash,
-        }
-        for position, event in enumerate(events, start=last - len(events) + 1)
-    ]
-    tx.insert(t.events, rows)
+    """They get their positions as the transaction commits."""
+    tx.events += map(event_row, events)
 
 
 def append_acts(tx: Tx, tenant_id: str | None, now: datetime, *acts: Act) -> None:

@@ -9,18 +9,25 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 from control_plane.domain.errors import Unavailable
+from trace_store import projections
 from trace_store.dialect import VERSION_TABLE, Lock, NotOurs
 from trace_store.tables import metadata
 from trace_store.tx import Tx
+
+LAST_RESHAPED = "0002"
+"""The latest schema that changed what is made from a run's events."""
 
 
 def migrate(tx: Tx) -> None:
     """Both databases can change a schema inside a transaction, so it is all or nothing."""
     tx.dialect.require_unicode(tx.connection)
     tx.lock(Lock.GATEWAY, [["schema"]])
-    if known_schema_version(tx) is None:
+    if (before := known_schema_version(tx)) is None:
         _require_free_names(tx)
     command.upgrade(_config(tx), "head")
+    if before and before < LAST_RESHAPED:
+        projections.rebuild(tx)
+    tx.dialect.install(tx.connection)
 
 
 def known_schema_version(tx: Tx) -> str | None:

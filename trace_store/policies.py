@@ -15,6 +15,8 @@ from trace_store.tables import policy_versions
 from trace_store.tx import Tx
 
 Names = Mapping[Boundary, Sequence[str]]
+ACTIVE = ("setting", "active_policy")
+"""The probe for the active version."""
 
 
 def add(tx: Tx, files: PolicyFiles, names: Names, act: Act, now: datetime) -> None:

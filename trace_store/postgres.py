@@ -1,21 +1,23 @@
-"""PostgreSQL: many writers, kept apart by advisory locks that end with the transaction."""
+"""PostgreSQL: transactions are kept apart by advisory locks that end with them."""
 
 import json
 import os
 import select
 import socket
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import psycopg
-from sqlalchemy import Connection, Table, create_engine, event, text
+from psycopg import pq
+from sqlalchemy import BigInteger, Connection, Table, create_engine, event, text
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DisconnectionError
 
 from control_plane.domain.errors import Unavailable
 from trace_store.dialect import ROOM_BYTES, Lock
+from trace_store.postgres_functions import DEFINITIONS, PREFIX
 
 _LOCK = text("SELECT pg_advisory_xact_lock(:kind, id) FROM unnest(CAST(:ids AS integer[])) AS id")
 # SQL cannot ask for the free space. Rows that overflow `work_mem` go to a file, at 14 bytes each.
@@ -27,34 +29,24 @@ _SPILL = f"""
 
 
 class Postgres:
-    writers = 4
-
     def __init__(self, parameters: Mapping[str, Any], timeout: float, pool_size: int) -> None:
-        self._timeout = timeout
+        self.parameters: dict[str, Any] = {
+            "connect_timeout": max(2, round(timeout)),
+            **parameters,
+            "autocommit": True,
+            "client_encoding": "utf8",
+            "prepare_threshold": None,
+        }
         self.engine = create_engine(
             "postgresql+psycopg://",
-            connect_args={
-                "connect_timeout": max(2, round(timeout)),
-                **parameters,
-                "autocommit": True,
-                "client_encoding": "utf8",
-            },
+            connect_args=self.parameters,
             pool_size=pool_size,
             max_overflow=-1,
             pool_use_lifo=True,
             hide_parameters=True,
         )
-        event.listen(self.engine, "connect", self._configure)
         event.listen(self.engine, "checkout", _discard_if_closed)
         event.listen(self.engine, "handle_error", _reconnect_if_read_only)
-
-    def _configure(self, driver: psycopg.Connection, _: object) -> None:
-        driver.execute(_time_limits("SESSION", self._timeout))
-        driver.execute("SET jit = off")  # it takes longer to compile these queries than to run them
-        driver.execute(
-            "SELECT set_config('synchronous_commit', 'on', false) "
-            "WHERE current_setting('synchronous_commit') = 'off'"
-        )
 
     def require_unicode(self, connection: Connection) -> None:
         if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
@@ -67,24 +59,25 @@ class Postgres:
     def require_room(self, connection: Connection) -> None:
         connection.exec_driver_sql(_SPILL)
 
-    def begin(self, connection: Connection, write: bool, timeout: float) -> None:
-        # A writer must see what was committed while it waited for a lock; a reader, one moment.
-        level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
-        connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL {level}")
-        if timeout != self._timeout:
-            connection.exec_driver_sql(_time_limits("LOCAL", timeout))
+    def install(self, connection: Connection) -> None:
+        if not connection.exec_driver_sql(f"SELECT to_regproc('{PREFIX}commit')").scalar():
+            _driver(connection).execute(DEFINITIONS.encode())
+
+    def begin(self, connection: Connection, write: bool, timeout: float, idle: float) -> None:
+        connection.exec_driver_sql(opening(write, timeout, idle))
+
+    def commit(self, connection: Connection, events: Sequence[Mapping[str, Any]]) -> None:
+        if events:  # in one message, since the log's head is locked from the one to the other
+            driver = _driver(connection)
+            driver.execute(b"%s; COMMIT" % call(driver, "append", events))
+        connection.commit()
 
     def lock(self, connection: Connection, kind: Lock, names: Iterable[Sequence[str]]) -> None:
-        # Two names with one checksum merely wait for each other.
-        if ids := sorted({zlib.crc32("\0".join(name).encode()) >> 1 for name in names}):
+        if ids := sorted({kind.on(name)[1] for name in names}):
             connection.execute(_LOCK, {"kind": int(kind), "ids": ids})
 
     def interrupt(self, connection: Connection) -> None:
-        """A frozen server would ignore a cancel request, so cut the line instead."""
-        driver = connection.connection.driver_connection
-        assert isinstance(driver, psycopg.Connection)
-        with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as end:
-            end.shutdown(socket.SHUT_RDWR)
+        hang_up(_driver(connection))
 
     def shed_old_pages(self, connection: Connection) -> None:
         """That is the server's own vacuum's work."""
@@ -96,20 +89,48 @@ class Postgres:
         connection.exec_driver_sql(f"INSERT INTO {table.name} {source}{tail}", (json.dumps(rows),))
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
-        equal = " AND ".join(f"{name} = k ->> {n}" for n, name in enumerate(columns))
+        casts = ["::bigint" * isinstance(table.c[name].type, BigInteger) for name in columns]
+        equal = " AND ".join(f"{name} = (k ->> {n}){casts[n]}" for n, name in enumerate(columns))
         return (
             "FROM json_array_elements(CAST(:keys AS json)) k, "
             f"LATERAL (SELECT * FROM {table.name} WHERE {equal} OFFSET 0) t"
         )
 
 
-def _time_limits(scope: str, seconds: float) -> str:
-    """A gateway that froze must not keep its locks, nor a waiter that left keep its place."""
-    milliseconds = int(seconds * 1000)
-    return (
-        f"SET {scope} idle_in_transaction_session_timeout = {2 * milliseconds}; "
-        f"SET {scope} lock_timeout = {milliseconds}"
-    )
+def opening(write: bool, timeout: float, idle: float) -> str:
+    """Nothing is set for the session, which a pooler would hand to someone else."""
+    # A writer must see what was committed while it waited for a lock; a reader, one moment.
+    level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
+    return f"""BEGIN ISOLATION LEVEL {level};
+        SET LOCAL lock_timeout = {int(timeout * 1000)};
+        SET LOCAL idle_in_transaction_session_timeout = {int(idle * 1000)};
+        SET LOCAL jit = off;
+        SELECT set_config('synchronous_commit', 'on', true)
+        WHERE current_setting('synchronous_commit') = 'off'"""
+
+
+def call(driver: psycopg.BaseConnection[Any], function: str, argument: object) -> bytes:
+    literal = pq.Escaping(driver.pgconn).escape_literal(msgspec.json.encode(argument))
+    return b"SELECT %s(%s)" % (f"{PREFIX}{function}".encode(), literal)
+
+
+def hang_up(driver: psycopg.BaseConnection[Any]) -> None:
+    """A frozen server would ignore a cancel request, so cut the line instead."""
+    with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as end:
+        end.shutdown(socket.SHUT_RDWR)
+
+
+def was_hung_up_on(driver: psycopg.BaseConnection[Any]) -> bool:
+    """An idle connection has something to read only if the server hung up, as on a restart."""
+    poll = select.poll()
+    poll.register(driver.fileno(), select.POLLIN)
+    return bool(poll.poll(0))
+
+
+def _driver(connection: Connection) -> psycopg.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, psycopg.Connection)
+    return driver
 
 
 def _reconnect_if_read_only(context: ExceptionContext) -> None:
@@ -119,8 +140,5 @@ def _reconnect_if_read_only(context: ExceptionContext) -> None:
 
 
 def _discard_if_closed(driver: psycopg.Connection, *_: object) -> None:
-    """An idle connection has something to read only if the server hung up, as on a restart."""
-    poll = select.poll()
-    poll.register(driver.fileno(), select.POLLIN)
-    if poll.poll(0):
+    if was_hung_up_on(driver):
         raise DisconnectionError

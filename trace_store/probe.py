@@ -6,6 +6,7 @@ import secrets
 import time
 
 from trace_store import settings, tables
+from trace_store.change import Change
 from trace_store.dialect import StoreDown
 from trace_store.store import Store
 from trace_store.tx import Tx
@@ -33,6 +34,7 @@ class WriteProbe:
         await asyncio.sleep(self._not_before - time.monotonic())
         try:
             await self._store.write(_write_and_take_back)
+            await self._store.steps.commit(Change())  # on the connection that decisions use
         except StoreDown as down:
             if down.__cause__ is None:  # the store has logged a driver's error
                 log.warning("The store failed: %s", down.cause)

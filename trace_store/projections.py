@@ -1,12 +1,15 @@
 """Every row that follows from one run's events. Erasure rewrites them, and verify compares them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import Table
+from sqlalchemy import Table, select, tuple_
 
 from control_plane.domain.chain import Event
+from control_plane.domain.errors import Unavailable
 from control_plane.domain.ledger import Ledger, fold
-from trace_store import rows, search_index
+from control_plane.domain.state import RunKey
+from trace_store import log, rows, search_index
 from trace_store import tables as t
 from trace_store.tx import Tx, Values
 
@@ -34,3 +37,23 @@ def replace(tx: Tx, before: Sequence[Event], after: Sequence[Event]) -> None:
     for table in new:
         tx.delete(table, [key_of(table, row) for row in old[table]])
         tx.insert(table, new[table])
+
+
+def rebuild(tx: Tx) -> None:
+    """Make every run's rows from its events, a few runs at a time."""
+    key, after = (t.runs.c.tenant_id, t.runs.c.run_id), ("", "")
+    while found := tx.all(select(*key).where(tuple_(*key) > after).order_by(*key).limit(100)):
+        made: Projection = defaultdict(list)
+        for after in map(RunKey._make, found):
+            try:
+                events = log.chain(tx, after)
+                projection = project(fold(events), events)
+            except (ValueError, KeyError, TypeError) as error:
+                raise Unavailable(
+                    f"The events of the run {after.run_id} of {after.tenant_id} are damaged, so "
+                    "the database cannot be upgraded. `esclusa verify` says more."
+                ) from error
+            for table, each in projection.items():
+                made[table] += each
+        for table, each in made.items():
+            tx.upsert(table, each)

@@ -3,10 +3,10 @@
 import hashlib
 import json
 from datetime import datetime
-from decimal import Decimal
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import Bucket
+from control_plane.domain.chain import Event
 from control_plane.domain.state import Call, Claim, Evidence, Run
 from control_plane.domain.switches import Switch, SwitchKey
 from control_plane.domain.times import stamp
@@ -25,12 +25,30 @@ def milliseconds(start: datetime, end: datetime) -> int:
     return round((end - start).total_seconds() * 1000)
 
 
+def event_row(event: Event) -> Values:
+    """All but its position."""
+    return {
+        "tenant_id": event.tenant_id,
+        "run_id": event.run_id,
+        "seq": event.seq,
+        "format": event.format,
+        "type": event.type,
+        "at": stamp(event.at),
+        "payload": event.payload,
+        "salt": event.salt,
+        "payload_digest": event.payload_digest,
+        "previous_hash": event.previous_hash,
+        "hash": event.hash,
+    }
+
+
 def run_row(run: Run) -> Values:
     return {
         "tenant_id": run.tenant_id,
         "run_id": run.run_id,
         "agent": run.agent,
         "started_at": stamp(run.started_at),
+        "seq": run.seq,
         "updated_at": stamp(run.updated_at),
         "outcome": run.outcome.status,
         "waiting_until": _stamp_if(run.waiting_until),
@@ -56,7 +74,12 @@ def call_key(call_id: str) -> str:
 
 
 def claim_row(key: tuple[str, str], claim: Claim) -> Values:
-    return {"tenant_id": key[0], "claim": key[1], **vars(claim)}
+    return {
+        "tenant_id": key[0],
+        "claim": key[1],
+        "run_id": claim.run_id,
+        "state": claim.model_dump_json(),
+    }
 
 
 def evidence_row(evidence: Evidence) -> Values:
@@ -65,7 +88,8 @@ def evidence_row(evidence: Evidence) -> Values:
         "run_id": evidence.run_id,
         "source_digest": short_digest(evidence.source),
         "seq": evidence.seq,
-        "state": evidence.model_dump_json(),
+        "call_seq": evidence.call_seq,
+        "size": evidence.size,
     }
 
 
@@ -86,15 +110,9 @@ def approval_row(approval: Approval) -> Values:
     }
 
 
-def bucket_key(bucket: Bucket) -> dict[str, str]:
-    return bucket._asdict() | {
-        "window_seconds": str(bucket.window_seconds),
-        "starts_at": stamp(bucket.starts_at),
-    }
-
-
-def counter_row(bucket: Bucket, used: Decimal) -> Values:
-    return bucket_key(bucket) | {"used": str(used)}
+def bucket_key(bucket: Bucket) -> tuple[str, ...]:
+    tenant_id, counter, per, window_seconds, starts_at, holder = bucket
+    return tenant_id, counter, per, str(window_seconds), stamp(starts_at), holder
 
 
 def switch_row(switch: Switch) -> Values:
@@ -105,7 +123,10 @@ def switch_row(switch: Switch) -> Values:
 
 
 def strike_row(key: SwitchKey, strikes: tuple[datetime, ...]) -> Values:
-    return key._asdict() | {"state": json.dumps([stamp(at) for at in strikes])}
+    return key._asdict() | {
+        "last_at": stamp(strikes[-1]),
+        "state": json.dumps([stamp(at) for at in strikes]),
+    }
 
 
 def _stamp_if(instant: datetime | None) -> str | None:

@@ -16,7 +16,7 @@ from control_plane.domain.times import stamp
 from control_plane.features.memory.model import MemoryRecord
 from trace_store import tables as t
 from trace_store.rows import milliseconds, short_digest
-from trace_store.tx import Tx, Values
+from trace_store.tx import Values
 
 _SUBJECT_FILTERS = {"tool": "tool", "retrieval": "source"}
 _OF_A_CHECK = ("boundary", "subject", "operation", "decision")
@@ -26,12 +26,6 @@ _LONGEST_VALUE = 200
 
 def term(name: str, value: str) -> str:
     return short_digest(f"{name}={value}")
-
-
-def add(tx: Tx, ledger: Ledger) -> None:
-    for table, rows in index_rows(ledger, ledger.events).items():
-        # A run has each of its terms once, however often it comes up.
-        (tx.upsert if table is t.terms else tx.insert)(table, rows)
 
 
 def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Values]]:

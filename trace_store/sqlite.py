@@ -14,11 +14,10 @@ from control_plane.domain.errors import Invalid
 from trace_store import sqlite_file
 from trace_store.dialect import Lock, StoreDown
 from trace_store.sqlite_wal import WalConnection
+from trace_store.tables import events
 
 
 class Sqlite:
-    writers = 1
-
     def __init__(self, url: URL, timeout: float, pool_size: int) -> None:
         if not url.database or url.database == ":memory:":
             raise Invalid("database", "decisions must be durable, so name a file: sqlite:///PATH")
@@ -53,7 +52,7 @@ class Sqlite:
     def _insist(self, driver: sqlite3.Connection, statement: str, timeout: float) -> None:
         """SQLite's own wait backs off, and starves beside a busy worker."""
         with self._waiting_at_most(driver, 0):
-            _keep_trying(lambda: _tried(driver, statement), timeout)
+            _keep_trying(lambda: tried(driver, statement), timeout)
 
     @contextmanager
     def _waiting_at_most(self, driver: sqlite3.Connection, seconds: float) -> Iterator[None]:
@@ -69,7 +68,14 @@ class Sqlite:
     def require_room(self, connection: Connection) -> None:
         _driver(connection).require_room()
 
-    def begin(self, connection: Connection, write: bool, timeout: float) -> None:
+    def install(self, connection: Connection) -> None:
+        """Tables are all that it needs."""
+
+    def commit(self, connection: Connection, events: Sequence[Mapping[str, Any]]) -> None:
+        append(_driver(connection), events)
+        connection.commit()
+
+    def begin(self, connection: Connection, write: bool, timeout: float, idle: float) -> None:
         driver, deadline = _driver(connection), time.monotonic() + timeout
         if write:
             _keep_trying(driver.try_lock, timeout)
@@ -90,15 +96,23 @@ class Sqlite:
     def insert(
         self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], tail: str
     ) -> None:
-        connection.exec_driver_sql(_insert(table) + tail, list(rows))
+        connection.exec_driver_sql(insert_into(table) + tail, list(rows))
 
     def lookup(self, table: Table, columns: Sequence[str]) -> str:
         equal = (f"t.{name} = json_extract(k.value, '$[{n}]')" for n, name in enumerate(columns))
         return f"FROM json_each(:keys) k CROSS JOIN {table.name} t WHERE {' AND '.join(equal)}"
 
 
+def append(driver: sqlite3.Connection, new: Sequence[Mapping[str, Any]]) -> None:
+    if new:
+        [(head,)] = driver.execute("SELECT position FROM log_head").fetchall()
+        rows = [{**event, "position": head + nth} for nth, event in enumerate(new, start=1)]
+        driver.executemany(insert_into(events), rows)
+        driver.execute("UPDATE log_head SET position = ?", [head + len(new)])
+
+
 @cache
-def _insert(table: Table) -> str:
+def insert_into(table: Table) -> str:
     names = table.columns.keys()
     return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
 
@@ -116,7 +130,7 @@ def _keep_trying(attempt: Callable[[], bool], timeout: float) -> None:
         time.sleep(0.001)
 
 
-def _tried(driver: sqlite3.Connection, statement: str) -> bool:
+def tried(driver: sqlite3.Connection, statement: str) -> bool:
     try:
         driver.execute(statement)
     except sqlite3.OperationalError as error:

@@ -1,37 +1,26 @@
 """The switches that are set."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import bindparam, or_, select
 
-from control_plane.domain.state import RunKey
 from control_plane.domain.switches import EVERY_TENANT, Switch, SwitchKey
 from control_plane.domain.times import stamp
 from trace_store import rows
 from trace_store.dialect import Lock
-from trace_store.tables import switches
+from trace_store.tables import strikes, switches
 from trace_store.tx import Tx
 
 _IN_FORCE = select(switches.c.state).where(
     or_(switches.c.expires_at.is_(None), switches.c.expires_at > bindparam("now"))
 )
 _OF_TENANTS = _IN_FORCE.where(switches.c.tenant_id.in_(bindparam("tenants")))
-# Tripwires can leave a switch on thousands of runs. Only those of the runs at hand matter.
-_OF_RUNS = _OF_TENANTS.where(
-    or_(switches.c.kind != "run", switches.c.tripwire == "", switches.c.name.in_(bindparam("runs")))
-)
 
 
 def lock(tx: Tx, keys: Iterable[SwitchKey]) -> None:
     """One lock covers an operator's switch and every tripped one of the same name."""
     tx.lock(Lock.SWITCH, (key[:3] for key in keys))
-
-
-def for_runs(tx: Tx, runs: Collection[RunKey], now: datetime) -> list[Switch]:
-    tenants = list({EVERY_TENANT, *(run.tenant_id for run in runs)})
-    found = tx.all(_OF_RUNS, now=stamp(now), tenants=tenants, runs=[run.run_id for run in runs])
-    return [Switch.model_validate_json(row.state) for row in found]
 
 
 def in_force(tx: Tx, tenant_id: str | None, now: datetime) -> list[Switch]:
@@ -53,3 +42,7 @@ def take(tx: Tx, key: SwitchKey) -> list[Switch]:
     found = [Switch.model_validate_json(row.state) for row in tx.lookup(switches, [key[:3]])]
     tx.delete(switches, [switch.key for switch in found])
     return found
+
+
+def forget_strikes(tx: Tx, before: datetime) -> None:
+    tx.run(strikes.delete().where(strikes.c.last_at < stamp(before)))

@@ -48,7 +48,7 @@ log_head = _table("log_head", "", "position#")
 runs = _table(
     "runs",
     "run_id",
-    "agent! started_at! updated_at outcome waiting_until? tokens# cost_micros# state",
+    "agent! started_at! seq# updated_at outcome waiting_until? tokens# cost_micros# state",
     Index("runs_by_id", "run_id"),
     Index("runs_by_start", "started_at", "run_id"),
     Index("runs_by_tenant_start", "tenant_id", "started_at", "run_id"),
@@ -60,11 +60,15 @@ runs = _table(
 
 calls = _table("calls", "run_id call_id", "state")
 
-claims = _table(
-    "claims", "claim", "run_id call_id action result", Index("claims_by_run", "tenant_id", "run_id")
-)
+claims = _table("claims", "claim", "run_id state", Index("claims_by_run", "tenant_id", "run_id"))
 
-evidence = _table("evidence", "run_id source_digest seq#", "state")
+# Points at the event that holds the content, and for an output at that of its call.
+evidence = _table(
+    "evidence",
+    "run_id seq#",
+    "source_digest call_seq#? size#",
+    Index("evidence_by_source", "tenant_id", "run_id", "source_digest"),
+)
 
 approvals = _table(
     "approvals",
@@ -78,9 +82,20 @@ approvals = _table(
 
 counters = _table("counters", "counter per window_seconds starts_at holder", "used")
 
-switches = _table("switches", "kind name tripwire", "expires_at? state")
+_NOT_A_TRIPPED_RUN = text("kind <> 'run' OR tripwire = ''")
+switches = _table(
+    "switches",
+    "kind name tripwire",
+    "expires_at? state",
+    Index(
+        "switches_shared",
+        "tenant_id",
+        sqlite_where=_NOT_A_TRIPPED_RUN,
+        postgresql_where=_NOT_A_TRIPPED_RUN,
+    ),
+)
 
-strikes = _table("strikes", "kind name tripwire", "state")
+strikes = _table("strikes", "kind name tripwire", "last_at state")
 
 # One row for each reason of a check, or one for the check if it has none.
 # `arguments`: the terms of its arguments' values, run together.

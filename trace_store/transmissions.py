@@ -1,6 +1,6 @@
 """Replies kept for the `Idempotency-Key` header, so that one lost on the wire can be had again."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -9,9 +9,8 @@ from control_plane.domain.decisions import Evaluation
 from control_plane.domain.model import Record
 from control_plane.domain.state import RunKey
 from control_plane.domain.times import stamp
-from trace_store.dialect import Lock
 from trace_store.tables import transmissions
-from trace_store.tx import Tx
+from trace_store.tx import Tx, Values
 
 KEPT_FOR = timedelta(hours=24)
 
@@ -25,30 +24,15 @@ class Transmission(Record):
     reply: Evaluation
 
 
-def lock(
-    tx: Tx, keys: Collection[TransmissionKey], now: datetime
-) -> dict[TransmissionKey, Transmission]:
-    tx.lock(Lock.TRANSMISSION, keys)
+def row_of(key: TransmissionKey, sent: Transmission, now: datetime) -> Values:
     return {
-        (row.tenant_id, row.id): Transmission.model_validate_json(row.state)
-        for row in tx.lookup(transmissions, keys)
-        if row.at > stamp(now - KEPT_FOR)
+        "tenant_id": key[0],
+        "id": key[1],
+        "run_tenant_id": sent.tenant_id,
+        "run_id": sent.reply.run_id,
+        "at": stamp(now),
+        "state": sent.model_dump_json(),
     }
-
-
-def keep(tx: Tx, sent: Iterable[tuple[TransmissionKey, Transmission]], now: datetime) -> None:
-    rows = [
-        {
-            "tenant_id": tenant_id,
-            "id": transmission_id,
-            "run_tenant_id": transmission.tenant_id,
-            "run_id": transmission.reply.run_id,
-            "at": stamp(now),
-            "state": transmission.model_dump_json(),
-        }
-        for (tenant_id, transmission_id), transmission in sent
-    ]
-    tx.upsert(transmissions, rows)
 
 
 def rewrite_replies(tx: Tx, run: RunKey, edit: Callable[[Evaluation], Evaluation]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -15,10 +15,12 @@ Values = dict[str, Any]
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tx:
     connection: Connection
     dialect: Dialect
+    events: list[Values] = field(default_factory=list)
+    """To be appended to the log by the commit itself."""
 
     def lock(self, kind: Lock, names: Iterable[Sequence[str]]) -> None:
         self.dialect.lock(self.connection, kind, names)
@@ -50,7 +52,7 @@ class Tx:
 
     def upsert(self, table: Table, rows: Sequence[Values]) -> None:
         if rows:
-            self.dialect.insert(self.connection, table, rows, _on_conflict(table))
+            self.dialect.insert(self.connection, table, rows, on_conflict(table))
 
     def delete(self, table: Table, keys: Collection[Sequence[object]]) -> None:
         self.each(_delete(table), [dict(zip(_key_of(table), key, strict=True)) for key in keys])
@@ -75,7 +77,7 @@ def _lookup(dialect: Dialect, table: Table, by: tuple[str, ...]) -> Executable:
 
 
 @cache
-def _on_conflict(table: Table) -> str:
+def on_conflict(table: Table) -> str:
     """To set a column, even to its old value, can rewrite every index that it is in."""
     changing = [c.name for c in table.columns if not (c.primary_key or c.info.get("fixed"))]
     updates = ", ".join(f"{name} = excluded.{name}" for name in changing)

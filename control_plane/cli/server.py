@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ def worker() -> FastAPI:
     app = create_app()
     gc.freeze()  # or the collector would keep walking the modules that were loaded at the start
     collect_less_often()
+    sys.setswitchinterval(0.0005)  # or a thread that draws a page would keep decisions waiting
     return app
 
 

@@ -1,1 +1,1 @@
-"""The path of a decision. Read `routes`, `evaluate`, `prepare`, `judge`, `ruling`, `commit`."""
+"""The path of a decision. Read `routes`, `evaluate`, `cycle`, `prepare`, `judge`, `ruling`."""

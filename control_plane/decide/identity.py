@@ -45,8 +45,11 @@ class Identity:
                 raise Invalid("agent", "the first step of a run needs it, unless the key pins one")
             if self.user is None:
                 raise Invalid("userOrEvent", "the first step of a run must say who it acts for")
+        return self.as_stated()
+
+    def as_stated(self) -> RunStarted:
         return RunStarted(
-            agent=agent or _UNSTATED,
+            agent=self.caller.agent or self.agent or _UNSTATED,
             user=self.user or _UNSTATED,
             user_digest=self.user_digest,
             setting=Setting(**self.setting),

@@ -1,6 +1,5 @@
-"""All that can be done for a step before any lock is taken: masking, parsing and detection."""
+"""All that can be done for a step before the store is read: masking, parsing and detection."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,15 +16,15 @@ from control_plane.domain.budgets import charge_to
 from control_plane.domain.digests import Digester
 from control_plane.domain.errors import Invalid, TooLarge
 from control_plane.domain.events import MessagesReceived
+from control_plane.domain.kept import Kept
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import MOST_SECRET_MARKS, Ledger, Needs
 from control_plane.domain.limits import Limits
 from control_plane.domain.manifest import AFTER_THE_FACT
 from control_plane.domain.state import RunKey, SecretMark, Setting
 from control_plane.domain.step import Step
-from control_plane.proposals.answer import AnswerCase
 from control_plane.proposals.case import Case
-from control_plane.proposals.context import Context, FindEntities, Policy
+from control_plane.proposals.context import Allowance, Context, Models, Policy
 from control_plane.proposals.kinds import proposals_in
 
 _SETTING = tuple(Setting.model_fields)
@@ -49,44 +48,33 @@ class Prepared:
         return self.context.run
 
     @property
-    def calls(self) -> set[tuple[str, str, str]]:
-        named = [item.call_id for item in self.results] + [case.call_id for case in self.cases]
-        return {(*self.run, call_id) for call_id in named if call_id}
-
-    @property
     def only_reports(self) -> bool:
         """It tells of work already done, which no switch may keep off the record."""
         return bool(self.results or self.step.usage) and not (self.cases or self.messages)
 
-    @property
-    def reads_evidence(self) -> bool:
-        return any(case.mentions or isinstance(case, AnswerCase) for case in self.cases)
-
-    def add_needs(self, needs: Needs, ledger: Ledger, now: datetime) -> None:
-        """`ledger` already holds the run, if it exists, and the calls that this step names."""
-        run = ledger.runs.get(self.run) or self.identity.start().run(self.run, now)
-        manifest = self.context.manifest
-        counters = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
-        shared = [b for b in manifest.budgets if b.is_shared and b.counter in counters]
-        charges = [charge_to(budget, Decimal(0), now) for budget in shared]
-        tools = {case.subject for case in self.cases if case.call_id}
-        for result in self.results:
-            if call := ledger.calls.get((*self.run, result.call_id)):
-                charges += call.charges if result.status == "failed" else []
-                tools.add(call.name)
-
-        needs.runs.add(self.run)
-        needs.counters.update(run.bucket(charge) for charge in charges if charge.is_shared)
-        needs.tripwires.update(tripwires.on_denials(manifest.tripwires, self.run, run.agent))
-        for tool in tools.intersection(manifest.tools):
-            needs.tripwires.update(tripwires.on_tool(manifest.tripwires, run.tenant_id, tool))
-        for case in self.cases:
-            needs.evidence.update((self.run, source) for source in case.cites(run))
-            needs.mentions.update((self.run, word) for word in case.mentions)
-            if case.claim:
-                needs.claims.add((run.tenant_id, case.claim))
-            if run.has_approvals:
-                needs.approvals.add((*self.run, case.action))
+    def needs(self, ledger: Ledger, now: datetime) -> Needs:
+        """As far as can be told: once `ledger` holds the run and its calls, there may be more."""
+        manifest, run = self.context.manifest, ledger.runs.get(self.run)
+        named = [item.call_id for item in self.results] + [case.call_id for case in self.cases]
+        needs = Needs(
+            calls=[call_id for call_id in named if call_id],
+            claims=[case.claim for case in self.cases if case.claim],
+            counters=[],
+            tripwires=[],
+            approvals=[case.action for case in self.cases] if run and run.has_approvals else [],
+        )
+        counted = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
+        shared = [b for b in manifest.budgets if b.is_shared and b.counter in counted]
+        if shared or manifest.tripwires:
+            run = run or self.identity.as_stated().run(self.run, now)
+            needs.counters += (run.bucket(charge_to(b, Decimal(0), now)) for b in shared)
+            needs.tripwires += tripwires.on_denials(manifest.tripwires, self.run, run.agent)
+            for result in self.results:
+                if call := ledger.calls.get((*self.run, result.call_id)):
+                    needs.tripwires += tripwires.on_tool(
+                        manifest.tripwires, run.tenant_id, call.name
+                    )
+        return needs
 
 
 def prepare(
@@ -100,7 +88,8 @@ def prepare(
     trace_id: str | None = None,
     seconds: float | None = None,
     from_record: bool = False,
-    find_entities: FindEntities | None = None,
+    models: Models,
+    kept: Kept,
     marks: Sequence[SecretMark] = (),
 ) -> Prepared:
     """`seconds` is the time for schemas and patterns, if it is less than the limit.
@@ -124,7 +113,6 @@ def prepare(
         raise Invalid("tenantId", "every step needs it, unless the key is pinned to a tenant")
 
     run = RunKey(tenant_id, mask_name(step.run_id or f"run_{new_id()}"))
-    deadline = time.monotonic() + (seconds or limits.policy_seconds)
     context = Context(
         run,
         policy,
@@ -133,8 +121,9 @@ def prepare(
         new_id,
         masker,
         mask_name,
-        lambda: deadline - time.monotonic(),
-        find_entities,
+        Allowance(seconds or limits.policy_seconds),
+        models,
+        kept,
         # A live run keeps this for whatever policy comes next. A replay has only the one.
         holds_sensitive if policy.reads_seen or not from_record else lambda _: False,
     )

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from control_plane.decide.evaluate import Envelope, Evaluator
+from control_plane.decide.evaluate import Evaluator
 from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Invalid
 from control_plane.domain.step import Step
@@ -54,7 +54,8 @@ async def evaluate(request: Request) -> Response:
     transmission = request.headers.get("idempotency-key")
     if transmission is not None and not 1 <= len(transmission) <= 255:
         raise Invalid("Idempotency-Key", "it must have 1 to 255 characters")
-    body = await bodies.read(request, Step)
-    envelope = Envelope(body.json, body.size, transmission, request.headers.get("traceparent"))
-    evaluation = await (await gateway_of(request))[Evaluator].evaluate(caller, body.value, envelope)
+    raw, evaluator = await bodies.receive(request), (await gateway_of(request))[Evaluator]
+    evaluation = await evaluator.evaluate(
+        caller, raw, transmission, request.headers.get("traceparent")
+    )
     return Response(evaluation.model_dump_json(), media_type="application/json")

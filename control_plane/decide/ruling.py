@@ -47,23 +47,16 @@ Rule = Callable[[Journal, Case], verdicts.Asking[Ruling]]
 
 
 def rule(journal: Journal, case: Case) -> verdicts.Asking[Ruling]:
-    policy = case.context.policy
-    while True:
-        veto, over = contended = _contended(journal, case)
-        if veto.reasons:
-            return Ruling(veto.reasons, veto.original)
-        board = journal.switches
-        names = case.policies(verdicts.enforced(policy, case.boundary, board))
-        input = case.input(journal, policy.manifest.agents[journal.run.agent], over)
-        found = yield from verdicts.ask(policy, names, board, input.to_json())
-        # While the question was out, another run in this transaction may have taken the last of a
-        # budget, or the same idempotency key. The answer is good only if nothing like that moved.
-        if _contended(journal, case) == contended:
-            killed = [
-                _no_evidence(switch)
-                for switch in board.stopping("source", *case.cites(journal.run))
-            ]
-            return Ruling(found.reasons + case.backstop(found.reasons) + killed, overruns=over)
+    stops = switches_on(journal, case)
+    if (veto := Veto(stops) if stops else case.veto(journal)).reasons:
+        return Ruling(veto.reasons, veto.original)
+    policy, board = case.context.policy, journal.switches
+    over = overruns(journal, policy.manifest, case.amounts)
+    names = case.policies(verdicts.enforced(policy, case.boundary, board))
+    input = case.input(journal, policy.manifest.agents[journal.run.agent], over)
+    found = yield from verdicts.ask(policy, names, board, input.to_json())
+    killed = map(_no_evidence, board.stopping("source", *case.cites(journal.run)))
+    return Ruling([*found.reasons, *case.backstop(found.reasons), *killed], overruns=over)
 
 
 def _no_evidence(switch: Switch) -> Reason:
@@ -71,13 +64,6 @@ def _no_evidence(switch: Switch) -> Reason:
     return Reason(
         policy="core.switches", code="source_killed", effect="flag", message=message, switch=switch
     )
-
-
-def _contended(journal: Journal, case: Case) -> tuple[Veto, list[Overrun]]:
-    """All that a ruling depends on which other runs can change."""
-    stops = switches_on(journal, case)
-    veto = Veto(stops) if stops else case.veto(journal)
-    return veto, overruns(journal, case.context.manifest, case.amounts)
 
 
 def record(journal: Journal, case: Case, ruling: Ruling, hold_back: bool = False) -> Check:

@@ -1,13 +1,14 @@
 """Where a value came from: the user, a trusted output, untrusted content, or the model alone."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Literal, get_args
 
 from control_plane.detect import wording
-from control_plane.detect.searchable import Searchable, Sought, number_in
+from control_plane.detect.searchable import Searchable, Sought, keys_of, number_in
 from control_plane.domain import json_text
 from control_plane.domain.digests import canonical
 from control_plane.domain.model import Json, Maybe, Record
@@ -22,10 +23,7 @@ _FIELD_NAME = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*\d?")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _DISTINCTIVE = 6
 """A value with this many letters and digits is not inside another by chance."""
-_SEARCHABLE = re.compile(r"[A-Za-z0-9]+")
-_FULL_WIDTH = 0xFEE0
-_INVISIBLE = ("\u00ad", "\u200b")
-_LIGATURES = "ﬀﬁﬂﬃﬄ"
+_BLOCK = 32
 
 
 class Origin(Record):
@@ -36,61 +34,70 @@ class Origin(Record):
     source: Maybe[str] = None
 
 
-def search_words(value: Json) -> list[str]:
-    """Stored evidence that holds one of these values holds one of these words.
-
-    Evidence is stored as it was written, so these include the signs of a word's other forms.
-    """
-    words = []
-    for leaf in _steering(value):
-        spelt = _spelling(leaf)
-        if not isinstance(leaf, str):  # the user may have written it with separators
-            words.append(spelt.partition(".")[0].lstrip("-")[-3:] if "e" not in spelt else "")
-        else:
-            words.append(max(_SEARCHABLE.findall(spelt), key=len, default="")[:100])
-    wide = [chr(ord(word[0]) + _FULL_WIDTH) for word in words if word]
-    tied = [each for each in _LIGATURES if any(wording.characters(each) in w for w in words)]
-    return [*words, *wide, *tied, *_INVISIBLE] if words else []
-
-
+@dataclass(frozen=True)
 class Tracer:
-    def __init__(self, evidence: Iterable[Evidence], max_depth: int) -> None:
-        self._witnesses = [_Witness(item, max_depth) for item in evidence]
+    """A run's evidence up to the event `through`, each piece read once. It never changes."""
 
-    def origin(self, value: Json) -> Origin:
-        origins = map(self._of_leaf, dict.fromkeys(map(_sought, _steering(value))))
+    through: int = 0
+    size: int = 0
+    _blocks: tuple["_Block", ...] = ()
+    _latest: tuple["_Witness", ...] = ()
+
+    def extended(self, evidence: Iterable[Evidence], max_depth: int) -> "Tracer":
+        if not (new := sorted((e for e in evidence if e.seq > self.through), key=lambda e: e.seq)):
+            return self
+        latest = (*self._latest, *(_Witness(item, max_depth) for item in new))
+        full = len(latest) - len(latest) % _BLOCK
+        blocks = (_Block(latest[start : start + _BLOCK]) for start in range(0, full, _BLOCK))
+        size = self.size + sum(item.size for item in new)
+        return Tracer(new[-1].seq, size, (*self._blocks, *blocks), latest[full:])
+
+    def origin(self, value: Json, counts: Callable[[str], bool] = lambda source: True) -> Origin:
+        """Only the evidence of a source that `counts` is heard."""
+        leaves = dict.fromkeys(map(_sought, _steering(value)))
+        origins = (self._of_leaf(sought, counts) for sought in leaves)
         empty = Origin(kind="user", value=canonical(value))  # it holds nothing to steer with
         return max(origins, key=lambda origin: _BEST_FIRST.index(origin.kind), default=empty)
 
-    def _of_leaf(self, sought: Sought) -> Origin:
-        found: Origin = Origin(kind="model", value=clip(sought.spelling))
-        for witness in self._witnesses:
-            if witness.vouches_for(sought):
+    def _of_leaf(self, sought: Sought, counts: Callable[[str], bool]) -> Origin:
+        value = clip(sought.spelling)
+        for witness in self._that_may_hold(sought, trusted=True):
+            if witness.vouches_for(sought) and counts(witness.source):
                 kind: Kind = "user" if witness.source == USER_SOURCE else "trusted"
-                return Origin(kind=kind, value=found.value, source=witness.source)
-            if found.kind == "model" and witness.untrusted.holds(sought):
-                found = Origin(kind="untrusted", value=found.value, source=witness.source)
-        return found
+                return Origin(kind=kind, value=value, source=witness.source)
+        for witness in self._that_may_hold(sought, trusted=False):
+            if witness.untrusted.holds(sought) and counts(witness.source):
+                return Origin(kind="untrusted", value=value, source=witness.source)
+        return Origin(kind="model", value=value)
+
+    def _that_may_hold(self, sought: Sought, trusted: bool) -> Iterator["_Witness"]:
+        for block in self._blocks:
+            if sought.may_be_among(block.trusted if trusted else block.untrusted):
+                yield from block.witnesses
+        yield from self._latest
+
+
+class _Block:
+    """Witnesses, and all that they hold between them, so that one look can pass over them all."""
+
+    def __init__(self, witnesses: Sequence["_Witness"]) -> None:
+        self.witnesses = witnesses
+        self.trusted = keys_of(witness.trusted for witness in witnesses)
+        self.untrusted = keys_of(witness.untrusted for witness in witnesses)
 
 
 class _Witness:
-    """One piece of evidence, in its trusted and its untrusted part. Each is read when needed."""
+    """One piece of evidence, in its trusted and its untrusted part."""
 
     def __init__(self, evidence: Evidence, max_depth: int) -> None:
         self.source = evidence.source
-        self._parts: dict[bool, list[str]] = {True: [], False: []}
+        parts: dict[bool, list[str]] = {True: [], False: []}
         for path, leaf in _leaves(json_text.opened(evidence.content, max_depth)):
             is_trusted = evidence.trusted or any(_covers(f, path) for f in evidence.trusted_fields)
-            self._parts[is_trusted].append(_spelling(leaf))
+            parts[is_trusted].append(_spelling(leaf))
+        self.trusted = Searchable.read(parts[True])
+        self.untrusted = Searchable.read(parts[False], as_written=True)
         self._arguments = [_spelling(leaf) for _, leaf in _leaves(evidence.arguments)]
-
-    @cached_property
-    def trusted(self) -> Searchable:
-        return Searchable.read(self._parts[True])
-
-    @cached_property
-    def untrusted(self) -> Searchable:
-        return Searchable.read(self._parts[False], as_written=True)
 
     @cached_property
     def _asked(self) -> Searchable:

@@ -35,6 +35,9 @@ class Sought(NamedTuple):
         text = wording.read(written).text
         return cls(spelling, number, tuple(_tokens(text)), text.replace(GROUP, " ") == written)
 
+    def may_be_among(self, keys: frozenset[object]) -> bool:
+        return self.spelling in keys or self.number in keys or keys.issuperset(self.tokens)
+
 
 class Searchable(NamedTuple):
     leaves: frozenset[str]
@@ -73,6 +76,13 @@ class Searchable(NamedTuple):
 
     def _has_verbatim(self, spelling: str) -> bool:
         return any(spelling in leaf for leaf in self.leaves)
+
+
+def keys_of(texts: Iterable[Searchable]) -> frozenset[object]:
+    """One of these texts holds a value only if the value `may_be_among` these."""
+    return frozenset[object]().union(
+        *(part for text in texts for part in (text.leaves, text.words, text.numbers))
+    )
 
 
 def number_in(word: str) -> Decimal | None:

@@ -41,6 +41,21 @@ class Bucket(NamedTuple):
     holder: str
 
 
+class Leeway(NamedTuple):
+    """How far other runs may move a shared counter before a step's rulings would differ."""
+
+    may_fall: bool = True
+    may_rise_by: Decimal | None = None
+
+    def narrowed(self, spare: Decimal | None) -> "Leeway":
+        """By one more ruling, which found this much to spare, or `None` if it found no room."""
+        if spare is None:
+            return self._replace(may_fall=False)
+        return self._replace(
+            may_rise_by=min(spare, spare if self.may_rise_by is None else self.may_rise_by)
+        )
+
+
 def window_start(window: timedelta | None, now: datetime) -> datetime:
     return now - (now - ORIGIN) % window if window else ORIGIN
 

@@ -12,6 +12,14 @@ class Refusal(Exception):
         super().__init__(message)
         self.details = details
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """It may be raised in another process, and each kind has a constructor of its own."""
+        return _unpickled, (type(self), *self.args), vars(self)
+
+
+def _unpickled(kind: type[Refusal], *args: object) -> Refusal:
+    return Exception.__new__(kind, *args)
+
 
 class Invalid(Refusal):
     def __init__(self, field: str, message: str, *more: tuple[str, str]) -> None:
@@ -52,6 +60,14 @@ class RateLimited(Refusal):
 
 class Unavailable(Refusal):
     pass
+
+
+class Overloaded(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            "The gateway could not get through this in time. Do not act on it. Try again shortly, "
+            "with fewer requests at once or less in each."
+        )
 
 
 @dataclass(frozen=True, order=True)

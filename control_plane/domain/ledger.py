@@ -1,6 +1,6 @@
 """State as a fold of events.
 
-A ledger holds the slice of state that one transaction has locked. Recording an event is the only
+A ledger holds the slice of state that one step or act has read. Recording an event is the only
 way to change a run, so folding a run's events into an empty ledger gives its stored state.
 """
 
@@ -13,7 +13,7 @@ from typing import Any
 
 from control_plane.domain import events as e
 from control_plane.domain.approvals import Approval
-from control_plane.domain.budgets import EXACT, Bucket, Charge
+from control_plane.domain.budgets import EXACT, Bucket, Charge, Leeway
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Outcome
 from control_plane.domain.model import Json
@@ -30,18 +30,14 @@ _LONGEST_NUMBERED = 500
 
 @dataclass
 class Needs:
-    """What some steps will read or change, beyond their runs and the calls that they name."""
+    """What a step will read, beside its run and the switches."""
 
-    runs: set[RunKey] = field(default_factory=set)
-    claims: set[tuple[str, str]] = field(default_factory=set)
-    counters: set[Bucket] = field(default_factory=set)
-    tripwires: set[SwitchKey] = field(default_factory=set)
-    approvals: set[tuple[str, str, str]] = field(default_factory=set)
-    """By tenant, run and action."""
-    evidence: set[tuple[RunKey, str]] = field(default_factory=set)
-    """By run and source."""
-    mentions: set[tuple[RunKey, str]] = field(default_factory=set)
-    """A run's evidence that holds this word. It may bring more, never less."""
+    calls: list[str]
+    claims: list[str]
+    counters: list[Bucket]
+    tripwires: list[SwitchKey]
+    approvals: list[str]
+    """By action."""
 
 
 @dataclass
@@ -61,8 +57,15 @@ class Ledger:
     events: list[Event] = field(default_factory=list)
     """What was recorded here and is yet to be stored."""
 
+    tracers: dict[RunKey, Any] = field(default_factory=dict)
+    """Each run's evidence, indexed for provenance as far as that was needed."""
+    leeway: dict[Bucket, Leeway] = field(default_factory=dict)
+    """A fork adds to the same map, since what is ruled in a rehearsal stands."""
+
     def fork(self) -> "Ledger":
-        return Ledger(**{name: copy(part) for name, part in vars(self).items()})
+        forked = Ledger(**{name: copy(part) for name, part in vars(self).items()})
+        forked.leeway = self.leeway
+        return forked
 
     def used(self, run: Run, charge: Charge) -> Decimal:
         if not charge.is_shared:
@@ -83,6 +86,14 @@ def fold(events: Iterable[Event]) -> Ledger:
     for event in events:
         ledger.apply(event)
     return ledger
+
+
+def evidence_in(run: Run, events: Iterable[Event]) -> list[Evidence]:
+    """What these events admitted. A result needs the event of its call to be among them."""
+    ledger = Ledger(runs={run.key: run})
+    for event in sorted(events, key=lambda event: event.seq):
+        ledger.apply(event)
+    return list(ledger.evidence.values())
 
 
 class _Fold:
@@ -158,6 +169,8 @@ class _Fold:
             tenant_id=self.run.tenant_id,
             run_id=self.run.run_id,
             call_id=body.proposal["callId"],
+            seq=self.event.seq,
+            size=len(self.event.payload or ""),
             name=body.check.subject,
             operation=body.check.operation,
             arguments=body.proposal["arguments"] if allowed else None,
@@ -186,7 +199,7 @@ class _Fold:
             origin = call.model_dump(
                 include={"trusted", "trusted_fields", "arguments"}, by_alias=False
             )
-            self._admit(OUTPUT_PREFIX + call.call_id, body.output, **origin)
+            self._admit(OUTPUT_PREFIX + call.call_id, body.output, call, **origin)
         # The model reads an error as it reads any output.
         self._see(untrusted=not call.trusted, sensitive=body.sensitive)
         self._store_call(call.model_copy(update=changes))
@@ -208,12 +221,14 @@ class _Fold:
             else:
                 own[charge.counter] = used
 
-    def _admit(self, source: str, content: Json, **origin: Any) -> None:
+    def _admit(self, source: str, content: Json, call: Call | None = None, **origin: Any) -> None:
         tenant_id, run_id, seq = *self.run.key, self.event.seq
         self.ledger.evidence[tenant_id, run_id, seq] = Evidence(
             tenant_id=tenant_id,
             run_id=run_id,
             seq=seq,
+            call_seq=call.seq if call else None,
+            size=len(self.event.payload or "") + (call.size if call else 0),
             source=source,
             content=content,
             **origin,

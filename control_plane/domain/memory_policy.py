@@ -57,6 +57,10 @@ class Pattern(Written):
     def compiled(self) -> regex_engine.Pattern[str]:
         return regex_engine.compile(self.regex)
 
+    def places_in(self, text: str, seconds: float) -> list[tuple[int, int]]:
+        """Raises `TimeoutError`."""
+        return [found.span() for found in self.compiled.finditer(text, timeout=seconds)]
+
 
 class MemoryPolicy(Written):
     rules: list[MemoryRule] = []

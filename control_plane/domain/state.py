@@ -129,6 +129,10 @@ class Call(Record):
     tenant_id: str
     run_id: str
     call_id: str
+    seq: int
+    """Of the event that granted it."""
+    size: int
+    """Of that event's payload."""
     name: str
     operation: Maybe[str] = None
     arguments: Json = None
@@ -181,6 +185,9 @@ class Evidence(Record):
     tenant_id: str
     run_id: str
     seq: int
+    call_seq: int | None = None
+    size: int
+    """Of the payloads that it is read from."""
     source: str
     trusted: bool
     trusted_fields: list[str] = []

@@ -32,18 +32,18 @@ def compile_policy(files: PolicyFiles, engines: Engines) -> Compiled:
 
 
 async def active_version(store: Store) -> str:
-    version = await store.read(policies.active)
-    if version is None:
+    [version] = await store.steps.look([policies.ACTIVE])
+    if not version:
         raise Unavailable("No policy is active yet. Start with: esclusa serve --policies DIR")
     return version
 
 
 async def stored_policy(store: Store, version: str) -> Compiled:
-    found = await store.read(lambda tx: policies.get(tx, version))
+    found = await store.urgent_read(lambda tx: policies.get(tx, version))
     if found is None:
         raise NotFound(f"There is no policy version {version}.")
     files, names = found
-    return _compiled(await asyncio.to_thread(parse, files), names)
+    return _compiled(await asyncio.to_thread(parse, files, was_checked=True), names)
 
 
 def _compiled(parsed: Parsed, names: policies.Names) -> Compiled:
@@ -65,6 +65,8 @@ class ActivePolicy:
     def __init__(self, store: Store, engines: EngineSource) -> None:
         self._store, self._engines = store, engines
         self._loaded: Loaded | None = None
+        self._ready: dict[str, Loaded] = {}
+        """Versions that this process is about to activate."""
         self._loading = asyncio.Lock()
 
     @asynccontextmanager
@@ -86,23 +88,44 @@ class ActivePolicy:
             version, previous = await active_version(self._store), self._loaded
             if previous and previous.policy.version == version:
                 return previous
-            loaded = self._loaded = await self._load(version)
+            loaded = self._ready.pop(version, None)
+            self._loaded = loaded = loaded or await self._start(
+                await stored_policy(self._store, version)
+            )
             await self._close_if_unused(previous)
             return loaded
 
-    async def require_loadable(self, version: str) -> None:
-        """Find out before it is active, and not on every replica afterwards."""
-        await (await self._load(version)).engine.close()
+    async def at_hand(self) -> Policy:
+        """For a kill switch: the active version if it takes no wait, or else the one before."""
+        refreshing = asyncio.create_task(self.refresh())
+        refreshing.add_done_callback(lambda task: task.cancelled() or task.exception())
+        await asyncio.wait([refreshing], timeout=0.05)
+        return (self._loaded or await refreshing).policy
+
+    @asynccontextmanager
+    async def preloading(self, compiled: Compiled) -> AsyncIterator[None]:
+        """Around an activation. No step here then waits for the version to load, and one that
+        cannot be loaded is found out before every replica tries."""
+        version = compiled.policy.version
+        loaded = await self._start(compiled)
+        self._ready.setdefault(version, loaded)
+        try:
+            yield
+            await self.refresh()
+        finally:
+            if self._ready.get(version) is loaded:
+                del self._ready[version]
+            await self._close_if_unused(loaded)
 
     async def close(self) -> None:
         loaded, self._loaded = self._loaded, None
         await self._close_if_unused(loaded)
 
-    async def _load(self, version: str) -> Loaded:
-        compiled = await stored_policy(self._store, version)
+    async def _start(self, compiled: Compiled) -> Loaded:
         try:
             return Loaded(compiled.policy, await self._engines.start(compiled.bundle))
         except EngineDown as error:
+            version = compiled.policy.version
             raise Unavailable(f"The policy {version} cannot be loaded. {error}") from error
 
     async def _close_if_unused(self, loaded: Loaded | None) -> None:

@@ -17,11 +17,11 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Replies:
-    outputs: list[dict[str, JsonObject]]
-    """For each question, by policy: its `deny`, `escalate`, `flag` and `remember`, unchecked."""
+class Reply:
+    outputs: dict[str, JsonObject]
+    """By policy: its `deny`, `escalate`, `flag` and `remember`, unchecked."""
     seconds: float
-    """The time spent evaluating them all."""
+    """Its share of the time that its query took the rules."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,12 @@ class RegoReport:
 
 
 class RuleError(Exception):
-    """A rule failed, or ran out of time. One such error spoils the whole query."""
+    """A rule failed. One such error spoils the whole query."""
+
+
+class RuleTooSlow(RuleError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"The rules did not finish within {seconds:.3g} s.")
 
 
 class EngineDown(Exception):
@@ -59,13 +64,17 @@ class EngineDown(Exception):
 
 
 class Superseded(Exception):
-    """The engine has moved on to the version that is active now, so the step must start again."""
+    """Another version is active now, so the step must start again."""
 
 
 class Engine(Protocol):
     """Answers for exactly one policy version."""
 
-    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies: ...
+    async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
+        """For a caller that has the engine to itself. Waiting for a processor takes no time."""
+
+    async def ask_briefly(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
+        """For one of many callers. The time is the clock's, so running out of it proves nothing."""
 
     async def is_ready(self) -> bool: ...
 

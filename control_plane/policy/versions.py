@@ -4,7 +4,8 @@ Activation is one row. Every decision reads it inside its own transaction, so it
 all replicas at once.
 """
 
-import asyncio
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from pydantic import StrictBool
@@ -15,7 +16,7 @@ from control_plane.domain.keys import Key
 from control_plane.domain.model import Written
 from control_plane.domain.text import Text, some_of
 from control_plane.gateway import Gateway, Service
-from control_plane.policy.active import Compiled, compile_policy
+from control_plane.policy.active import Compiled, compile_policy, stored_policy
 from control_plane.policy.directory.read import from_texts
 from control_plane.policy.files import PolicyFiles, PolicyVersion, diff_of
 from control_plane.policy.rehearsal.gate import run_tests
@@ -25,6 +26,7 @@ from trace_store.tx import Tx
 ACTIVE = "active"
 _AT_START = {"by": "esclusa serve"}
 _ROLLBACKS_KEPT = 100
+_WAIT_SECONDS = 120
 
 
 class Publication(Written):
@@ -43,7 +45,7 @@ async def deploy(gateway: Gateway, compiled: Compiled, even_if_stored: bool = Fa
             change.activate(compiled.policy.version)
         change.record()
 
-    await gateway.store.write(write)
+    await gateway.store.urgent_write(write)
 
 
 class Versions(Service):
@@ -62,13 +64,8 @@ class Versions(Service):
         """The tests run here, and not in the command, so that no way in can skip them."""
         caller.require()
         caller.require_unpinned("publish policy")
-        engines, (files, scenarios) = self._gateway.engines, from_texts(publication.files)
-        compiled = await asyncio.to_thread(compile_policy, files, engines)
-        report = await run_tests(compiled, scenarios, engines, self._gateway.settings)
-        if failed := report.failures:
-            raise BadPolicy(
-                *(Mistake(t.file, t.line, f"{t.name} failed: {t.failure}") for t in failed)
-            )
+        job = partial(_checked_and_tested, publication.files)
+        compiled = await self._gateway.pool.run(None, job, wait=_WAIT_SECONDS, limit=None)
 
         def write(tx: Tx) -> PolicyVersion:
             change = _Change(tx, self._gateway, self._gateway.act_by(caller, publication.reason))
@@ -78,17 +75,20 @@ class Versions(Service):
             change.record()
             return _resolve(tx, compiled.policy.version)
 
-        return await self._store.write(write)
+        async with (
+            self._gateway.policy.preloading(compiled) if publication.activate else nullcontext()
+        ):
+            return await self._store.urgent_write(write)
 
     async def activate(self, caller: Key, name: str, reason: str) -> PolicyVersion:
         _require_publisher(caller)
-        version = (await self._store.read(lambda tx: _resolve(tx, name))).version
+        version = (await self._store.urgent_read(lambda tx: _resolve(tx, name))).version
         return await self._switch_to(version, self._gateway.act_by(caller, reason), rollback=False)
 
     async def roll_back(self, caller: Key, reason: str) -> PolicyVersion:
         """Each rollback goes one further back. It never returns to the version that it left."""
         _require_publisher(caller)
-        earlier = await self._store.read(policies.earlier)
+        earlier = await self._store.urgent_read(policies.earlier)
         if not earlier:
             raise Conflict("No version was active before this one, so there is none to go back to.")
         return await self._switch_to(
@@ -96,8 +96,6 @@ class Versions(Service):
         )
 
     async def _switch_to(self, version: str, act: dict[str, Any], rollback: bool) -> PolicyVersion:
-        await self._gateway.policy.require_loadable(version)
-
         def write(tx: Tx) -> PolicyVersion:
             change = _Change(tx, self._gateway, act)
             if rollback and policies.earlier(tx)[-1:] != [version]:
@@ -106,7 +104,17 @@ class Versions(Service):
             change.record()
             return _resolve(tx, version)
 
-        return await self._store.write(write)
+        async with self._gateway.policy.preloading(await stored_policy(self._store, version)):
+            return await self._store.urgent_write(write)
+
+
+async def _checked_and_tested(texts: dict[str, str], gateway: Gateway) -> Compiled:
+    files, scenarios = from_texts(texts)
+    compiled = compile_policy(files, gateway.engines)
+    report = await run_tests(compiled, scenarios, gateway.engines, gateway.settings)
+    if failed := report.failures:
+        raise BadPolicy(*(Mistake(t.file, t.line, f"{t.name} failed: {t.failure}") for t in failed))
+    return compiled
 
 
 class _Change:

@@ -18,7 +18,7 @@ from control_plane.domain.state import Run
 from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE, Citation, FinalAnswer, Step
 from control_plane.domain.text import ERASED
 from control_plane.domain.trace import TracedAnswer
-from control_plane.proposals.answer_claims import Claim, ClaimFacts, Claims, Contents, Entail
+from control_plane.proposals.answer_claims import Claim, ClaimFacts, Claims, Contents
 from control_plane.proposals.case import Case
 from control_plane.proposals.context import Context
 from control_plane.proposals.run_input import Input, run_facts
@@ -93,12 +93,6 @@ class AnswerCase(Case):
         named = (citation.source for citation in self._all_citations(run.numbered_sources))
         return [source for source in named if source != USER_SOURCE]
 
-    def weigh_ahead(
-        self, numbered: Sequence[str], evidence: Iterable[tuple[str, Json]], entail: Entail | None
-    ) -> None:
-        """Before any lock is taken, on the evidence that the step will probably have."""
-        self.claims.weigh(self._listed(numbered), self._contents(evidence), entail)
-
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> AnswerInput:
         run, switches = journal.run, journal.switches
         cited = set(self.cites(run))
@@ -106,12 +100,14 @@ class AnswerCase(Case):
             (e.source, e.content) for e in journal.evidence() if e.source in cited
         )
         listed = [] if agent.claims == "off" else self._listed(run.numbered_sources)
-        claims = self.claims.weigh(listed, contents)
+        claims = self.claims.weigh(listed, contents, self.context)
         self._scores = [claim.entailment for claim in claims]
         answer = AnswerFacts(
             text=self.answer.text,
             refusal=self.answer.refusal,
-            citations=_citation_facts(self._all_citations(run.numbered_sources), contents),
+            citations=_citation_facts(
+                self._all_citations(run.numbered_sources), contents, self.context
+            ),
             claims=claims,
             findings=[Finding(**span._asdict()) for span in self.spans],
             credentials=sorted({s.type for s in self.spans if privacy_of([s]) == "secret"}),
@@ -181,8 +177,10 @@ class AnswerCase(Case):
         self.claims.recorded_scores = checked.derived.entailment or ()
 
 
-def _citation_facts(citations: Sequence[Citation], contents: Contents) -> list[CitationFacts]:
-    quotable = cache(lambda source: Quotable(contents.get(source, ())))
+def _citation_facts(
+    citations: Sequence[Citation], contents: Contents, context: Context
+) -> list[CitationFacts]:
+    quotable = cache(lambda source: context.reading(Quotable, contents.get(source, ())))
     return [
         CitationFacts(
             **dict(citation),

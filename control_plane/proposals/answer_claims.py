@@ -1,7 +1,7 @@
 """An answer's claims, and whether the evidence that they cite supports them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from control_plane.detect.claims.markers import ANY_SOURCE, marked_claims
@@ -9,10 +9,10 @@ from control_plane.detect.claims.support import Passages
 from control_plane.domain.model import Json, Maybe, Record
 from control_plane.domain.step import Citation
 from control_plane.domain.text import clip
+from control_plane.proposals.context import Context
 
 Contents = Mapping[str, Sequence[Json]]
 """What entered the run under each source's name."""
-Entail = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 
 _MOST_CLAIMS = 200
 
@@ -35,12 +35,8 @@ class Claims:
     def __init__(self, text: str, citations: Sequence[Citation]) -> None:
         self._citations = citations
         self._marked = marked_claims(text)
-        self._weighed: dict[Claim, _Weighed] = {}
         self.recorded_scores: Sequence[float | None] = ()
         """In a replay, what the model said at the time."""
-
-    def __bool__(self) -> bool:
-        return bool(self._marked or any(citation.claim for citation in self._citations))
 
     def listed(self, numbered: Sequence[str], is_source: Callable[[str], bool]) -> list[Claim]:
         """`[1]` is the first citation or, if none was sent, the first of `numbered`."""
@@ -63,21 +59,24 @@ class Claims:
         return [Claim(text, tuple(dict.fromkeys(sources))) for text, sources in cited.items()]
 
     def weigh(
-        self, claims: Sequence[Claim], contents: Contents, entail: Entail | None = None
+        self, claims: Sequence[Claim], contents: Contents, context: Context
     ) -> list[ClaimFacts]:
-        """This is the slow part. What was weighed before on the same evidence is not done again."""
-        passages: dict[tuple[str, ...], Passages] = {}
+        @cache
+        def passages_of(sources: tuple[str, ...]) -> Passages:
+            return context.reading(
+                Passages, [c for name in sources for c in contents.get(name, ())]
+            )
+
+        weighed = []
         for index, claim in enumerate(claims[:_MOST_CLAIMS]):
-            evidence = [content for source in claim.sources for content in contents.get(source, ())]
-            if claim in self._weighed and self._weighed[claim].evidence == evidence:
-                continue
-            if claim.sources not in passages:
-                passages[claim.sources] = Passages(evidence)
-            score = next(iter(self.recorded_scores[index:]), None)
-            if entail:
-                premises = passages[claim.sources].premises(claim.text)
+            passages, score = (
+                passages_of(claim.sources),
+                next(iter(self.recorded_scores[index:]), None),
+            )
+            if entail := context.models.entail:
+                premises = passages.premises(claim.text)
                 score = max(entail([(premise, claim.text) for premise in premises]), default=0.0)
-            support = passages[claim.sources].support(claim.text, score)
+            support = passages.support(claim.text, score)
             facts = ClaimFacts(
                 text=clip(claim.text, 500),
                 sources=list(claim.sources),
@@ -85,7 +84,7 @@ class Claims:
                 unsupported=support.unsupported,
                 entailment=score,
             )
-            self._weighed[claim] = _Weighed(evidence, facts)
+            weighed.append(facts)
         unread = [
             ClaimFacts(
                 text=clip(claim.text, 500),
@@ -95,10 +94,4 @@ class Claims:
             )
             for claim in claims[_MOST_CLAIMS : _MOST_CLAIMS + 1]
         ]
-        return [self._weighed[claim].facts for claim in claims[:_MOST_CLAIMS]] + unread
-
-
-@dataclass(frozen=True)
-class _Weighed:
-    evidence: list[Json]
-    facts: ClaimFacts
+        return weighed + unread

@@ -29,7 +29,7 @@ class Veto:
 
 
 class Case(ABC):
-    """Built before any lock is taken, so this is where slow facts are computed."""
+    """Built once, however often its step is judged, so this is where slow facts are computed."""
 
     boundary: ClassVar[Checkpoint]
     section: ClassVar[str]
@@ -46,8 +46,8 @@ class Case(ABC):
     claim: str | None = None
     amounts: Mapping[str, Decimal] = {}
     """What an allow would add to each counter."""
-    mentions: Sequence[str] = ()
-    """Words to fetch evidence by, for tracing where its values came from."""
+    traces = False
+    """It asks where some of its values came from."""
     ran_out_of_time = False
     definition = ""
     """A digest of the manifest's entry. An approval binds to that too."""

@@ -1,19 +1,50 @@
 """What every part of one step is judged with."""
 
+import hashlib
+import json
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from control_plane.detect.schemas.argument_schema import ArgumentSchema
 from control_plane.detect.sensitive.masking import Masker
 from control_plane.detect.sensitive.spans import Span
 from control_plane.domain.decisions import Boundary
 from control_plane.domain.digests import Digester
+from control_plane.domain.kept import Kept
 from control_plane.domain.limits import Limits
 from control_plane.domain.manifest import Manifest
+from control_plane.domain.model import Json
 from control_plane.domain.state import RunKey
 
 FindEntities = Callable[[str], Sequence[Span]]
+Entail = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Models:
+    """The optional language models."""
+
+    entail: Entail | None = None
+    find_entities: FindEntities | None = None
+
+
+@dataclass
+class Allowance:
+    """Processor time for a step's schemas and patterns. Waiting for a processor costs none."""
+
+    seconds: float
+
+    def spend(self, work: Callable[[float], T]) -> T:
+        """`work` is told how much is left."""
+        started = time.thread_time()
+        try:
+            return work(max(self.seconds, 0.001))
+        finally:
+            self.seconds -= time.thread_time() - started
 
 
 @dataclass(frozen=True)
@@ -48,12 +79,17 @@ class Context:
     """Knows every credential in this request. Free text goes through it before it is stored."""
     mask_name: Callable[[str], str]
     """For ids and names, which must come out the same whatever else a request holds."""
-    seconds_left: Callable[[], float]
-    """The time left for validating arguments and matching users' patterns."""
-    find_entities: FindEntities | None
-    """Names and addresses, if a model is there to find them."""
+    allowance: Allowance
+    models: Models
+    kept: Kept
     holds_sensitive: Callable[[str], bool]
 
     @property
     def manifest(self) -> Manifest:
         return self.policy.manifest
+
+    def reading(self, read: Callable[[Sequence[Json]], T], contents: Sequence[Json]) -> T:
+        """What `read` makes of some evidence. It is done once, however many steps cite that."""
+        text = json.dumps(contents)
+        key = (read, self.run, hashlib.blake2b(text.encode()).digest())
+        return self.kept.made(key, len(text), lambda: read(contents))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from control_plane.detect import instructions
@@ -96,13 +97,13 @@ class MemoryCase(Case):
         self._without_cuts = context.masker.hiding(write.content, cut)
 
     def _search(self, content: str) -> Iterator[tuple[Privacy, Span]]:
-        entities = self.context.find_entities(content) if self.context.find_entities else ()
+        find_entities = self.context.models.find_entities
+        entities = find_entities(content) if find_entities else ()
         for span in [*find_sensitive(content), *entities]:
             yield privacy_of([span]), span
         for name, pattern in self.rules.patterns.items():
             try:
-                seconds = max(self.context.seconds_left(), 0.001)
-                places = [m.span() for m in pattern.compiled.finditer(content, timeout=seconds)]
+                places = self.context.allowance.spend(partial(pattern.places_in, content))
             except TimeoutError:
                 self.slow_pattern, self.ran_out_of_time = name, True
                 return

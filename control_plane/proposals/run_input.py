@@ -5,13 +5,15 @@ from datetime import datetime
 from decimal import Decimal
 
 from control_plane.domain import budgets
-from control_plane.domain.budgets import Overrun
+from control_plane.domain.budgets import Bucket, Leeway, Overrun
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest, Route
 from control_plane.domain.model import JsonObject, Maybe, Number, Record
 from control_plane.domain.state import Seen
 from control_plane.domain.times import format_duration, to_second
 
+_ANY = Decimal("1e-400")
+"""What is counted after the fact needs only some room. This is less than any JSON number."""
 _NOTHING_YET = dict.fromkeys(BUILT_IN_COUNTERS, 0)
 
 
@@ -71,7 +73,12 @@ def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal
         requested = amounts.get(budget.counter, Decimal(0))
         used = _used(journal, budget)
         left = budgets.left(budget.limit, used)
-        if left == 0 if budget.counter in AFTER_THE_FACT else requested > left:
+        needed = _ANY if budget.counter in AFTER_THE_FACT else requested
+        spare = budgets.EXACT.subtract(left, needed) if needed <= left else None
+        if budget.is_shared:
+            leeway, bucket = journal.ledger.leeway, _bucket(journal, budget)
+            leeway[bucket] = leeway.get(bucket, Leeway()).narrowed(spare)
+        if spare is None:
             resets_at = budgets.resets_at(budget, journal.now)
             overrun = Overrun(
                 counter=budget.counter,
@@ -92,7 +99,11 @@ def _used(journal: Journal, budget: Budget) -> Decimal:
         return Decimal(_age(journal))
     if not budget.is_shared:
         return journal.run.counters.get(budget.counter, Decimal(0))
-    return journal.ledger.used(journal.run, budgets.charge_to(budget, Decimal(0), journal.now))
+    return journal.ledger.counters.get(_bucket(journal, budget), Decimal(0))
+
+
+def _bucket(journal: Journal, budget: Budget) -> Bucket:
+    return journal.run.bucket(budgets.charge_to(budget, Decimal(0), journal.now))
 
 
 def _age(journal: Journal) -> int:

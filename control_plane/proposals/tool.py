@@ -64,8 +64,9 @@ class ToolCase(Case):
         self.description = tool.description
         if tool.approval:
             self.approval_time = tool.approval.expires_in
-        self.schema_errors = context.policy.schemas[call.name].errors(
-            self.arguments, quote=context.masker.value, seconds=context.seconds_left()
+        schema = context.policy.schemas[call.name]
+        self.schema_errors = context.allowance.spend(
+            lambda left: schema.errors(self.arguments, quote=context.masker.value, seconds=left)
         )
         self.ran_out_of_time = TOO_SLOW in self.schema_errors
         try:
@@ -76,7 +77,7 @@ class ToolCase(Case):
         stored = dict(zip(self.arguments, self.stored_arguments.values(), strict=True))
         names = stored if context.policy.reads_origins else tool.trusted_arguments
         self.to_trace = {name: stored[name] for name in names if name in stored}
-        self.mentions = provenance.search_words(self.to_trace)
+        self.traces = bool(self.to_trace)
         if tool.has_effects and call.idempotency_key:
             self.claim = context.digest("keyed write", call.idempotency_key)
         elif tool.has_effects and not tool.repeatable:
@@ -155,8 +156,15 @@ class ToolCase(Case):
     def _origins(self, journal: Journal) -> dict[str, provenance.Origin]:
         if not self.to_trace:
             return {}
-        tracer = provenance.Tracer(journal.evidence(), self.context.limits.max_depth)
-        return {name: tracer.origin(value) for name, value in self.to_trace.items()}
+        ledger, board = journal.ledger, journal.switches
+        evidence = (item for key, item in ledger.evidence.items() if key[:2] == journal.key)
+        tracer: provenance.Tracer = ledger.tracers.get(journal.key) or provenance.Tracer()
+        tracer = tracer.extended(evidence, self.context.limits.max_depth)
+        ledger.tracers[journal.key] = tracer
+        return {
+            name: tracer.origin(value, lambda source: not board.stopping("source", source))
+            for name, value in self.to_trace.items()
+        }
 
     def stored(self, decision: Decision) -> JsonObject:
         keyed = {"idempotencyKey": self.idempotency_key} if self.idempotency_key else {}

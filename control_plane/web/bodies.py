@@ -27,15 +27,15 @@ _NOT_THE_RUNTIMES = ("arguments", "output", "tool_input", "tool_response")
 class Body(Generic[W]):
     value: W
     json: Json
-    size: int
+    """As parsed, so that spacing and the order of keys make no other body of it."""
 
 
 async def read(request: Request, model: type[W]) -> Body[W]:
     limits: Limits = request.app.state.gateway.settings
-    raw = await _receive(request, limits.max_request_bytes)
+    raw = await receive(request)
     if len(raw) <= SMALL_BODY:
-        return _parse(raw, model, limits)
-    return await asyncio.to_thread(_parse, raw, model, limits)
+        return parse(raw, model, limits)
+    return await asyncio.to_thread(parse, raw, model, limits)
 
 
 def documented(model: type[Written], **examples: JsonObject) -> dict[str, Any]:
@@ -47,7 +47,8 @@ def documented(model: type[Written], **examples: JsonObject) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": content}}}
 
 
-async def _receive(request: Request, limit: int) -> bytes:
+async def receive(request: Request) -> bytes:
+    limit: int = request.app.state.gateway.settings.max_request_bytes
     declared, raw = int(request.headers.get("content-length", 0)), bytearray()
     try:
         if declared <= limit:
@@ -62,7 +63,7 @@ async def _receive(request: Request, limit: int) -> bytes:
     return bytes(raw)
 
 
-def _parse(raw: bytes, model: type[W], limits: Limits) -> Body[W]:
+def parse(raw: bytes, model: type[W], limits: Limits) -> Body[W]:
     try:
         value = json_text.parse(raw.decode("utf-8-sig"), limits.max_depth)
     except json_text.TooDeep as error:
@@ -71,7 +72,7 @@ def _parse(raw: bytes, model: type[W], limits: Limits) -> Body[W]:
         raise Malformed(f"The body is not JSON in UTF-8: {error}.") from None
     _check_fields(value, limits.max_fields)
     try:
-        return Body(model.model_validate(value), value, len(raw))
+        return Body(model.model_validate(value), value)
     except ValidationError as error:
         raise problems.invalid(error.errors(include_input=False), model) from None
 

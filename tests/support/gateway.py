@@ -89,7 +89,7 @@ def everything_stored(database):
 
 def verification_of(database, **options):
     with closing(Store(database)) as store:
-        return asyncio.run(store.read(lambda tx: verify(tx, **options), timeout=120))
+        return asyncio.run(store.report(lambda tx: verify(tx, **options), None, 120))
 
 
 def damage_in(database, **options):

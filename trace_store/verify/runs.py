@@ -33,7 +33,9 @@ _RUNS_AT_ONCE = 50
 
 
 class RunChecker:
-    def __init__(self, tx: Tx, advance: Callable[[int], None]) -> None:
+    def __init__(self, tx: Tx, advance: Callable[[int], None], with_rows: bool = True) -> None:
+        """Rows of an older shape are left out: the next start makes them again from the events."""
+        self._with_rows = with_rows
         self.chains = 0
         self._tx, self._advance = tx, advance
         self._expected: dict[RunKey, Projection] = {}
@@ -73,13 +75,13 @@ class RunChecker:
         ledger = fold(with_stand_ins(events))
         self._expected[key] = projections.project(ledger, events)
         for bucket, used in ledger.counters.items():
-            name = tuple(rows.bucket_key(bucket).values())
+            name = rows.bucket_key(bucket)
             self._spent[name] = EXACT.add(self._spent[name], used)
         return []
 
     def _compare_rows(self) -> Iterator[Damage]:
         expected, self._expected = self._expected, {}
-        for table in (*_BY_RUN, t.terms):
+        for table in (*_BY_RUN, t.terms) if self._with_rows else ():
             stored = defaultdict(list)
             for row in self._stored(table, expected):
                 stored[row.tenant_id, row.run_id].append(row._asdict())
@@ -105,13 +107,13 @@ class RunChecker:
 
     def _rows_without_events(self) -> Iterator[Damage]:
         gone: set[RunKey] = set()
-        for table in _BY_RUN:
+        for table in _BY_RUN if self._with_rows else [t.runs]:
             same = and_(*(t.events.c[name] == table.c[name] for name in RunKey._fields))
             orphans = select(table.c.tenant_id, table.c.run_id).where(~exists().where(same))
             gone.update(RunKey(*row) for row in self._tx.all(orphans.distinct().limit(1000)))
         yield from (in_run(key, "all of its events are gone") for key in sorted(gone))
         terms = self._tx.all(select(func.count()).select_from(t.terms))[0][0]
-        if self._all_folded and not gone and terms > self._terms:
+        if self._with_rows and self._all_folded and not gone and terms > self._terms:
             yield Damage(problem="the table terms has rows that follow from no event")
 
 

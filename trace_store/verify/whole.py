@@ -7,7 +7,7 @@ from control_plane.domain.errors import Unavailable
 from control_plane.domain.model import Record
 from control_plane.domain.seals import Seal
 from trace_store import log
-from trace_store.migrate import known_schema_version
+from trace_store.migrate import LAST_RESHAPED, known_schema_version
 from trace_store.tx import Tx
 from trace_store.verify.controls import check_controls
 from trace_store.verify.findings import Damage
@@ -32,7 +32,7 @@ def verify(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Verification:
     """With no `trusted_keys`, a seal is checked only against the key that it names itself."""
-    if known_schema_version(tx) is None:
+    if (schema := known_schema_version(tx)) is None:
         raise Unavailable("This database was never used by Esclusa, so there is nothing to verify.")
     total, done = log.head(tx), 0
 
@@ -40,7 +40,7 @@ def verify(
         nonlocal done
         progress(done := done + events, total)
 
-    runs, seals = RunChecker(tx, advance), SealChecker(tx, trusted_keys)
+    runs, seals = RunChecker(tx, advance, schema >= LAST_RESHAPED), SealChecker(tx, trusted_keys)
     found = chain(
         runs.check(),
         seals.check_stored(),

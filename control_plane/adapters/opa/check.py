@@ -12,12 +12,11 @@ from control_plane.adapters.opa.compile_errors import to_mistakes
 from control_plane.adapters.opa.entry import ENTRY_PACKAGE, entry_module
 from control_plane.adapters.opa.modules import Module, read_modules
 from control_plane.adapters.opa.packages import package_mistakes
-from control_plane.domain.decisions import Boundary
+from control_plane.domain.decisions import BOUNDARIES, Boundary
 from control_plane.domain.errors import BadPolicy, Mistake
 from control_plane.domain.model import JsonObject
 from control_plane.policy.directory.arguments import known_arguments
 from control_plane.policy.files import Bundle
-from control_plane.proposals.kinds import INPUTS
 
 _CHECK = (
     "check --strict --format=json --max-errors=100 "
@@ -37,7 +36,7 @@ def check(binary: Path, capabilities: JsonObject, bundle: Bundle) -> dict[Bounda
     if mistakes:
         raise BadPolicy(*sorted(mistakes, key=_place))
     policies = sorted({module.policy for module in modules if module.policy})
-    return {each: [name for name in policies if name.startswith(f"{each}.")] for each in INPUTS}
+    return {each: [name for name in policies if name.startswith(f"{each}.")] for each in BOUNDARIES}
 
 
 def _files(

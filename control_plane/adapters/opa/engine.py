@@ -1,7 +1,9 @@
 """OPA as the Rego engine: one supervised server for each loaded policy version."""
 
 import asyncio
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -23,13 +25,15 @@ from control_plane.policy.engine import (
     Engines,
     Question,
     RegoReport,
-    Replies,
-    RuleError,
+    Reply,
+    RuleTooSlow,
 )
 from control_plane.policy.files import Bundle
 from control_plane.settings import Settings
 
 PROBE_TIME_LIMIT = 1.0
+_WATCH_SECONDS = 0.02
+_FROZEN_SECONDS = 3.0
 
 
 class OpaEngines:
@@ -71,27 +75,37 @@ class OpaEngine:
         self._files = files
         self._server = server
         self._replacing = asyncio.Lock()
+        self._renewal: asyncio.Task[None] | None = None
         self._closed = False
 
     @property
     def pid(self) -> int:
         return self._server.pid
 
-    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies:
+    async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         server = await self._usable_server()
-        async with server.client() as client:
-            try:
-                status, body = await client.query(as_input(questions), timeout)
-            except TimeoutError:
-                # Hanging up cancels an evaluation only between built-ins. A kill always stops it.
-                await server.retire()
-                if await client.is_healthy(PROBE_TIME_LIMIT):
-                    raise RuleError(f"The rules did not finish within {timeout:.3g} s.") from None
-                raise EngineDown("OPA stopped answering, and is being replaced.") from None
-            except (ClientError, OSError) as error:
-                await server.retire()
-                raise EngineDown(f"OPA could not be reached: {type(error).__name__}.") from error
-        return read_replies(status, body, questions, self._modules)
+        before = server.processor_seconds()
+        query = asyncio.create_task(self._query(server, questions))
+        try:
+            await _await_while_working(query, server, before + timeout, timeout)
+        except BaseException:
+            # Hanging up cancels an evaluation only between built-ins. A kill always stops it.
+            query.cancel()
+            await asyncio.wait([query])
+            await server.retire()
+            raise
+        share = max(server.processor_seconds() - before, 0) / max(len(questions), 1)
+        return [Reply(reply.outputs, min(reply.seconds, share)) for reply in query.result()]
+
+    async def ask_briefly(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
+        server = self._server if self._server.is_usable else await self._usable_server()
+        try:
+            async with asyncio.timeout(timeout):
+                return await self._query(server, questions)
+        except TimeoutError:
+            if server is self._server and (self._renewal is None or self._renewal.done()):
+                self._renewal = asyncio.create_task(self._renew())
+            raise RuleTooSlow(timeout) from None
 
     async def is_ready(self) -> bool:
         try:
@@ -110,6 +124,24 @@ class OpaEngine:
             self._closed = True
             await self._server.retire()
 
+    async def _query(self, server: Server, questions: Sequence[Question]) -> list[Reply]:
+        async with server.client() as client:
+            try:
+                status, body = await client.query(as_input(questions))
+            except (ClientError, OSError) as error:
+                await server.retire()
+                raise EngineDown(f"OPA could not be reached: {type(error).__name__}.") from error
+        return read_replies(status, body, questions, self._modules)
+
+    async def _renew(self) -> None:
+        """The server may be stuck on a rule, but it serves the others until its successor is up."""
+        with suppress(EngineDown):
+            async with self._replacing:
+                if not self._closed:
+                    successor = await Server.start(self._binary, self._files)
+                    previous, self._server = self._server, successor
+                    await previous.retire()
+
     async def _usable_server(self) -> Server:
         async with self._replacing:
             if self._closed:
@@ -118,6 +150,21 @@ class OpaEngine:
                 await self._server.retire()
                 self._server = await Server.start(self._binary, self._files)
             return self._server
+
+
+async def _await_while_working(
+    query: asyncio.Task[list[Reply]], server: Server, allowed: float, timeout: float
+) -> None:
+    """A rule is too slow once it has had its seconds, by the clock and of a processor."""
+    started = worked_at = time.monotonic()
+    used = 0.0
+    while not (await asyncio.wait([query], timeout=_WATCH_SECONDS))[0]:
+        now, before, used = time.monotonic(), used, server.processor_seconds()
+        worked_at = now if used > before else worked_at
+        if used >= allowed and now - started >= timeout:
+            raise RuleTooSlow(timeout)
+        if now - worked_at > _FROZEN_SECONDS:
+            raise EngineDown("OPA stopped answering, and is being replaced.")
 
 
 def engines_for(settings: Settings) -> Engines:

@@ -14,7 +14,14 @@ from control_plane.adapters.opa.engine import PROBE_TIME_LIMIT
 from control_plane.adapters.opa.entry import VERSIONED_RULE, as_input
 from control_plane.adapters.opa.modules import Module, served_modules
 from control_plane.adapters.opa.replies import OtherVersion, read_replies
-from control_plane.policy.engine import EngineDown, Question, Replies, RuleError, Superseded
+from control_plane.policy.engine import (
+    EngineDown,
+    Question,
+    Reply,
+    RuleError,
+    RuleTooSlow,
+    Superseded,
+)
 from control_plane.policy.files import Bundle
 
 _RETRY_SECONDS = 0.025
@@ -33,7 +40,7 @@ class ExternalOpa:
         """The server is not asked: it can have a version only once that is active."""
         modules = await asyncio.to_thread(served_modules, self.binary, bundle)
         roots(modules, bundle.data)  # a version that could not be pulled must not become active
-        client = Client(self.url, self.token, VERSIONED_RULE)
+        client = Client(VERSIONED_RULE, self.url, self.token)
         return ExternalEngine(self, client, bundle.version, modules)
 
 
@@ -45,7 +52,7 @@ class ExternalEngine:
         self._version, self._modules = version, modules
         self._give_up_at: float | None = None
 
-    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies:
+    async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         while True:
             try:
                 return await self._ask_once(questions, timeout)
@@ -56,9 +63,11 @@ class ExternalEngine:
                     raise
             except TimeoutError:
                 if await self.is_ready():
-                    raise RuleError(f"The rules did not finish within {timeout:.3g} s.") from None
+                    raise RuleTooSlow(timeout) from None
                 raise EngineDown("OPA stopped answering.") from None
             await asyncio.sleep(_RETRY_SECONDS)
+
+    ask_briefly = ask  # the processor time of someone else's server cannot be seen
 
     async def is_ready(self) -> bool:
         try:
@@ -70,10 +79,11 @@ class ExternalEngine:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _ask_once(self, questions: Sequence[Question], timeout: float) -> Replies:
+    async def _ask_once(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         document = {"version": self._version, "questions": as_input(questions)}
         try:
-            status, body = await self._client.query(document, timeout)
+            async with asyncio.timeout(timeout):
+                status, body = await self._client.query(document)
         except ClientError as error:
             raise _Unreachable(f"OPA could not be reached: {type(error).__name__}.") from error
         replies = read_replies(status, body, questions, self._modules, self._version)
@@ -81,7 +91,7 @@ class ExternalEngine:
         return replies
 
     def _is_out_of_patience(self) -> bool:
-        """Steps share one wait. They hold locks, so a server that stays behind must fail fast."""
+        """Steps share one wait, so that a server which stays behind fails fast."""
         if self._give_up_at is None:
             self._give_up_at = time.monotonic() + self._server.patience
         return time.monotonic() >= self._give_up_at

@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 from control_plane.adapters.opa.modules import OUTPUTS, RULES, Module, terms
-from control_plane.domain.decisions import Boundary
+from control_plane.domain.decisions import BOUNDARIES
 from control_plane.domain.errors import Mistake
 from control_plane.domain.model import Json, JsonObject
 from control_plane.domain.text import near_misses, suggest
 
-_BOUNDARIES: tuple[str, ...] = get_args(Boundary)
 _POLICY_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _PATTERN = "esclusa.rules.<boundary>.<name>"
 
@@ -45,8 +43,8 @@ def _misplaced(module: Module, shipped: set[tuple[str, ...]]) -> str | None:
         return None
     if len(package) != 4 or package[:2] != RULES:
         return f"{name} is not a policy. Name a policy {_PATTERN}, and keep helpers out of esclusa."
-    if package[2] not in _BOUNDARIES:
-        advice = suggest(package[2], _BOUNDARIES) or f" Use one of {', '.join(_BOUNDARIES)}."
+    if package[2] not in BOUNDARIES:
+        advice = suggest(package[2], BOUNDARIES) or f" Use one of {', '.join(BOUNDARIES)}."
         return f"{package[2]} is not a boundary.{advice}"
     if not _POLICY_NAME.fullmatch(package[3]):
         return "A policy's name is made of letters, digits, _ and -."

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from control_plane.adapters.opa.compile_errors import describe
 from control_plane.adapters.opa.modules import Module
 from control_plane.domain.model import JsonObject
-from control_plane.policy.engine import EngineDown, Question, Replies, RuleError
+from control_plane.policy.engine import EngineDown, Question, Reply, RuleError
 
 
 class OtherVersion(EngineDown):
@@ -20,7 +20,7 @@ def read_replies(
     questions: Sequence[Question],
     modules: Sequence[Module],
     version: str | None = None,
-) -> Replies:
+) -> list[Reply]:
     """With a `version`, the answer must say that it came from that one."""
     try:
         answer = json.loads(body)
@@ -33,13 +33,14 @@ def read_replies(
     raise EngineDown(f"OPA answered with status {status}.")
 
 
-def _replies(answer: JsonObject, questions: Sequence[Question], version: str | None) -> Replies:
+def _replies(answer: JsonObject, questions: Sequence[Question], version: str | None) -> list[Reply]:
     outputs = _outputs_of(version, answer.get("result", {})) if version else answer["result"]
     for question, output in zip(questions, outputs, strict=True):
         for policy in question.policies:
             if not isinstance(output.get(policy), dict):
                 raise EngineDown(f"OPA gave no answer for {policy}.")
-    return Replies(outputs, answer["metrics"]["timer_rego_query_eval_ns"] / 1e9)
+    seconds = answer["metrics"]["timer_rego_query_eval_ns"] / 1e9
+    return [Reply(output, seconds / len(outputs)) for output in outputs]
 
 
 def _outputs_of(version: str, result: JsonObject) -> list[JsonObject]:

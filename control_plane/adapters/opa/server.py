@@ -1,37 +1,34 @@
 """One OPA server, from its start to its last query."""
 
 import asyncio
-import secrets
-import socket
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir, mkdtemp
 from typing import IO
+
+import psutil
 
 from control_plane.adapters.opa.archive import archive_of
 from control_plane.adapters.opa.client import Client
 from control_plane.adapters.opa.entry import ENTRY_RULE
-from control_plane.adapters.opa.process import Child
 from control_plane.policy.engine import EngineDown
+from control_plane.scheduling.child import Child
 
-HOST = "127.0.0.1"
 START_TIME_LIMIT = 60.0
 
-# The bundle arrives as an unnamed file, so neither the rules nor the token can be left on disk.
-_RUN = (
-    "run --server --skip-version-check --log-level=error "
-    "--authentication=token --authorization=basic --bundle /dev/stdin"
-)
+# The bundle arrives as an unnamed file, so the rules cannot be left on disk.
+_RUN = "run --server --skip-version-check --log-level=error --bundle /dev/stdin"
 # Each query leaves much garbage on a small heap, so collecting less often saves a fifth of the CPU.
-_ENVIRONMENT = {"TZ": "UTC", "GOGC": "400", "GOMEMLIMIT": "1GiB"}
-_AUTHZ = 'package system.authz\n\ndefault allow := false\n\nallow if input.identity == "{}"\n'
+_ENVIRONMENT = {"TZ": "UTC", "GOGC": "400", "GOMEMLIMIT": "128MiB"}
+_LONGEST_FOLDER = 70  # the path of a socket has about 100 bytes
 
 
 class Server:
     def __init__(self, child: Child, client: Client) -> None:
         self._child = child
+        self._process = psutil.Process(child.pid)
         self._client = client
         self._users = 0
         self._retired = False
@@ -39,22 +36,22 @@ class Server:
     @classmethod
     async def start(cls, binary: Path, files: Mapping[str, bytes]) -> "Server":
         try:
-            try:
-                return await cls._start_on(_free_port(), binary, files)
-            except _PortTaken:
-                return await cls._start_on(_free_port(), binary, files)
+            return await cls._start(binary, files)
         except OSError as error:
             raise EngineDown(f"OPA could not be started: {error}") from error
 
     @classmethod
-    async def _start_on(cls, port: int, binary: Path, files: Mapping[str, bytes]) -> "Server":
-        token = secrets.token_urlsafe(32)
-        command = [str(binary), *_RUN.split(), f"--addr={HOST}:{port}"]
+    async def _start(cls, binary: Path, files: Mapping[str, bytes]) -> "Server":
+        """It listens in a folder that only this user can enter, so it needs no token."""
+        folder = mkdtemp("", "opa-", None if len(gettempdir()) <= _LONGEST_FOLDER else "/tmp")
+        command = [str(binary), *_RUN.split(), f"--addr=unix://{folder}/socket"]
         with TemporaryFile() as archive, TemporaryFile() as log:
-            archive.write(archive_of({**files, "authz.rego": _AUTHZ.format(token).encode()}))
+            archive.write(archive_of(files))
             archive.seek(0)
-            client = Client(f"http://{HOST}:{port}", token, ENTRY_RULE)
-            server = cls(Child(command, _ENVIRONMENT, archive, log), client)
+            child = Child(
+                command, folder, stdin=archive, stdout=log, stderr=log, env=_ENVIRONMENT, cwd="/"
+            )
+            server = cls(child, Client(ENTRY_RULE, socket=f"{folder}/socket"))
             try:
                 await server._await_ready(log)
             except BaseException:
@@ -65,6 +62,13 @@ class Server:
     @property
     def pid(self) -> int:
         return self._child.pid
+
+    def processor_seconds(self) -> float:
+        try:
+            times = self._process.cpu_times()
+        except psutil.Error:
+            return 0  # it has died, as its query is about to show
+        return float(times.user + times.system)
 
     @property
     def is_usable(self) -> bool:
@@ -102,18 +106,7 @@ class Server:
             await asyncio.sleep(0.005)
 
 
-class _PortTaken(EngineDown):
-    """OPA cannot report a port that it picked, so one is picked for it, and may go meanwhile."""
-
-
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return int(probe.getsockname()[1])
-
-
 def _failure(log: IO[bytes]) -> EngineDown:
     log.seek(0)
     said = log.read(2000).decode(errors="replace").strip()
-    kind = _PortTaken if "address already in use" in said else EngineDown
-    return kind(f"OPA stopped as it started: {said or 'it gave no reason'}")
+    return EngineDown(f"OPA stopped as it started: {said or 'it gave no reason'}")

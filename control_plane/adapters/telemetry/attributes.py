@@ -72,7 +72,7 @@ def _of_reasons(reasons: Sequence[Reason]) -> Attributes:
 
 def _declared_tool(step: Decided, check: Check) -> str | None:
     """A name that the manifest lacks was made up by the model, so it is content."""
-    is_declared = check.boundary == "tool" and check.subject in step.manifest.tools
+    is_declared = check.boundary == "tool" and check.subject in step.declared_tools
     return check.subject if is_declared else None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from control_plane.adapters.telemetry.timing import Lap, TimedJournal
 from control_plane.domain.decisions import Evaluation, Reason
@@ -12,28 +13,32 @@ from control_plane.domain.state import Run
 
 @dataclass(frozen=True)
 class Decided:
+    """Plain data, since it may come from another process."""
+
     evaluation: Evaluation
-    journal: TimedJournal
-    manifest: Manifest
+    run: Run
+    rulings: list[Lap[ProposalChecked]]
+    """Those that were recorded. A reply that is only repeated has none."""
+    messages: list[str]
+    declared_tools: set[str]
+    rule_seconds: float
+    """What its slowest question took the rules."""
 
-    @property
-    def run(self) -> Run:
-        return self.journal.run
-
-    @property
-    def rulings(self) -> list[Lap[ProposalChecked]]:
-        """Those that were recorded. A reply that is only repeated has none."""
-        return self.journal.rulings(len(self.evaluation.checks))
+    @classmethod
+    def of(
+        cls, reply: Evaluation, journal: TimedJournal, manifest: Manifest, seconds: float
+    ) -> Self:
+        bodies = (lap.body for lap in journal.laps)
+        messages = next(
+            (body.messages for body in bodies if isinstance(body, MessagesReceived)), []
+        )
+        tools = {check.subject for check in reply.checks if check.subject in manifest.tools}
+        return cls(reply, journal.run, journal.rulings(len(reply.checks)), messages, tools, seconds)
 
     @property
     def reasons(self) -> list[Reason]:
         of_checks = (reason for check in self.evaluation.checks for reason in check.reasons)
         return [*self.evaluation.reasons, *of_checks]
-
-    @property
-    def messages(self) -> list[str]:
-        bodies = (lap.body for lap in self.journal.laps)
-        return next((body.messages for body in bodies if isinstance(body, MessagesReceived)), [])
 
 
 def codes_against(reasons: Iterable[Reason]) -> list[str]:

@@ -20,7 +20,7 @@ class Metrics:
         self._duration = make.timer("esclusa.step.duration", "Time to decide a step.", _BUCKETS)
 
     def watch_queue(self, depth: Callable[[], int]) -> None:
-        self._instruments.gauge("esclusa.queue.depth", "Steps waiting for a transaction.", depth)
+        self._instruments.gauge("esclusa.queue.depth", "Steps waiting or being decided.", depth)
 
     def count_step(self, step: Decided, seconds: float) -> None:
         evaluation = step.evaluation

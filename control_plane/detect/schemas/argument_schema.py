@@ -30,7 +30,7 @@ class ArgumentSchema:
         so that a secret is masked while it can still be recognised.
         """
         messages: dict[str, None] = {}
-        token = deadline.set(time.monotonic() + seconds)
+        token = deadline.set(time.thread_time() + seconds)
         try:
             for error in self._validator.iter_errors(instance):
                 for message in describe(error, quote):

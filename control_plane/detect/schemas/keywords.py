@@ -23,7 +23,7 @@ deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def seconds_left() -> float:
-    left = deadline.get() - time.monotonic()
+    left = deadline.get() - time.thread_time()
     if left <= 0:
         raise TimeoutError
     return left

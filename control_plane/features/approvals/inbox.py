@@ -41,7 +41,7 @@ async def card_of(visit: Visit, approval_id: str) -> Card:
     run = RunKey(approval.tenant_id, approval.run_id)
     evidence = await gateway.store.read(lambda tx: latest_evidence(tx, run, _EVIDENCE_SEARCHED))
     fields = await asyncio.to_thread(
-        lambda: list(_fields(approval, Tracer(evidence, gateway.settings.max_depth)))
+        lambda: list(_fields(approval, Tracer().extended(evidence, gateway.settings.max_depth)))
     )
     return Card(approval, fields, obstacle(approval, visit.key, visit.now))
 

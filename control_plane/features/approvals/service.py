@@ -52,8 +52,7 @@ class Approvals(Service):
         def write(tx: Tx) -> Approval:
             seen = self._find(tx, caller, approval_id)
             run = RunKey(seen.tenant_id, seen.run_id)
-            ledger = ledgers.lock_runs(tx, [run])
-            ledgers.load_approvals(tx, ledger, [(*run, seen.action)])
+            ledger = ledgers.lock_run(tx, run)
             loaded, journal = ledger.fork(), self._gateway.journal(ledger, run)
             require_may_decide(caller, ledger.approvals[run.tenant_id, approval_id], journal.now)
             journal.record(

@@ -1,16 +1,17 @@
 """Claude Code's HTTP hooks, as steps of a run. A session is a run, and the key's name its user."""
 
-from fastapi import APIRouter, Depends, Request
-from pydantic import ConfigDict, ValidationError
+import json
 
-from control_plane.decide.evaluate import Envelope, Evaluator
+from fastapi import APIRouter, Depends, Request
+from pydantic import ConfigDict
+
+from control_plane.decide.evaluate import Evaluator
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Forbidden, Refusal
 from control_plane.domain.model import Json, JsonObject, Written
-from control_plane.domain.step import Step
 from control_plane.domain.text import Text
-from control_plane.web import bodies, problems
+from control_plane.web import bodies
 from control_plane.web.access import Services, bearer, evaluating_caller
 
 router = APIRouter(tags=["Decisions"], dependencies=[Depends(bearer)])
@@ -56,13 +57,13 @@ async def claude_code_hook(request: Request, gateway: Services) -> JsonObject:
         name = body.value.hook_event_name
         if (step := _step(body.value, caller.name)) is None:
             return _NO_OBJECTION
-        reply = await gateway[Evaluator].evaluate(caller, step, Envelope(size=body.size))
+        reply = await gateway[Evaluator].evaluate(caller, json.dumps(step).encode())
     except Refusal as refusal:
         return _objection(name, mask_text(f"Esclusa could not judge this. {refusal}"))
     return _NO_OBJECTION if reply.decision == "allow" else _objection(name, _explain(reply))
 
 
-def _step(event: ClaudeCodeEvent, user: str) -> Step | None:
+def _step(event: ClaudeCodeEvent, user: str) -> JsonObject | None:
     result = {"callId": event.tool_use_id, "status": "success", "output": event.tool_response}
     call = {"callId": event.tool_use_id, "name": event.tool_name, "arguments": event.tool_input}
     sections: dict[str, JsonObject] = {
@@ -81,10 +82,7 @@ def _step(event: ClaudeCodeEvent, user: str) -> Step | None:
         "userOrEvent": user,
         "goal": event.cwd and f"Work in {event.cwd}",
     }
-    try:
-        return Step.model_validate(run | sections[event.hook_event_name])
-    except ValidationError as error:
-        raise problems.invalid(error.errors(include_input=False), Step) from None
+    return run | sections[event.hook_event_name]
 
 
 def _explain(reply: Evaluation) -> str:

@@ -66,7 +66,7 @@ class Eraser(Service):
         key, act = RunKey(record.tenant_id, record.run_id), self._gateway.act_by(caller, reason)
 
         def write(tx: Tx) -> None:
-            ledgers.lock_runs(tx, [key])
+            ledgers.lock_run(tx, key)
             self._erase(tx, key, act, memory_id)
 
         await self._store.write(write)
@@ -114,7 +114,7 @@ class Eraser(Service):
         """One transaction each, so that no decision waits behind more than one run."""
 
         def erase(key: RunKey, tx: Tx) -> bool:
-            run = ledgers.lock_runs(tx, [key]).runs[key]
+            run = ledgers.lock_run(tx, key).runs[key]
             has_woken = quiet_since is not None and run.updated_at >= quiet_since
             return not has_woken and self._erase(tx, key, act)
 

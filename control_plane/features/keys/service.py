@@ -31,7 +31,7 @@ class Keys(Service):
             created_at=self._gateway.now(),
         )
         act = KeyCreated(**self._gateway.act_by(caller, wanted.reason), key=key)
-        await self._store.write(lambda tx: self._add(tx, act, secret))
+        await self._store.urgent_write(lambda tx: self._add(tx, act, secret))
         return IssuedKey(**dict(key), key=secret)
 
     async def list(self, caller: Key) -> list[Key]:
@@ -57,7 +57,7 @@ class Keys(Service):
             act = KeyRevoked(**self._gateway.act_by(caller, reason), key=key)
             log.append_acts(tx, key.tenant_id, now, act)
 
-        await self._store.write(write)
+        await self._store.urgent_write(write)
 
     async def ensure_admin(self, configured: str | None) -> str | None:
         """Add the configured admin key if it is new. Returns a secret only if one was generated."""
@@ -73,7 +73,7 @@ class Keys(Service):
             self._add(tx, KeyCreated(by="esclusa serve", key=key), secret)
             return None if configured else secret
 
-        return await self._store.write(write)
+        return await self._store.urgent_write(write)
 
     def _add(self, tx: Tx, act: KeyCreated, secret: str) -> None:
         keys.add(tx, act.key, self._gateway[Authenticator].stored_digest(secret))

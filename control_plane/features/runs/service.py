@@ -35,7 +35,7 @@ class Runs(Service):
             traces = [self._trace(tx, run) for run in found]
             return Page[ReferenceRunTrace](items=traces, next_cursor=cursor)
 
-        return await self._store.read(read, _LONG_READ_SECONDS)
+        return await self._store.report(read, caller.tenant_id, _LONG_READ_SECONDS)
 
     async def trace(self, caller: Key, run_id: str, tenant_id: str | None) -> ReferenceRunTrace:
         return await self._store.read(
@@ -44,8 +44,9 @@ class Runs(Service):
 
     async def damage(self, caller: Key, run_id: str, tenant_id: str | None) -> Sequence[Damage]:
         """Empty if the run verifies."""
-        return await self._store.read(
+        return await self._store.report(
             lambda tx: verify_run(tx, find_run(tx, caller.reach(tenant_id), run_id).key),
+            (caller.tenant_id, "one run"),
             _LONG_READ_SECONDS,
         )
 
@@ -66,8 +67,7 @@ class Runs(Service):
 
         def write(tx: Tx) -> None:
             key = find_run(tx, caller.reach(tenant_id), run_id).key
-            ledger = ledgers.lock_runs(tx, [key])
-            ledgers.load_approvals(tx, ledger, [key])
+            ledger = ledgers.lock_run(tx, key)
             loaded, journal = ledger.fork(), self._gateway.journal(ledger, key)
             if _needs_closing(journal.run, closing.status):
                 for approval in journal.approvals():

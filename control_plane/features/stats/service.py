@@ -20,6 +20,6 @@ class Statistics(Service):
         since = period.since or until - min(timedelta(days=1), until - _EARLIEST)
         if since >= until:
             raise Invalid("since", "it must be before until")
-        return await self._store.read(
-            lambda tx: stats.measure(tx, reach, since, until, now), _STATS_SECONDS
+        return await self._store.report(
+            lambda tx: stats.measure(tx, reach, since, until, now), caller.tenant_id, _STATS_SECONDS
         )

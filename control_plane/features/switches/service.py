@@ -1,5 +1,6 @@
 """Setting, lifting and listing kill switches."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from control_plane.domain.errors import Forbidden, Invalid, NotFound, Refusal
@@ -21,8 +22,7 @@ _PREVIEW_SECONDS = 10
 
 class Switches(Service):
     async def set(self, caller: Key, kind: Kind, name: str, wanted: NewSwitch) -> SwitchInForce:
-        switch, policy = await self._draft(caller, kind, name, wanted)
-        covered = names_covered(policy, switch)
+        switch, policy, covered = await self._draft(caller, kind, name, wanted)
         act = self._gateway.act_by(caller, wanted.reason)
 
         def write(tx: Tx) -> str:
@@ -30,14 +30,13 @@ class Switches(Service):
             log.append_acts(tx, switch.tenant_id, switch.set_at, SwitchSet(**act, switch=switch))
             return effect_of(tx, policy, switch, covered)
 
-        return SwitchInForce(**dict(switch), effect=await self._store.write(write))
+        return SwitchInForce(**dict(switch), effect=await self._store.urgent_write(write))
 
     async def preview(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch, period: timedelta
     ) -> Preview:
         """Refuses whatever `set` would, and changes nothing."""
-        switch, policy = await self._draft(caller, kind, name, wanted)
-        covered = names_covered(policy, switch)
+        switch, policy, covered = await self._draft(caller, kind, name, wanted)
         reach, since = caller.reach(switch.tenant_id), switch.set_at - period
 
         def read(tx: Tx) -> Preview:
@@ -45,7 +44,7 @@ class Switches(Service):
             effect = effect_of(tx, policy, switch, covered)
             return Preview(effect=effect, affected=affected, allowed=allowed)
 
-        return await self._store.read(read, _PREVIEW_SECONDS)
+        return await self._store.report(read, caller.tenant_id, _PREVIEW_SECONDS)
 
     def may_change(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> bool:
         """Whether the key can set and lift this very switch."""
@@ -65,7 +64,7 @@ class Switches(Service):
             log.append_acts(tx, key.tenant_id, self._gateway.now(), *lifted)
             return bool(lifted)
 
-        if not await self._store.write(write):
+        if not await self._store.urgent_write(write):
             others = [_describe(s) for s in await self.list(caller) if s.kind == kind]
             raise NotFound(
                 f"No switch is set on the {kind} {name} for {scope_of(key.tenant_id)}. "
@@ -82,7 +81,7 @@ class Switches(Service):
 
     async def _draft(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch
-    ) -> tuple[Switch, Policy]:
+    ) -> tuple[Switch, Policy, Sequence[str]]:
         key = self._key(caller, kind, name, wanted.tenant_id)
         now = self._gateway.now()
         if kind == "policy" and wanted.mode is None:
@@ -93,7 +92,6 @@ class Switches(Service):
             raise Invalid("mode", "only a policy can be bypassed; leave it out")
         if wanted.expires_at and wanted.expires_at <= now:
             raise Invalid("expiresAt", "it is in the past, so the switch would stop nothing")
-        policy = (await self._gateway.policy.refresh()).policy
         switch = Switch(
             kind=kind,
             name=key.name,
@@ -104,7 +102,12 @@ class Switches(Service):
             set_at=now,
             expires_at=wanted.expires_at,
         )
-        return switch, policy
+        policy = await self._gateway.policy.at_hand()
+        try:
+            return switch, policy, names_covered(policy, switch)
+        except NotFound:
+            policy = (await self._gateway.policy.refresh()).policy
+            return switch, policy, names_covered(policy, switch)
 
     def _key(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> SwitchKey:
         caller.require()

@@ -42,7 +42,7 @@ async def _verify(url: str, trusted: list[str], exported: Iterable[Seal]) -> Ver
             rest = "" if done < total else "; now the seals"
             tell(f"Verifying: {done:,} of {total:,} events{rest}")
 
-        return await store.read(lambda tx: verify(tx, trusted, exported, advance), _A_WEEK)
+        return await store.report(lambda tx: verify(tx, trusted, exported, advance), None, _A_WEEK)
 
 
 def _require_existing(url: str) -> None:

@@ -20,14 +20,29 @@ class Parsed:
     """By tool name."""
 
 
-def parse(files: PolicyFiles) -> Parsed:
+class Schemas(dict[str, ArgumentSchema]):
+    """By tool name. Each is compiled when it is first needed."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+
+    def __missing__(self, name: str) -> ArgumentSchema:
+        return self.setdefault(name, ArgumentSchema(self._manifest.tools[name].input_schema))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Schemas, (self._manifest,)
+
+
+def parse(files: PolicyFiles, was_checked: bool = False) -> Parsed:
     """Raises `BadPolicy` with the mistakes of both the manifest and the data file."""
     check_layout(files.own, sum(len(text.encode(errors="replace")) for text in files.own.values()))
     mistakes: list[Mistake] = []
     with _noting(mistakes):
         file = YamlFile(MANIFEST_FILE, files.own[MANIFEST_FILE])
         manifest = file.validate(Manifest)
-        schemas = _compile_schemas(file, manifest)
+        schemas = Schemas(manifest)
+        if not was_checked:
+            schemas.update(_compile_schemas(file, manifest))
     with _noting(mistakes):
         data = read_data(files.own)
     if mistakes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from control_plane.domain.limits import Limits
 from control_plane.policy.active import Compiled
 from control_plane.policy.directory.yaml_file import YamlFile
-from control_plane.policy.engine import Engine, Engines, Question, Replies
+from control_plane.policy.engine import Engine, Engines, Question, Reply
 from control_plane.policy.rehearsal.play import Unmet, play
 from control_plane.policy.rehearsal.reports import Coverage, TestReport, TestResult
 from control_plane.policy.rehearsal.sandbox import Sandbox, sandbox
@@ -63,10 +63,12 @@ class _Noting:
     engine: Engine
     questions: list[Question] = field(default_factory=list)
 
-    async def ask(self, questions: Sequence[Question], timeout: float) -> Replies:
+    async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         replies = await self.engine.ask(questions, timeout)
         self.questions += questions
         return replies
+
+    ask_briefly = ask
 
     async def is_ready(self) -> bool:
         return await self.engine.is_ready()

@@ -46,7 +46,7 @@ async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> Histo
             remaining=end - until,
         )
 
-    return await gateway.store.read(read, _READ_SECONDS)
+    return await gateway.store.report(read, caller.tenant_id, _READ_SECONDS)
 
 
 def _span(tx: Tx, reach: Reach, wanted: HistoryFilter) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A policy version, ready to judge steps in memory."""
 
+import asyncio
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -7,22 +8,24 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from control_plane.decide.inquiry import Inquiry
 from control_plane.decide.prepare import Prepared, prepare
-from control_plane.decide.rounds import run_together
 from control_plane.decide.verdicts import Asking
 from control_plane.detect.sensitive.privacy import ENTITY_TYPES
 from control_plane.detect.sensitive.spans import Span
 from control_plane.domain.digests import Digester
 from control_plane.domain.errors import Refusal, Unavailable
 from control_plane.domain.events import ProposalChecked
+from control_plane.domain.kept import Kept
 from control_plane.domain.keys import Key
 from control_plane.domain.limits import Limits
 from control_plane.domain.state import Run
 from control_plane.domain.step import Step
 from control_plane.gateway import new_id
 from control_plane.policy.active import Compiled
-from control_plane.policy.engine import Engine, EngineDown, Engines
-from control_plane.proposals.context import Policy
+from control_plane.policy.engine import Engine, EngineDown, Engines, Question, Reply
+from control_plane.proposals.context import Models, Policy
+from control_plane.scheduling.batches import Batches
 
 T = TypeVar("T")
 
@@ -34,9 +37,10 @@ class Preparer:
     policy: Policy
     limits: Limits
     digest: Digester = field(default_factory=lambda: Digester(secrets.token_bytes(32)))
+    kept: Kept = field(default_factory=lambda: Kept(0))
 
     def __call__(self, step: Step, run: Run | None = None) -> Prepared:
-        return self._prepare(step, marks=(run and run.secret_marks) or ())
+        return self._prepare(step, models=Models(), marks=(run and run.secret_marks) or ())
 
     def again(self, step: Step, checks: Sequence[ProposalChecked]) -> Prepared:
         """A recorded step. What the language models said of it then stands in for them."""
@@ -47,7 +51,9 @@ class Preparer:
             for checked in checks
             if (found := checked.check.classification)
         }
-        prepared = self._prepare(step, from_record=True, find_entities=entities.__getitem__)
+        prepared = self._prepare(
+            step, from_record=True, models=Models(find_entities=entities.__getitem__)
+        )
         for case, checked in zip(prepared.cases, checks, strict=True):
             case.recall(checked)
         return prepared
@@ -60,6 +66,7 @@ class Preparer:
             limits=self.limits,
             digest=self.digest,
             new_id=new_id,
+            kept=self.kept,
             **options,
         )
 
@@ -70,7 +77,23 @@ class Sandbox:
     engine: Engine
 
     async def run(self, steps: Sequence[Asking[T]]) -> list[T | Refusal]:
-        return await run_together(self.engine, steps, self.prepare.limits.policy_seconds)
+        """Their questions share queries, so none of the steps may bear on another."""
+        batches = Batches(self._ask_together, len(steps), shared_faults=())
+
+        async def conduct(step: Asking[T]) -> T | Refusal:
+            inquiry = Inquiry(
+                lambda *asked: batches.submit(asked), self.prepare.limits.policy_seconds
+            )
+            try:
+                return await inquiry.conduct(step)
+            except Refusal as refusal:
+                return refusal
+
+        return await asyncio.gather(*map(conduct, steps))
+
+    async def _ask_together(self, asked: list[tuple[Question, float]]) -> list[Reply]:
+        seconds = min(seconds for _, seconds in asked)
+        return await self.engine.ask([question for question, _ in asked], seconds)
 
 
 @asynccontextmanager

@@ -2,35 +2,33 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
+from typing import Any
 
 # Nothing is ever written to its input, which ends when the parent does, even by `kill -9`.
-_WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
+_WATCHER = """trap '' HUP INT TERM; read line; [ -z "$1" ] || /bin/rm -rf "$1"; kill -s KILL 0"""
 
 
 class Child:
     """It shares a process group with its watcher alone, so Ctrl-C reaches only the parent."""
 
-    def __init__(
-        self, command: Sequence[str], env: Mapping[str, str], stdin: IO[bytes], log: IO[bytes]
-    ) -> None:
+    def __init__(self, command: Sequence[str], scratch: str = "", **options: Any) -> None:
+        """`scratch` is a folder that goes when the child does. `options` are `Popen`'s."""
+        self._scratch = scratch
         self._watcher = subprocess.Popen(
-            _WATCHER, stdin=subprocess.PIPE, stdout=log, stderr=log, env={}, process_group=0
+            ["/bin/sh", "-c", _WATCHER, "watcher", scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={},
+            process_group=0,
         )
         try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=stdin,
-                stdout=log,
-                stderr=log,
-                env=env,
-                cwd="/",
-                process_group=self._watcher.pid,
-            )
+            self._process = subprocess.Popen(command, process_group=self._watcher.pid, **options)
         except OSError:
             self._watcher.communicate()
             raise
@@ -52,3 +50,4 @@ class Child:
     def _reap(self) -> None:
         self._process.wait()
         self._watcher.communicate()
+        shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,0 +1,187 @@
+"""What one step has read, with no lock held, and the commit that rests on it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from control_plane.domain.approvals import Approval
+from control_plane.domain.budgets import EXACT, Leeway
+from control_plane.domain.chain import FORMAT, Event
+from control_plane.domain.keys import Key
+from control_plane.domain.ledger import Ledger, Needs, evidence_in
+from control_plane.domain.limits import TooHeavy
+from control_plane.domain.state import Call, Claim, Evidence, Run, RunKey
+from control_plane.domain.switches import Switch, SwitchKey
+from control_plane.domain.times import stamp
+from trace_store import keys, rows, transmissions
+from trace_store.change import Probe, Spending, change_of
+from trace_store.dialect import Lock
+from trace_store.policies import ACTIVE
+from trace_store.probes import StepStore
+from trace_store.transmissions import Transmission, TransmissionKey
+
+_ALL = 2**62
+_FEW_PROBES = 100
+_SMALL_STATE = 64 * 1024
+
+
+class Outdated(Exception):
+    """Something that the step rested on changed before it could commit."""
+
+
+class Snapshot:
+    def __init__(
+        self,
+        store: StepStore,
+        run: RunKey,
+        caller: Key,
+        transmission: TransmissionKey | None,
+        now: datetime,
+        only_small: bool,
+    ) -> None:
+        """With `only_small`, reading raises `TooHeavy` where there is much to read."""
+        self.ledger = Ledger()
+        self._store, self._run, self._now, self._only_small = store, run, now, only_small
+        self._lines: dict[Probe, str] = {}
+        self._key = keys.probe_for(caller)
+        self._switches = ("switches", *run, stamp(now))
+        self._transmission = transmission
+        self._sent = transmission and (
+            "transmission",
+            *transmission,
+            stamp(now - transmissions.KEPT_FOR),
+        )
+        self._guards = [ACTIVE, self._key, self._switches, *filter(None, [self._sent])]
+
+    @property
+    def policy_version(self) -> str:
+        return self._lines[ACTIVE]
+
+    @property
+    def key_is_valid(self) -> bool:
+        return bool(keys.valid(self._lines[self._key]))
+
+    @property
+    def first_sending(self) -> Transmission | None:
+        state = self._lines[self._sent] if self._sent else None
+        return Transmission.model_validate_json(state) if state else None
+
+    async def read(self, needs: Needs) -> None:
+        """Adds what is missing to the ledger, in one round trip."""
+        ledger, run, tenant_id = self.ledger, self._run, self._run.tenant_id
+        calls: dict[Probe, str] = {
+            ("call", *run, rows.call_key(name)): name for name in needs.calls
+        }
+        claims: dict[Probe, str] = {("claim", tenant_id, claim): claim for claim in needs.claims}
+        counters = {("counter", *rows.bucket_key(bucket)): bucket for bucket in needs.counters}
+        strikes: dict[Probe, SwitchKey] = {("strikes", *key): key for key in needs.tripwires}
+        approvals = [("approvals", *run, action) for action in needs.approvals]
+        probes = [("run", *run), *self._guards, *calls, *claims, *counters, *strikes, *approvals]
+        found = await self._look([probe for probe in probes if probe not in self._lines])
+        if self._only_small and sum(map(len, found.values())) > _SMALL_STATE:
+            raise TooHeavy
+        for probe, lines in found.items():
+            for line in filter(None, lines.split("\n")):
+                match probe[0]:
+                    case "run":
+                        ledger.runs[run] = Run.model_validate_json(line)
+                    case "call":
+                        ledger.calls[(*run, calls[probe])] = Call.model_validate_json(line)
+                    case "claim":
+                        ledger.claims[tenant_id, claims[probe]] = Claim.model_validate_json(line)
+                    case "counter":
+                        ledger.counters[counters[probe]] = Decimal(line)
+                    case "strikes":
+                        times = map(datetime.fromisoformat, json.loads(line))
+                        ledger.strikes[strikes[probe]] = tuple(times)
+                    case "approvals":
+                        approval = Approval.model_validate_json(line)
+                        ledger.approvals[tenant_id, approval.id] = approval
+                    case "switches":
+                        switch = Switch.model_validate_json(line)
+                        ledger.switches[switch.key] = switch
+
+    async def evidence_from(self, sources: Iterable[str], small: int) -> list[Evidence]:
+        """`small` is the most bytes that count as little to read."""
+        names = dict.fromkeys(map(rows.short_digest, sources))
+        return await self._evidence([("evidence_from", *self._run, name) for name in names], small)
+
+    async def evidence_after(self, seq: int, small: int) -> list[Evidence]:
+        return await self._evidence([("evidence_after", *self._run, str(seq))], small)
+
+    async def has_event(self, seq: int, digest: str) -> bool:
+        """One that was seen before can be gone, after a restore."""
+        return digest in (await self._look([("hash", *self._run, str(seq))])).values()
+
+    async def commit(self, loaded: Ledger, keep: Transmission | None) -> None:
+        """`loaded` is a fork of the ledger from before the step. Raises `Outdated`."""
+        change = change_of(loaded, self.ledger)
+        if keep and self._transmission:
+            row = transmissions.row_of(self._transmission, keep, self._now)
+            change.put["transmissions"] = [row]
+        struck = {
+            ("strikes", *key)
+            for key in loaded.strikes | self.ledger.strikes
+            if loaded.strikes.get(key) != self.ledger.strikes.get(key)
+        }
+        change.unchanged = [
+            (probe, lines)
+            for probe, lines in self._lines.items()
+            if probe[0] in ("run_seq", "claim") or probe in self._guards or probe in struck
+        ]
+        change.spending = self._spending(loaded)
+        before, after = loaded.switches, self.ledger.switches
+        switched = (key[:3] for key in before | after if before.get(key) is not after.get(key))
+        change.locks = [Lock.RUN.on(self._run), *map(Lock.SWITCH.on, switched)]
+        if not await self._store.commit(change):
+            raise Outdated
+
+    def _spending(self, loaded: Ledger) -> list[Spending]:
+        ledger, found = self.ledger, []
+        for bucket in ledger.counters | ledger.leeway:
+            before, after = loaded.counters.get(bucket), ledger.counters.get(bucket)
+            seen, (may_fall, may_rise_by) = (
+                before or Decimal(0),
+                ledger.leeway.get(bucket, Leeway()),
+            )
+            found.append(
+                Spending(
+                    counter=("counter", *rows.bucket_key(bucket)),
+                    amount=None
+                    if after is None or after is before
+                    else EXACT.subtract(after, seen),
+                    least=None if may_fall else seen,
+                    most=None if may_rise_by is None else EXACT.add(seen, may_rise_by),
+                )
+            )
+        return found
+
+    async def _evidence(self, listings: list[Probe], small: int) -> list[Evidence]:
+        limit = str(_FEW_PROBES + 1 if self._only_small else _ALL)
+        listed = await self._look([(*probe, limit) for probe in listings])
+        sizes = dict(line.split() for lines in listed.values() for line in lines.splitlines())
+        if self._only_small and sum(map(int, sizes.values())) > small:
+            raise TooHeavy
+        found = await self._look([("evidence", *self._run, seq) for seq in sizes])
+        lines = dict.fromkeys(line for each in found.values() for line in each.split("\n"))
+        return evidence_in(self.ledger.runs[self._run], map(self._event, lines))
+
+    def _event(self, line: str) -> Event:
+        seq, type_, at, payload = line.split(" ", 3)
+        when = datetime.fromisoformat(at)
+        return Event(*self._run, int(seq), FORMAT, type_, when, payload, "", "", "", "")
+
+    async def _look(self, probes: Sequence[Probe]) -> dict[Probe, str]:
+        """Every look also shows that the run has not moved since the first."""
+        if not probes:
+            return {}
+        if self._only_small and len(probes) > _FEW_PROBES:
+            raise TooHeavy
+        version = ("run_seq", *self._run)
+        seq, *answers = await self._store.look([version, *probes])
+        if self._lines.setdefault(version, seq) != seq:
+            raise Outdated
+        found = dict(zip(probes, answers, strict=True))
+        self._lines |= found
+        return found
