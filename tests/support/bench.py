@@ -29,8 +29,13 @@ def rules_in(directory):
     compiled = compile_policy(read_directory(directory), engines)
     with asyncio.Runner() as loop:
         box = loop.run(stack.enter_async_context(sandbox(compiled, engines, settings)))
+
+        def answer(question):
+            [reply] = loop.run(box.engine.ask([question], 60))
+            return Verdict(reply.outputs)
+
         try:
-            yield box.prepare, lambda asked: Verdict(*loop.run(box.engine.ask([asked], 60)).outputs)
+            yield box.prepare, answer
         finally:
             loop.run(stack.aclose())
 

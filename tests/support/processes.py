@@ -75,5 +75,6 @@ class Served:
             return self.http.get("/readyz").status_code == 200
 
     def opa_processes(self):
-        children = psutil.Process(self.process.pid).children(recursive=True)
+        """Its own. Each process of its pool has others."""
+        children = psutil.Process(self.process.pid).children()
         return [child for child in children if child.name() == "opa"]

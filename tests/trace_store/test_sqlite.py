@@ -2,6 +2,7 @@ import asyncio
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -95,14 +96,26 @@ def test_nobody_writes_while_a_writer_may_still_checkpoint(sqlite, tmp_path, end
     def put(tx):
         settings.put(tx, "name", "value")
 
+    ended, go_on = threading.Event(), threading.Event()
+
+    def linger(tx):
+        tx.connection.exec_driver_sql(ending)
+        ended.set()
+        go_on.wait()
+        tx.connection.exec_driver_sql("BEGIN")
+
     async def scenario(first, second):
         await first.write(migrate)
-        async with first.transaction() as transaction:
-            await transaction.run(lambda tx: tx.connection.exec_driver_sql(ending))
+        lingering = asyncio.create_task(first.write(linger, timeout=60))
+        await asyncio.to_thread(ended.wait, 60)
+        try:
             with pytest.raises(StoreDown) as down:
                 await second.write(put, timeout=0.1)
             assert down.value.cause == "another process keeps it locked"
             assert await second.read(lambda tx: settings.get(tx, "name")) is None
+        finally:
+            go_on.set()
+        await lingering
         await second.write(put)
         await first.shed_old_pages()
         await second.write(put)

@@ -59,29 +59,27 @@ def test_a_transaction_that_fails_leaves_nothing(store):
     assert value(store) is None
 
 
-def test_a_cancelled_transaction_rolls_back_and_frees_its_locks(store):
+def test_a_cancelled_transaction_ends_whole_and_frees_its_locks(store):
     working, go_on = threading.Event(), threading.Event()
 
     def write(tx):
         settings.lock(tx)
-        settings.put(tx, "name", "abandoned")
+        settings.put(tx, "name", "half done")
         working.set()
         go_on.wait()
-
-    async def abandon():
-        async with store.transaction() as transaction:
-            await transaction.run(write)
+        settings.put(tx, "name", "done")
 
     async def scenario():
-        task = asyncio.create_task(abandon())
+        task = asyncio.create_task(store.write(write))
         await asyncio.to_thread(working.wait)
         task.cancel()
         go_on.set()
         await asyncio.gather(task, return_exceptions=True)
+        assert task.cancelled()
         await store.write(settings.lock)
 
     asyncio.run(scenario())
-    assert value(store) is None
+    assert value(store) == "done"
 
 
 def test_sqlite_is_durable_and_private(sqlite, tmp_path):

@@ -47,7 +47,7 @@ def compute(engines, bundle_of):
 
         def compute(name, numbers):
             question = Question([f"tool.{name}"], {"call": {"arguments": {"n": numbers}}})
-            [output] = runner.run(engine.ask([question], 10)).outputs
+            output = runner.run(engine.ask([question], 10))[0].outputs
             return output[f"tool.{name}"]["flag"][0]
 
         yield compute
