@@ -1,17 +1,18 @@
 import asyncio
 import os
 import signal
+import stat
 import subprocess
 import sys
 import tempfile
 import time
-from http.client import HTTPConnection
+from pathlib import Path
 
 import psutil
 import pytest
 
 from control_plane.adapters.opa.replies import read_replies
-from control_plane.policy.engine import EngineDown, Question, RuleError
+from control_plane.policy.engine import EngineDown, Question, RuleError, RuleTooSlow
 
 FILES = {
     "echo.rego": """package esclusa.rules.tool.echo
@@ -59,8 +60,8 @@ def about(name, *policies):
 
 
 async def echoes(engine):
-    replies = await engine.ask([about("a", "tool.echo")], 10)
-    return replies.outputs == [{"tool.echo": {"deny": [], "flag": ["a"]}}]
+    [reply] = await engine.ask([about("a", "tool.echo")], 10)
+    return reply.outputs == {"tool.echo": {"deny": [], "flag": ["a"]}}
 
 
 def has_ended(process):
@@ -87,7 +88,8 @@ def engine(runner, engines, bundle_of):
     runner.run(engine.close())
 
 
-def test_each_question_gets_only_its_own_policies_and_input(runner, engine):
+@pytest.mark.parametrize("way", ["ask", "ask_briefly"])
+def test_each_question_gets_only_its_own_policies_and_input(runner, engine, way):
     questions = [
         about("a", "tool.echo"),
         about("2", "tool.echo", "tool.broken"),
@@ -95,20 +97,24 @@ def test_each_question_gets_only_its_own_policies_and_input(runner, engine):
         about("other", "result.notes"),
         about("none"),
     ]
-    replies = runner.run(engine.ask(questions, 10))
-    assert replies.outputs == [
+    replies = runner.run(getattr(engine, way)(questions, 10))
+    assert [reply.outputs for reply in replies] == [
         {"tool.echo": {"deny": [], "flag": ["a"]}},
         {"tool.echo": {"deny": [], "flag": ["2"]}, "tool.broken": {"deny": [1]}},
         {"result.notes": {"flag": [1], "remember": {"limit": 5}}},
         {"result.notes": {"flag": [1]}},
         {},
     ]
-    assert replies.seconds > 0
+
+
+def test_a_reply_says_how_long_its_rules_took(runner, engine):
+    [reply] = runner.run(engine.ask_briefly([about("a", "tool.echo")], 10))
+    assert reply.seconds > 0
 
 
 def test_nuls_and_lone_surrogates_reach_the_rules(runner, engine):
     replies = runner.run(engine.ask([about("a\0\ud800", "tool.echo")], 10))
-    assert replies.outputs[0]["tool.echo"]["flag"] == ["a\0\ufffd"]
+    assert replies[0].outputs["tool.echo"]["flag"] == ["a\0\ufffd"]
 
 
 def test_a_failing_rule_is_named_by_its_own_file_and_line(runner, engine):
@@ -129,12 +135,25 @@ def test_a_runaway_rule_is_stopped(runner, engine):
     assert runner.run(echoes(engine))
 
 
+def test_a_rule_that_outlasts_a_brief_question_is_stopped(runner, engine):
+    async def until_replaced():
+        while engine.pid == process.pid:
+            assert await echoes(engine)
+
+    process = psutil.Process(engine.pid)
+    with pytest.raises(RuleTooSlow):
+        runner.run(engine.ask_briefly([about("a", "tool.slow")], 0.1))
+    runner.run(asyncio.wait_for(until_replaced(), 60))
+    assert has_ended(process)
+    assert runner.run(echoes(engine))
+
+
 def test_one_time_out_does_not_cut_off_another_query(runner, engine):
     async def both():
         asked = (engine.ask([about("a", "tool.slow")], timeout) for timeout in (0.05, 0.4))
         return await asyncio.gather(*asked, return_exceptions=True)
 
-    assert [type(outcome) for outcome in runner.run(both())] == [RuleError, RuleError]
+    assert [type(outcome) for outcome in runner.run(both())] == [RuleTooSlow, RuleTooSlow]
 
 
 def test_a_killed_engine_is_replaced_for_all_who_wait(runner, engine):
@@ -171,24 +190,27 @@ def test_closing_leaves_no_process_and_starts_no_other(runner, engines, bundle_o
     assert set(psutil.Process().children()) <= set(before)
 
 
-def test_it_listens_on_loopback_and_wants_its_token(engine):
+def socket_of(process):
+    [path] = {line.laddr for line in process.net_connections("unix") if line.laddr}
+    return Path(path)
+
+
+def test_it_listens_only_in_a_folder_that_no_other_user_can_enter(engine):
     process = psutil.Process(engine.pid)
-    [address] = [c.laddr for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
-    assert address.ip == "127.0.0.1"
-    connection = HTTPConnection(*address)
-    connection.request("GET", "/v1/policies")
-    assert connection.getresponse().status == 401
-    connection.close()
+    assert process.net_connections("inet") == []
+    assert stat.S_IMODE(socket_of(process).parent.stat().st_mode) == 0o700
     assert "PATH" not in process.environ()
 
 
-def test_nothing_is_left_on_disk(runner, engines, bundle_of, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    engines.check(bundle_of(FILES))
-    engine = runner.run(engines.start(bundle_of(FILES)))
-    left = list(tmp_path.iterdir())
-    runner.run(engine.close())
-    assert left == []
+def test_no_rule_is_kept_on_disk_and_nothing_is_left(runner, engines, bundle_of, monkeypatch):
+    with tempfile.TemporaryDirectory() as folder:  # tmp_path can be too long for a socket
+        monkeypatch.setattr(tempfile, "tempdir", folder)
+        engines.check(bundle_of(FILES))
+        engine = runner.run(engines.start(bundle_of(FILES)))
+        socket, kept = socket_of(psutil.Process(engine.pid)), set(Path(folder).rglob("*"))
+        runner.run(engine.close())
+        assert kept == {socket.parent, socket}
+        assert list(Path(folder).iterdir()) == []
 
 
 def test_rules_that_opa_cannot_load_fail_the_start_with_its_reason(runner, engines, bundle_of):
@@ -198,11 +220,12 @@ def test_rules_that_opa_cannot_load_fail_the_start_with_its_reason(runner, engin
 
 def test_it_does_not_outlive_a_parent_that_is_killed():
     with subprocess.Popen([sys.executable, "-c", PARENT], stdout=subprocess.PIPE) as parent:
-        parent.stdout.readline()
+        socket = socket_of(psutil.Process(int(parent.stdout.readline())))
         children = psutil.Process(parent.pid).children()
         parent.kill()
     assert children
     assert all(map(has_ended, children))
+    assert not socket.parent.exists()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,40 @@
+"""What the pool's processes import, so it imports little."""
+
+import asyncio
+import os
+from contextlib import nullcontext
+
+from control_plane.domain.errors import Invalid
+
+
+def open_state():
+    return nullcontext([])
+
+
+async def pid(_):
+    return os.getpid()
+
+
+async def niceness(_):
+    return os.nice(0)
+
+
+async def note(value, state):
+    state.append(value)
+    return state
+
+
+async def refuse(_):
+    raise Invalid("goal", "it is wrong")
+
+
+async def crash(_):
+    raise KeyError("a user's secret")
+
+
+async def die(_):
+    os._exit(1)
+
+
+async def hang(_):
+    await asyncio.Event().wait()
