@@ -108,7 +108,7 @@ class Cycle:
         before, first = snapshot.ledger.fork(), snapshot.first_sending
         journal = TimedJournal(snapshot.ledger, prepared.run, arrival.now, new_id)
         ask = partial(self._lane.ask, arrival.tenant, loaded.engine)
-        inquiry = Inquiry(ask, settings.policy_seconds, arrival.deadline)
+        inquiry = Inquiry(ask, loaded.engine.silences, settings.policy_seconds, arrival.deadline)
         if first:
             reply = resend(journal, prepared, first.reply)
         else:

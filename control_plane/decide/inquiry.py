@@ -6,7 +6,9 @@ from typing import TypeVar
 
 from control_plane.decide.verdicts import Asking, Verdict
 from control_plane.domain.errors import Overloaded
+from control_plane.domain.model import JsonObject
 from control_plane.policy.engine import EngineDown, Question, Reply, RuleError, RuleTooSlow
+from control_plane.policy.silences import Silences
 
 T = TypeVar("T")
 
@@ -18,8 +20,11 @@ _SHARE_FOR_ALL = 0.25
 
 
 class Inquiry:
-    def __init__(self, ask: Ask, policy_seconds: float, deadline: float = float("inf")) -> None:
-        self._ask, self._seconds, self._deadline = ask, policy_seconds, deadline
+    def __init__(
+        self, ask: Ask, silences: Silences, policy_seconds: float, deadline: float = float("inf")
+    ) -> None:
+        self._ask, self._silences = ask, silences
+        self._seconds, self._deadline = policy_seconds, deadline
         self._fault: str | None = None
         self._is_slow = False
         self._runaways: dict[str, str] = {}
@@ -37,17 +42,26 @@ class Inquiry:
             return outcome
 
     async def _verdict_on(self, question: Question) -> Verdict:
-        names = [name for name in question.policies if name not in self._runaways]
-        verdict = Verdict(errors=dict(self._runaways))
-        try:
-            if not self._fault and not await self._ask_all(
-                Question(names, question.input), verdict
-            ):
-                for name in names:
-                    await self._ask_one(name, question, verdict)
-        except EngineDown as error:
-            self._fault = str(error).rstrip(".")
+        views = {name: self._silences.view(name, question.input) for name in question.policies}
+        known: dict[str, JsonObject] = {
+            n: {} for n, view in views.items() if view in self._silences
+        }
+        verdict = Verdict(known, errors=dict(self._runaways))
+        names = [name for name in views if name not in known and name not in self._runaways]
+        if names and not self._fault:
+            try:
+                await self._ask_about(Question(names, question.input), verdict)
+            except EngineDown as error:
+                self._fault = str(error).rstrip(".")
+        for name in names:
+            if name in verdict.outputs and not any(verdict.outputs[name].values()):
+                self._silences.add(views[name])
         return Verdict(fault=self._fault) if self._fault else verdict
+
+    async def _ask_about(self, question: Question, verdict: Verdict) -> None:
+        if not await self._ask_all(question, verdict):
+            for name in question.policies:
+                await self._ask_one(name, question, verdict)
 
     async def _ask_all(self, question: Question, verdict: Verdict) -> bool:
         """A failure does not say whose it was, so it is never the last word."""

@@ -7,6 +7,7 @@ from typing import Protocol
 from control_plane.domain.decisions import Boundary
 from control_plane.domain.model import JsonObject
 from control_plane.policy.files import Bundle
+from control_plane.policy.silences import Silences
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Superseded(Exception):
 
 class Engine(Protocol):
     """Answers for exactly one policy version."""
+
+    silences: Silences
 
     async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         """For a caller that has the engine to itself. Waiting for a processor takes no time."""

@@ -9,7 +9,7 @@ that came from, and runs on whichever OPA holds the bundle.
 import re
 from collections.abc import Iterator, Sequence
 
-from control_plane.adapters.opa.modules import Module
+from control_plane.adapters.opa.modules import Module, reached_by
 
 _TOO_LARGE = "the numbers are too large for OPA to compute exactly"
 _REFUSAL = re.compile(rf"[\w.]+: {_TOO_LARGE}")
@@ -43,11 +43,7 @@ _EXACT_IF = {
 
 def unsafe_builtins(policy: str, modules: Sequence[Module]) -> list[str]:
     """Those that the policy calls, itself or through any package that it reads."""
-    reached = [module for module in modules if module.policy == policy]
-    others = [module for module in modules if module.policy != policy]
-    for module in reached:  # it grows meanwhile
-        reached += filter(module.reads, others)
-        others = [other for other in others if not module.reads(other)]
+    reached = reached_by(policy, modules)
     return [name for name in _EXACT_IF if any(module.uses(name) for module in reached)]
 
 

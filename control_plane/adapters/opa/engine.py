@@ -14,7 +14,7 @@ from control_plane.adapters.opa.binary import find_opa
 from control_plane.adapters.opa.check import check
 from control_plane.adapters.opa.command import run_opa
 from control_plane.adapters.opa.entry import as_input, served_files
-from control_plane.adapters.opa.modules import Module, served_modules
+from control_plane.adapters.opa.modules import Module, inputs_read, served_modules
 from control_plane.adapters.opa.own_tests import report_on
 from control_plane.adapters.opa.replies import read_replies
 from control_plane.adapters.opa.server import Server
@@ -29,6 +29,7 @@ from control_plane.policy.engine import (
     RuleTooSlow,
 )
 from control_plane.policy.files import Bundle
+from control_plane.policy.silences import Silences
 from control_plane.settings import Settings
 
 PROBE_TIME_LIMIT = 1.0
@@ -70,6 +71,7 @@ class OpaEngine:
     def __init__(
         self, binary: Path, modules: Sequence[Module], files: Mapping[str, bytes], server: Server
     ) -> None:
+        self.silences = Silences(inputs_read(modules))
         self._binary = binary
         self._modules = modules
         self._files = files

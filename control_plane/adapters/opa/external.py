@@ -23,6 +23,7 @@ from control_plane.policy.engine import (
     Superseded,
 )
 from control_plane.policy.files import Bundle
+from control_plane.policy.silences import Silences
 
 _RETRY_SECONDS = 0.025
 
@@ -51,6 +52,8 @@ class ExternalEngine:
         self._server, self._client = server, client
         self._version, self._modules = version, modules
         self._give_up_at: float | None = None
+        self.silences = Silences({})
+        """Its owner may count on it to be asked about every decision, and to log each."""
 
     async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         while True:

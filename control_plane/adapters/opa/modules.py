@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -56,24 +56,28 @@ class Module:
     def _paths(self) -> set[tuple[str, ...]]:
         """What its rules and imports refer to, each as far as it is written out."""
         paths: set[tuple[str, ...]] = set()
+        heads: set[int] = set()
         for term in terms([self.tree.get("rules"), self.tree.get("imports")]):
             if term["type"] == "ref" and term["value"][0]["type"] == "var":
                 head, *rest = term["value"]
+                heads.add(id(head))
                 written = takewhile(lambda part: part["type"] == "string", rest)
                 paths.add(tuple(part["value"] for part in (head, *written)))
-            elif term["type"] == "var" and term["value"] != "data":
+            elif term["type"] == "var" and id(term) not in heads:
                 paths.add((term["value"],))
         return paths
 
     def uses(self, builtin: str) -> bool:
         return tuple(builtin.split(".")) in self._paths
 
+    @property
+    def input_paths(self) -> set[tuple[str, ...]]:
+        return {path[1:] for path in self._paths if path[0] == "input"}
+
     def reads(self, other: "Module") -> bool:
         """Whether it may, as it does by naming something above or inside the other's package."""
         package = ("data", *other.package)
-        return self.package == other.package or any(
-            path[: len(package)] == package[: len(path)] for path in self._paths
-        )
+        return any(_overlap(path, package) for path in (("data", *self.package), *self._paths))
 
     def mistake(self, message: str, at: str = "package", nth: int = 0) -> Mistake:
         """A mistake at the nth line that starts with the word `at`. The tree has no lines."""
@@ -83,6 +87,28 @@ class Module:
             if found := list(re.finditer(start, self.text, re.MULTILINE))[nth:]:
                 return Mistake(self.file, self.text.count("\n", 0, found[0].start()) + 1, message)
         return Mistake(self.file, None, message)
+
+
+def reached_by(policy: str, modules: Sequence[Module]) -> list[Module]:
+    """The policy's own modules, and all that they read, however indirectly."""
+    reached = [module for module in modules if module.policy == policy]
+    others = [module for module in modules if module.policy != policy]
+    for module in reached:  # it grows meanwhile
+        reached += filter(module.reads, others)
+        others = [other for other in others if not module.reads(other)]
+    return reached
+
+
+def inputs_read(modules: Sequence[Module]) -> dict[str, list[tuple[str, ...]]]:
+    """By policy, every part of `input` that it can reach."""
+    return {
+        policy: sorted({path for each in reached_by(policy, modules) for path in each.input_paths})
+        for policy in {module.policy for module in modules if module.policy}
+    }
+
+
+def _overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    return one[: len(other)] == other[: len(one)]
 
 
 def read_modules(binary: Path, bundle: Bundle) -> list[Module]:

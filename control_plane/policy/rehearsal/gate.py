@@ -13,6 +13,7 @@ from control_plane.policy.rehearsal.play import Unmet, play
 from control_plane.policy.rehearsal.reports import Coverage, TestReport, TestResult
 from control_plane.policy.rehearsal.sandbox import Sandbox, sandbox
 from control_plane.policy.rehearsal.scenario import Scenario, ScenarioFile
+from control_plane.policy.silences import Silences
 
 
 async def run_tests(
@@ -62,6 +63,7 @@ class _Noting:
 
     engine: Engine
     questions: list[Question] = field(default_factory=list)
+    silences: Silences = field(default_factory=lambda: Silences({}))
 
     async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         replies = await self.engine.ask(questions, timeout)

@@ -82,7 +82,9 @@ class Sandbox:
 
         async def conduct(step: Asking[T]) -> T | Refusal:
             inquiry = Inquiry(
-                lambda *asked: batches.submit(asked), self.prepare.limits.policy_seconds
+                lambda *asked: batches.submit(asked),
+                self.engine.silences,
+                self.prepare.limits.policy_seconds,
             )
             try:
                 return await inquiry.conduct(step)
