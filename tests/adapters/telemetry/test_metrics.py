@@ -1,11 +1,13 @@
 import os
+from unittest.mock import Mock
 
 import pytest
 from opentelemetry.metrics import NoOpMeter
 from prometheus_client.parser import text_string_to_metric_families
 
 from control_plane.adapters.telemetry.instruments import Instruments
-from control_plane.decide.queue import StepQueue
+from control_plane.decide.cycle import Cycle
+from control_plane.domain.errors import Overloaded
 from tests.adapters.telemetry.collector import attributes
 from tests.support.api import call
 
@@ -55,11 +57,10 @@ def test_prometheus_and_otlp_count_the_same(exporting, collector):
     assert pushed["esclusa.queue.depth"].gauge.data_points[0].as_int == 0
 
 
-def test_a_full_queue_and_a_crash_are_counted(exporting, monkeypatch):
-    with exporting(ESCLUSA_MAX_QUEUE="1") as api:
-        monkeypatch.setattr(StepQueue, "depth", lambda _: 1)
+def test_overload_and_a_crash_are_counted(exporting, monkeypatch):
+    with exporting() as api:
+        monkeypatch.setattr(Cycle, "decide", Mock(side_effect=[Overloaded, ZeroDivisionError]))
         assert api.run().send().status_code == 503
-        monkeypatch.setattr(StepQueue, "decide", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             api.run().send()
         scraped = samples(api.request("GET", "/metrics").text)
