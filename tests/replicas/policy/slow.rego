@@ -3,6 +3,7 @@
 package esclusa.rules.tool.slow
 
 deny contains {"code": "never", "message": "No number here is negative."} if {
-	some n in numbers.range(1, 4000)
+	# It reads what differs at every step, so no earlier answer can stand in for it.
+	some n in numbers.range(count(input.run.id) + input.run.step, 4000)
 	n < 0
 }
