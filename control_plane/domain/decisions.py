@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal
 
 from control_plane.domain.memory_policy import Privacy
 from control_plane.domain.model import Maybe, Record
@@ -13,7 +13,8 @@ Decision = Literal["allow", "deny", "escalate"]
 Effect = Literal["deny", "escalate", "flag"]
 Checkpoint = Literal["retrieval", "tool", "memory", "final_answer"]
 Boundary = Literal[Checkpoint, "result"]
-BOUNDARIES: tuple[Boundary, ...] = get_args(Boundary)
+BOUNDARIES: tuple[Boundary, ...] = ("retrieval", "tool", "result", "memory", "final_answer")
+"""In the order in which a run meets them."""
 Freshness = Literal["current", "stale", "unknown"]
 Ending = Literal["completed", "refused", "policy_blocked", "evidence_missing", "failed"]
 Status = Literal[Ending, "needs_approval", "running"]
