@@ -49,6 +49,7 @@ async def connected(
 
 def _in_the_pool(settings: Settings) -> AbstractAsyncContextManager[Gateway]:
     logging.config.dictConfig(log_config(settings.log_level))
+    models_for(settings)  # as part of the start, which no step's time limit cuts short
     return connected(settings, system_clock, Config())
 
 

@@ -12,6 +12,7 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from control_plane.domain.errors import Overloaded, Refusal, Unavailable
@@ -22,6 +23,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 _NICENESS = 10
+_LONGEST_START_SECONDS = 300
 _HEADER = 8
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from control_plane.scheduling.pool import main; main()"
@@ -49,16 +51,17 @@ class Pool(Generic[S]):
                 async with asyncio.timeout_at(deadline):
                     outcome = await worker.do(job)
             except BaseException as error:
-                await worker.stop()
+                if worker.is_starting:  # or a slow start would be cut short every time
+                    await self._put_back(worker)
+                else:
+                    await worker.stop()
                 if isinstance(error, TimeoutError):
                     raise Overloaded from None
                 if isinstance(error, EOFError | OSError):
                     raise Unavailable("A process of the gateway died. Try again.") from error
                 raise
             worker.last_owner = owner
-            self._idle.append(worker)
-            if self._is_closed:
-                await self.close()
+            await self._put_back(worker)
         if isinstance(outcome, Exception):
             raise outcome
         result: T = outcome
@@ -69,10 +72,15 @@ class Pool(Generic[S]):
         while self._idle:
             await self._idle.pop().stop()
 
+    async def _put_back(self, worker: "_Worker") -> None:
+        self._idle.append(worker)
+        if self._is_closed:
+            await self.close()
+
     async def _worker_for(self, owner: Hashable) -> "_Worker":
         """The owner's last one if it is free, since it may have kept what this job will read."""
         while self._idle:
-            self._idle.sort(key=lambda worker: worker.last_owner == owner)
+            self._idle.sort(key=lambda each: (not each.is_starting, each.last_owner == owner))
             if (worker := self._idle.pop()).is_running:
                 return worker
             await worker.stop()
@@ -82,6 +90,9 @@ class Pool(Generic[S]):
 class _Worker:
     def __init__(self, child: Child, line: "_Line") -> None:
         self._child, self._line = child, line
+        self._started = asyncio.create_task(
+            asyncio.wait_for(line.receive(), _LONGEST_START_SECONDS)
+        )
         self.last_owner: Hashable = None
 
     @classmethod
@@ -89,7 +100,6 @@ class _Worker:
         ours, theirs = socket.socketpair()
         with theirs:
             child = Child([sys.executable, "-c", _START, *sys.path], stdin=theirs)
-        os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + _NICENESS)
         line = await _Line.on(ours)
         line.send(open_state)
         return cls(child, line)
@@ -98,13 +108,19 @@ class _Worker:
     def is_running(self) -> bool:
         return self._child.is_running
 
+    @property
+    def is_starting(self) -> bool:
+        return not self._started.done()
+
     async def do(self, job: object) -> Any:
+        await asyncio.shield(self._started)
         self._line.send(job)
         return await self._line.receive()
 
     async def stop(self) -> None:
         self._line.close()
         await self._child.kill()
+        await asyncio.gather(self._started, return_exceptions=True)
 
 
 class _Line:
@@ -137,8 +153,18 @@ def main() -> None:
 async def _serve() -> None:
     line = await _Line.on(socket.socket(fileno=0))
     async with (await line.receive())() as state:
+        _lower_priority()  # only now, or on a busy machine the start alone would take a minute
+        line.send("started")
         while True:
             line.send(await _outcome(await line.receive(), state))
+
+
+def _lower_priority() -> None:
+    """Linux keeps one for each thread, and a model has started threads of its own by now."""
+    niceness = os.nice(0) + _NICENESS
+    for thread in [int(task.name) for task in Path("/proc/self/task").glob("*")] or [0]:
+        with suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, thread, niceness)
 
 
 async def _outcome(job: Callable[[Any], Awaitable[object]], state: object) -> object:

@@ -2,13 +2,20 @@
 
 import asyncio
 import os
-from contextlib import nullcontext
+from contextlib import asynccontextmanager, nullcontext
 
 from control_plane.domain.errors import Invalid
 
 
 def open_state():
     return nullcontext([])
+
+
+@asynccontextmanager
+async def open_late(gate):
+    while not gate.exists():  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    yield []
 
 
 async def pid(_):

@@ -13,9 +13,9 @@ from tests.support.loop import in_a_loop, settle
 
 
 @asynccontextmanager
-async def pool_of(size):
+async def pool_of(size, open_state=jobs.open_state):
     """Gives a way to run a job, and sees that no process is left."""
-    before, pool = set(psutil.Process().children()), Pool(size, jobs.open_state)
+    before, pool = set(psutil.Process().children()), Pool(size, open_state)
     assert set(psutil.Process().children()) <= before
     try:
         yield lambda job, owner="a", wait=60, limit=None: pool.run(owner, job, wait, limit)
@@ -57,6 +57,17 @@ async def test_a_job_that_overruns_or_dies_is_refused_and_its_process_replaced(j
         assert refused.type is refusal
         assert not psutil.pid_exists(pid)
         assert await run(jobs.pid) != pid
+
+
+@in_a_loop
+async def test_a_start_that_outlasts_one_job_goes_on_for_the_next(tmp_path):
+    async with pool_of(1, partial(jobs.open_late, gate := tmp_path / "gate")) as run:
+        with pytest.raises(Overloaded):
+            await run(partial(jobs.note, "too late"), limit=0.05)
+        starting = [child.pid for child in psutil.Process().children()]
+        gate.touch()
+        assert await run(jobs.pid) in starting
+        assert await run(partial(jobs.note, "in time")) == ["in time"]
 
 
 @in_a_loop
