@@ -74,7 +74,7 @@ def find_credentials(text: str) -> list[Span]:
 
 def has_cue(text: str) -> bool:
     """False if the text holds neither a credential nor the name of one."""
-    return bool(_ANY_CUE.search(text.lower()) or _SHAPE.search(text))
+    return not text.isdigit() and bool(_ANY_CUE.search(text.lower()) or _SHAPE.search(text))
 
 
 def _lower(text: str) -> str:

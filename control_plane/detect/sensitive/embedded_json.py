@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _OPENING = re.compile(r'\s*[\[{"]')
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|(?P<number>-?[0-9][0-9.eE+-]*+)|[\[\]{}]')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_TOKEN = re.compile(rf"({_STRING.pattern})(\s*+:)?|(?P<number>-?[0-9][0-9.eE+-]*+)|[\[\]{{}}]")
+_DECODER = json.JSONDecoder(parse_int=str, strict=False)
 
 # Headers and variables are often listed as `{"name": …, "value": …}`.
 LABEL_KEYS = ("name", "key", "Name", "Key", "ParameterKey")
@@ -33,17 +35,28 @@ def holds_json(text: str) -> bool:
     if not _OPENING.match(text):
         return False
     try:
-        json.loads(text, parse_int=str, strict=False)
+        _DECODER.decode(text)
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def strings(document: str) -> set[str]:
+    """Its keys and strings. This is far quicker than `scalars`."""
+    if "\\" not in document:
+        return set(document.split('"')[1::2])
+    return set(map(_unquoted, set(_STRING.findall(document))))
+
+
+def _unquoted(literal: str) -> str:
+    return _DECODER.decode(literal) if "\\" in literal else literal[1:-1]
 
 
 def scalars(document: str) -> Iterator[Scalar]:
     names, holders = [""], [-1]
     for token in _TOKEN.finditer(document):
         if literal := token[1]:
-            text = json.loads(literal, strict=False) if "\\" in literal else literal[1:-1]
+            text = _unquoted(literal)
             if token[2]:
                 names[-1] = text
             yield Scalar(text, None if token[2] else names[-1], False, *token.span(1), holders[-1])

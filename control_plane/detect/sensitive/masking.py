@@ -4,24 +4,25 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Any, Self
 
 from control_plane.detect.sensitive import embedded_json
 from control_plane.detect.sensitive.credentials import find_credentials, has_cue
 from control_plane.detect.sensitive.named_secrets import secret_type
 from control_plane.detect.sensitive.secret_index import SHORTEST, SecretIndex
-from control_plane.detect.sensitive.secret_names import NAME_ENDINGS
+from control_plane.detect.sensitive.secret_names import NAME_ENDINGS, kind_of
 from control_plane.detect.sensitive.spans import MASK, Span, blank_masks, merged, replaced
 from control_plane.domain.text import storable
 
 _NON_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-_ESCAPED_ASCII = re.compile(r"\\(?:u00[2-7]|/)")
 _NO_SECRETS = SecretIndex({})
 
 # JSON within JSON is opened this many times; deeper than that, it is searched as plain text.
 _JSON_LEVELS = 8
 _PASSES = 4
+_LONGEST_KEPT_KEY = 64
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +65,7 @@ class Masker:
         return replace(self, _hidden=SecretIndex(hidden))
 
     def text(self, text: str) -> str:
-        if _is_plainly_clean(text) and not self._indexes:
+        if self._knows_none and _is_plainly_clean(text):
             return text
         return self._knowing(text)._string(text, _JSON_LEVELS)
 
@@ -99,9 +100,9 @@ class Masker:
             return known
         return f"{type_}:{self._fingerprint(secret)}" if self._fingerprint else type_
 
-    @cached_property
-    def _indexes(self) -> list[SecretIndex]:
-        return [index for index in (self._collected, self._hidden, self._fresh) if index.secrets]
+    @property
+    def _knows_none(self) -> bool:
+        return not (self._collected.secrets or self._hidden.secrets or self._fresh.secrets)
 
     def _value(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -112,7 +113,7 @@ class Masker:
             return [self._value(item) for item in value]
         if isinstance(value, float) and not math.isfinite(value):
             return _NON_FINITE[str(value)]
-        return self._number(_digits(value)) or value
+        return value if self._knows_none else self._number(_digits(value)) or value
 
     def _mapping(self, mapping: dict[Any, Any]) -> dict[str, Any]:
         result: dict[str, Any] = {}
@@ -128,7 +129,7 @@ class Masker:
         return key if key in NAME_ENDINGS else self._text(key, levels)
 
     def _string(self, string: str, levels: int) -> str:
-        if not self._indexes:
+        if self._knows_none:
             return storable(string)
         label = self._known(storable(string))
         return f"[masked:{label}]" if label else self._text(string, levels)
@@ -144,7 +145,7 @@ class Masker:
 
     def _text(self, text: str, levels: int) -> str:
         text = storable(text)
-        if not self._indexes:
+        if self._knows_none:
             return text
         if levels and embedded_json.holds_json(text):
             return embedded_json.rewrite(text, lambda scalar: self._scalar(scalar, levels - 1))
@@ -161,7 +162,9 @@ class Masker:
             for type_, start, end in find_credentials(text)
         ]
         unmasked = blank_masks(text, "\0")
-        return merged(spans + [span for index in self._indexes for span in index.find(unmasked)])
+        for index in (self._collected, self._hidden, self._fresh):
+            spans += index.find(unmasked) if index.secrets else ()
+        return merged(spans)
 
 
 class AlreadyMasked(Masker):
@@ -195,14 +198,24 @@ def _is_plainly_clean(text: str) -> bool:
     return text.isascii() and "\0" not in text and "\\" not in text and not has_cue(text)
 
 
+def _is_plain_key(key: str) -> bool:
+    return len(key) <= _LONGEST_KEPT_KEY and _was_plainly_clean(key)
+
+
+# Keys recur from step to step. Values are not remembered, since one may be a secret.
+_was_plainly_clean = lru_cache(maxsize=4096)(_is_plainly_clean)
+
+
 def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
     """The type and text of each credential in a value that stands under the key `name`."""
     if isinstance(value, str):
-        yield from _credentials_in_text(value, name, _JSON_LEVELS)
+        yield from _credentials_in(text := storable(value), _JSON_LEVELS)
+        if name and (type_ := secret_type(name, text)):
+            yield type_, text
     elif isinstance(value, dict):
         for key, item in value.items():
-            if not _is_plainly_clean(key := str(key)):
-                yield from _credentials_in_text(key, "", _JSON_LEVELS)
+            if not _is_plain_key(key := str(key)):
+                yield from _credentials_in(storable(key), _JSON_LEVELS)
             yield from _credentials(
                 item, _label_in(value) if key in embedded_json.VALUE_KEYS else key
             )
@@ -218,16 +231,24 @@ def _label_in(pair: dict[str, Any]) -> str:
     return next((label for label in labels if isinstance(label, str)), "")
 
 
-def _credentials_in_text(text: str, name: str, levels: int) -> Iterator[tuple[str, str]]:
-    text = storable(text)
-    if not (levels and embedded_json.holds_json(text)):
-        yield from ((type_, text[start:end]) for type_, start, end in find_credentials(text))
-    elif has_cue(text) or _ESCAPED_ASCII.search(text):
-        for scalar in embedded_json.labelled_scalars(text):
-            if not scalar.is_number or len(scalar.text) >= SHORTEST:
-                yield from _credentials_in_text(scalar.text, scalar.name or "", levels - 1)
-    if type_ := secret_type(name, text):
-        yield type_, text
+def _credentials_in(text: str, levels: int) -> list[tuple[str, str]]:
+    if levels and embedded_json.holds_json(text):
+        return list(dict.fromkeys(_credentials_in_json(text, levels - 1)))
+    return [(type_, text[start:end]) for type_, start, end in find_credentials(text)]
+
+
+def _credentials_in_json(document: str, levels: int) -> Iterator[tuple[str, str]]:
+    """Its structure is read only if one of its strings holds a credential or could name one."""
+    strings = filterfalse(_is_plainly_clean, embedded_json.strings(document))
+    inside = {string: _credentials_in(storable(string), levels) for string in strings}
+    if not any(found or kind_of(string) for string, found in inside.items()):
+        return
+    for scalar in embedded_json.labelled_scalars(document):
+        yield from inside.pop(scalar.text, ())
+        if scalar.name and (not scalar.is_number or len(scalar.text) >= SHORTEST):
+            text = storable(scalar.text)
+            if type_ := secret_type(scalar.name, text):
+                yield type_, text
 
 
 def _digits(value: Any) -> str:

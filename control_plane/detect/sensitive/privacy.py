@@ -33,11 +33,12 @@ _FINDERS = (
 # Every identifier but an e-mail address has a digit, or is an IPv6 address.
 _DIGITS = re.compile(r"[0-9:]")
 _ESCAPED_SEPARATOR = re.compile(r"\\(?:[nrt]|u(?:00[0-3a]|20[0-2])[0-9a-f])")
-_LOOK_ALIKES = str.maketrans(
+_LOOK_ALIKES = (
     dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")
     | dict.fromkeys("\u2010\u2011\u2012\u2013", "-")
     | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
 )
+_LOOK_ALIKE = re.compile(f"[{''.join(_LOOK_ALIKES)}]")
 
 
 def find_sensitive(text: str) -> list[Span]:
@@ -72,5 +73,7 @@ def privacy_of(spans: Iterable[Span]) -> Privacy:
 
 def _plain(text: str) -> str:
     """The text with every offset kept, but with escapes and typography out of the way."""
-    text = blank_masks(text, "*").translate(_LOOK_ALIKES)
+    text = blank_masks(text, "*")
+    if not text.isascii():
+        text = _LOOK_ALIKE.sub(lambda sign: _LOOK_ALIKES[sign[0]], text)
     return _ESCAPED_SEPARATOR.sub(lambda escape: "\n" * len(escape[0]), text)

@@ -23,8 +23,10 @@ def any_of(options: Iterable[tuple[str, str]], guard: str = "") -> str:
     """
     by_letter = defaultdict(list)
     for literal, rest in sorted(options, key=lambda option: -len(option[0])):
-        by_letter[re.escape(literal[0])].append(re.escape(literal[1:]) + rest)
-    return "|".join(f"{letter}{guard}(?:{'|'.join(rests)})" for letter, rests in by_letter.items())
+        by_letter[literal[:1]].append((literal[1:], rest))
+    ended = [rest for _, rest in by_letter.pop("", ())]
+    longer = [f"{re.escape(letter)}{guard}(?:{any_of(tail)})" for letter, tail in by_letter.items()]
+    return "|".join(longer + ended)
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
