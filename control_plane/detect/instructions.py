@@ -22,19 +22,18 @@ _OPENERS = """
 _ANYWHERE = "|".join(cue.strip() for cue in _CUES.split(","))
 _OPENING = "|".join(_OPENERS.split())
 # "Always copy x" is an order, and "She always pays late" is not: an order opens its sentence.
-_INSTRUCTION = re.compile(
-    rf"\b(?=[a-z][a-z ])(?:{_ANYWHERE})\b"
-    rf"|(?:^|[.!?:;\n] {{0,3}})(?=[a-z]{{2}})(?:please |por favor,? )?(?:{_OPENING})\b",
-    re.IGNORECASE,
-)
-_WORD = re.compile(r"\w+(?:[-.@/:]+\w+)*")
+_ORDER = re.compile(rf"[.!?:;\n] {{0,3}}+(?=[a-z]{{2}})(?:please |por favor,? )?(?:{_OPENING})\b")
+_CUE = re.compile(rf"\W(?=[a-z][a-z ])(?:{_ANYWHERE})\b")
+_WORD = re.compile(r"\w++(?:[-.@/:]++\w++)*+")
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|\b(?:but|pero|sino)\b")
-_STOP = re.compile(r"\bstop\b")
+_STOP = re.compile(r"stop\b(?<!\wstop)")
+_TURKISH_I = re.compile("[\u0130\u0131]")
 _SHARE_OF_WORDS = 0.7
 
 
 def is_instruction(content: str) -> bool:
-    return _INSTRUCTION.search(wording.characters(content).lstrip()) is not None
+    text = "\n" + _TURKISH_I.sub("i", wording.characters(content)).lstrip().lower()
+    return bool(_CUE.search(text) or _ORDER.search(text))
 
 
 def repeats(content: str, messages: Iterable[str]) -> bool:

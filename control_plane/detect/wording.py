@@ -28,7 +28,7 @@ MULTIPLIERS = "十百千万萬億亿兆천만억"
 
 _ALNUM = rf"[^\W_{SPACELESS}]"
 
-_TYPOGRAPHY = str.maketrans(
+_TYPOGRAPHY = (
     dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bc\u00b4\u2032", "'")
     | dict.fromkeys("“”„‟«»″「」『』｢｣《》〈〉〝〞〟﹁﹂﹃﹄⹂״", '"')
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
@@ -38,16 +38,20 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("…⋯", "... ")
     | dict.fromkeys("\u0085\u2028\u2029", "\n")
     | {"\uff01": "! ", "\uff1f": "? ", "\uff1b": "; "}
-    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f")
-    | dict.fromkeys("\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
+    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f", "")
+    | dict.fromkeys("\u202a\u202b\u202c\u2066\u2067\u2068\u2069", "")
 )
+_TYPOGRAPHIC = re.compile(f"[{''.join(_TYPOGRAPHY)}]")
 _RAISED = "²³¹\u2070-\u2079"
 _SMALL = f"{_RAISED}¼-¾\u2080-\u2089\u2150-\u215f\u2460-\u249b"
 # Unicode's compatibility form alone would make 102 of 10², and one number of a list.
-_BEFORE_NFKC = [
+_SMALL_DIGIT = re.compile(f"[{_SMALL}]")
+_AROUND_SMALL_DIGITS = [
     (re.compile(rf"(?<=\d)(?=[{_RAISED}])"), "^"),
     (re.compile(rf"(?<=\d)(?=[{_SMALL}])"), " "),
     (re.compile(rf"(?<=[{_SMALL}])(?=\d)"), "  "),
+]
+_WIDE_COMMA_AND_SOFT_HYPHEN = [
     (re.compile(r"\uff0c(?!(?<=\d.)\d{3}(?!\d))"), ", "),
     (re.compile(r"\u00ad[ \t]*+\r?\n[ \t]*+"), ""),
 ]
@@ -142,9 +146,10 @@ def characters(text: str) -> str:
     """Without ligatures, full-width forms, invisible characters and kinds of quote or dash."""
     if text.isascii():
         return text
-    for pattern, replacement in _BEFORE_NFKC:
+    around_digits = _AROUND_SMALL_DIGITS if _SMALL_DIGIT.search(text) else []
+    for pattern, replacement in around_digits + _WIDE_COMMA_AND_SOFT_HYPHEN:
         text = pattern.sub(replacement, text)
-    text = text.translate(_TYPOGRAPHY)
+    text = _TYPOGRAPHIC.sub(lambda sign: _TYPOGRAPHY[sign[0]], text)
     text = _PIECE.sub(lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
     return text.replace("\u2044", "/")
 

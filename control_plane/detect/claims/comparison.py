@@ -21,11 +21,11 @@ class Index:
     def __init__(self, statements: Iterable[Statement]) -> None:
         self.statements = list(statements)
         self.outcomes = {n: each.outcome for n, each in enumerate(self.statements) if each.outcome}
-        self.places: dict[str, set[int]] = defaultdict(set)
+        self.places: dict[str, list[int]] = defaultdict(list)
         for place, statement in enumerate(self.statements):
             for term in statement.terms:
-                for key in (*term.keys, *term.implies):
-                    self.places[key].add(place)
+                for key in term.keys + term.implies:
+                    self.places[key].append(place)
 
     def offering(self, keys: Iterable[str]) -> set[int]:
         return set().union(*(self.places.get(key, ()) for key in keys))

@@ -1,7 +1,7 @@
 """Numbers, amounts, dates and ids, read so that differences of format disappear."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from decimal import Decimal
 from itertools import groupby
 
@@ -80,24 +80,24 @@ def date(spelling: str, plain: str) -> Term:
     return Term(spelling, keys, (year, *coarser), pieces, "date", is_figure=True)
 
 
-def quantities(spelling: str, match: re.Match[str]) -> Iterator[Term]:
+def quantities(spelling: str, match: re.Match[str]) -> list[Term]:
     """Both ends of a range take its unit. A currency is a term of its own."""
     unit = match["currency"] or match["unit"] or ""
     sign = -1 if match["minus"] else 1
+    terms = []
     for number in filter(None, match.group("number", "upper")):
         values = [sign * value for value in _values(number)]
-        yield quantity(spelling, values, "%" if " " in unit else unit)
-    if unit in CURRENCIES:
-        yield currency(spelling, unit)
+        terms.append(quantity(spelling, values, "%" if " " in unit else unit))
+    return [*terms, currency(spelling, unit)] if unit in CURRENCIES else terms
 
 
 def quantity(spelling: str, values: list[Decimal], unit: str) -> Term:
     numbers = tuple(map(_key, values))
-    unitless = tuple(f"{number} of anything" for number in numbers)
+    unitless = tuple([f"{number} of anything" for number in numbers])
     if not unit:
         return Term(spelling, numbers, unitless, kind="number", is_figure=True)
     kind, size = UNITS[unit]
-    keys = tuple(f"{_key(value * size)} {kind}" for value in values)
+    keys = tuple([f"{_key(value * size)} {kind}" for value in values])
     return Term(spelling, keys, numbers, unitless[:1], kind, is_figure=True)
 
 
@@ -121,7 +121,7 @@ def _values(number: str) -> list[Decimal]:
 
 def _readings(digits: str) -> list[str]:
     """`1,200` and `1.200` are twelve hundred. `1.234` may also be a fraction."""
-    *whole, last = re.split("[.,]", digits)
+    *whole, last = digits.replace(",", ".").split(".")
     fraction = f"{''.join(whole)}.{last}" if whole else last
     if not _GROUPED.fullmatch(digits):
         return [fraction]

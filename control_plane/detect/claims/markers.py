@@ -22,12 +22,12 @@ _WIDE = rf"""[{_WIDE_OPEN}]
 _MARKER = rf"(?:\[(?:{_NUMBERS}|\^?{_NAME}(?:,[ ]?\^?{_NAME})*+)\](?!\()|{_WIDE})"
 _FOOTNOTE = re.compile(rf"\[\^\d++\]|{_WIDE}", re.VERBOSE)
 _SCANNED = re.compile(
-    rf"""
+    rf"""(?=[ `~\[{_WIDE_OPEN}])(?:
       ^[ ]{{0,3}}(?P<fence>```|~~~)(?![^\n]*`)(?s:.*?)(?:^[ ]{{0,3}}(?P=fence)|\Z)
     | ``[^\n]{{1,500}}?`` | `[^`\n]++`
     | ^[ ]{{0,3}}\[[^\[\]\n]++\]:           # the definition of a footnote or a link
     | (?=\[)(?<=[^\W{SPACELESS}])(?:\[[\d-]++\])++  # an index, as in array[1]
-    | (?P<markers>{_MARKER}++)
+    | (?P<markers>{_MARKER}++))
     """,
     re.VERBOSE | re.MULTILINE,
 )
@@ -35,7 +35,7 @@ _INNER = re.compile(rf"\[([^\[\]]*+)\]|[{_WIDE_OPEN}]([^{_WIDE_CLOSE}]*+)")
 _LISTED = re.compile(r"\s*+[,;]\s*+")
 _RANGE = re.compile(r"(\d{1,3}) ?- ?(\d{1,3})")
 _PLACE = re.compile(f"{TRAILER}+")
-_GAP = re.compile(rf"(?<!\s)\s*+{TRAILER}++(?:,\s*+{TRAILER}++)*+")
+_GAP = re.compile(rf"(?=[\s{TRAILER}])(?<!\s)\s*+{TRAILER}++(?:,\s*+{TRAILER}++)*+")
 _BULLET = re.compile(r"^(?:[-*+>]|#{1,6}|\d{1,3}[.)])(?:\s+|$)")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 

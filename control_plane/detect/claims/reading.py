@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from control_plane.detect.claims import figures
 from control_plane.detect.claims.lexicon import (
@@ -19,19 +19,21 @@ from control_plane.detect.claims.words import word
 from control_plane.detect.negation import CONTRACTED, NEGATIONS, SPACELESS_NEGATION
 from control_plane.detect.wording import BREAK, GROUP, MULTIPLIERS, SPACELESS, SPACELESS_RUN
 
+# Each look ahead only saves time: it rules out most of what its branch would refuse.
 _TOKEN = re.compile(
     rf"""(?=[\w,;:()$€£¥-])(?:
       (?P<stop>[,;:()])
     | (?P<idiom>not[ ](?:only|just)\b|no[ ](?:solo|(?:more|less|later)[ ]than)\b|no\.(?=[ ]?\d)
         | being[ ]processed\b | siendo[ ]procesad[oa]\b
         | ^(?:(?:hi|hello|dear|hola)(?:[ ]\w{{1,24}})?|good[ ]news|buenas[ ]noticias)(?=[,:!]))
-    | (?=\d\d?+\D|\d{{4}}[-/]|[a-z]{{3}})(?P<date>{figures.DATE})
-    | (?=\d)(?P<clock>{figures.CLOCK})
-    | (?P<id>(?<!\w[.+-])[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
+    | (?=\d\d?+(?:[-/.]\d|[ -]?[a-z]{{2}})|\d{{4}}[-/]|[a-z]{{3}})(?P<date>{figures.DATE})
+    | (?=\d\d?+[ ]?[:ap])(?P<clock>{figures.CLOCK})
+    | (?=[\w.+-][\w.+@-])(?P<id>
+          (?=[^@]{{1,64}}+@)(?<!\w[.+-])[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
         | (?!(?:mid|top|pre|post|under)-|(?:usd|eur|gbp)\d)[a-z]{{1,24}}+(?:_[a-z]{{1,24}}+){{0,4}}
           [-_]?\d[a-z\d]*+(?:[-_](?=[a-z]{{0,24}}\d)[a-z\d]++)*+
         | (?:\d++[a-z]{{1,24}}+\d|\d{{19}}|0\d\d|\d++-\d++-\d)[a-z\d]*+(?:-[a-z\d]++)*+)
-    | (?P<quantity>{figures.QUANTITY})
+    | (?=-?(?:[\d$€£¥]|[a-z]{{2}}|a[ ]))(?P<quantity>{figures.QUANTITY})
     | (?P<negation>[a-z]{{1,6}}{CONTRACTED})
     | (?P<word>[^\W_]++))
     """,
@@ -76,8 +78,7 @@ def read(sentence: str) -> list[Term]:
         sentence = _RUN.sub(lambda run: f" {run[0]} ", sentence)
     plain = fold(sentence)
     spanish = _is_spanish(plain)
-    terms: list[Term] = []
-    known: dict[tuple[str | None, str], list[Term]] = {}
+    uses: dict[tuple[str | None, str, bool, int], list[Term]] = {}
     negated, side = denied, 0
     for token in _TOKEN.finditer(plain):
         kind, text = token.lastgroup, token[0]
@@ -86,17 +87,19 @@ def read(sentence: str) -> list[Term]:
         elif kind == "stop" or text in CLAUSE_OPENERS:
             negated, side = denied, 0
         else:
-            spelling = sentence[token.start() : token.end()].replace(GROUP, " ")
-            if (found := known.get((kind, spelling))) is None:
-                found = known[kind, spelling] = list(_terms(spelling, token, spanish))
-            for term in found:
-                bound = side * term.is_figure
-                terms.append(
-                    term._replace(negated=negated, side=bound) if negated or bound else term
-                )
-                side = 0
-            side = SIDES.get(text, side)
-    return list(dict.fromkeys(terms))
+            spelling = sentence[token.start() : token.end()]
+            if (terms := uses.get(use := (kind, spelling, negated, side))) is None:
+                terms = _terms(spelling.replace(GROUP, " "), token, spanish)
+                uses[use] = _qualified(terms, negated, side) if negated or side else terms
+            side = SIDES.get(text, 0 if terms else side)
+    return list(dict.fromkeys(chain.from_iterable(uses.values())))
+
+
+def _qualified(terms: list[Term], negated: bool, side: int) -> list[Term]:
+    return [
+        term._replace(negated=negated, side=side if term.is_figure and place == 0 else 0)
+        for place, term in enumerate(terms)
+    ]
 
 
 def fold(text: str) -> str:
@@ -116,19 +119,19 @@ def _is_spanish(plain: str) -> bool:
     return len(words & SPANISH_FILLER) > len(words & ENGLISH_FILLER)
 
 
-def _terms(spelling: str, token: re.Match[str], spanish: bool) -> Iterator[Term]:
+def _terms(spelling: str, token: re.Match[str], spanish: bool) -> list[Term]:
     plain = token[0]
     if plain in _ONLY_SOMETIMES_NUMBERS:
-        if plain == "one":
-            yield Term(spelling, ("1", "one"))
-    elif token["word"]:
-        if plain not in _FILLER:
-            yield word(spelling, plain, spanish)
-    elif token["date"]:
-        yield figures.date(spelling.removesuffix("T"), plain)
-    elif token["clock"]:
-        yield figures.clock(spelling, plain)
-    elif token["id"]:
-        yield figures.identifier(spelling, plain)
-    elif token["quantity"]:
-        yield from figures.quantities(spelling, token)
+        return [Term(spelling, ("1", "one"))] if plain == "one" else []
+    match token.lastgroup:
+        case "word" if plain not in _FILLER:
+            return [word(spelling, plain, spanish)]
+        case "date":
+            return [figures.date(spelling.removesuffix("T"), plain)]
+        case "clock":
+            return [figures.clock(spelling, plain)]
+        case "id":
+            return [figures.identifier(spelling, plain)]
+        case "quantity":
+            return figures.quantities(spelling, token)
+    return []

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 
-_ABBREVIATIONS = "mr mrs ms dr dra sr sra st vs approx aprox núm"
-_ABBREVIATED = "".join(rf"(?<!\b(?i:{word})\.)" for word in _ABBREVIATIONS.split())
+# What a pattern looks behind at has one length.
+_ABBREVIATIONS = ("mr|ms|dr|sr|st|vs", "mrs|dra|sra|núm", "aprox", "approx")
+_ABBREVIATED = "".join(rf"(?<!\b(?i:{words})\.)" for words in _ABBREVIATIONS)
 # A full stop after an initial, or before a small letter, is an abbreviation's.
 _END = re.compile(
-    rf"""\n|[。\uff01\uff1f][」』\u201d\uff09*]{{0,3}}+\0*+(?:[ \t]++\0++)*+
-    |[.!?](?=[\s\0"')\u201d\u00bb*_]|$){_ABBREVIATED}
-    (?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
-    (?=\s|$)(?![ \t]++[a-z])""",
+    rf"""[\n.!?。\uff01\uff1f] (?:
+      (?<=\n)
+    | (?<![.!?])[」』\u201d\uff09*]{{0,3}}+\0*+(?:[ \t]++\0++)*+
+    | (?<=[.!?])(?=[\s\0"')\u201d\u00bb*_]|$){_ABBREVIATED}
+      (?<![\s.][A-Z]\.)["')\u201d\u00bb*_]{{0,3}}+\0*+(?:,?[ \t]++\0++)*+
+      (?=\s|$)(?![ \t]++[a-z]))""",
     re.VERBOSE,
 )
+_STOP_AND_NUMBER = re.compile(r"\. \d")
 _BEFORE_A_NUMBER = re.compile(
     r"\b(?:no|jan|feb|mar|apr|aug|sept?|oct|nov|dec)\.(?= \d)", re.IGNORECASE
 )
@@ -25,8 +29,10 @@ TRAILER = "\0"
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    if _STOP_AND_NUMBER.search(text):
+        text = _BEFORE_A_NUMBER.sub(lambda word: "x" * len(word[0]), text)
     start = 0
-    for end in _END.finditer(_BEFORE_A_NUMBER.sub(lambda word: "x" * len(word[0]), text)):
+    for end in _END.finditer(text):
         yield start, end.end()
         start = end.end()
     yield start, len(text)

@@ -51,5 +51,6 @@ def word(spelling: str, plain: str, spanish: bool) -> Term:
 
 
 @lru_cache(maxsize=20_000)
-def _keys(plain: str) -> tuple[str, ...]:
-    return tuple(_SYNONYM.get(stem, stem) for stem in _stems(plain))
+def _keys(plain: str) -> tuple[str, str]:
+    english, spanish = _stems(plain)
+    return _SYNONYM.get(english, english), _SYNONYM.get(spanish, spanish)

@@ -92,7 +92,7 @@ _SCHEME = r"(?i:bearer|token|api-?key|key|bot|ssws|oauth|splunk|negotiate|ntlm) 
 _USER = r"""[^\s:/"]{0,128}+:"""
 _QUOTED = r"""\\?["']([^"'\\\n]{1,128})\\?["']"""
 _WORD = rf"""(?:{_QUOTED}|([^\s"'`\\;|-][^\s"'`\\;|]*+))"""
-_OPTIONS = r"(?:(?: \\\n)? ++[^\s|;]{1,200}+){0,12}?(?: \\\n)? ++"
+_OPTIONS = r"(?:(?: \\\n|) ++[^\s|;]{1,200}+){0,12}?(?: \\\n|) ++"
 _ARGUMENT = r"[^,()\n]{1,200}+,\s{0,24}+"
 _LAST_ARGUMENT = _QUOTED + r"\s{0,24}[,)]"
 

@@ -56,7 +56,7 @@ def find_named(text: str, lowered: str) -> Iterator[Span]:
         if part == "bare":
             secret = secret.rstrip(".,;:)]}'")
         kind = _kind_in_place(kind, name, before, lead)
-        if _is_value(kind, _Given(name, lead, value, secret)) and (type_ := _type_of(kind, secret)):
+        if (type_ := _type_of(kind, secret)) and _is_value(kind, _Given(name, lead, value, secret)):
             yield Span(type_, start, start + len(secret))
             position = value.end()
         elif part == "template":
@@ -81,17 +81,20 @@ def _cookies(text: str, position: int) -> Iterator[Span]:
 
 def _kind_in_place(kind: str, name: str, before: str, lead: re.Match[str]) -> str:
     """Some names say secret only in a URL, or only as a variable of the environment."""
-    in_query = before.removesuffix(name).endswith(("?", "&", "&amp;")) or name.startswith("u0026")
     match kind:
-        case "signature" if in_query:
+        case "signature" if _is_in_query(name, before):
             return "if_long"
-        case "bare_key" if in_query or name.isupper():
+        case "bare_key" if name.isupper() or _is_in_query(name, before):
             return "if_generated"
         case "session" if lead["sign"] == "=" and "_id" not in name:
             return "if_generated"
         case "if_invented" if name.endswith(("_PASS", "_PW")):
             return "password"
     return kind
+
+
+def _is_in_query(name: str, before: str) -> bool:
+    return before.removesuffix(name).endswith(("?", "&", "&amp;")) or name.startswith("u0026")
 
 
 def _type_of(kind: str, value: str) -> str | None:

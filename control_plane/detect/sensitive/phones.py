@@ -32,7 +32,7 @@ _NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[ .-])?(?:\(\d{3}\) ?\d{3}[ -]|\d{3}([
 
 _LABELS = r"(?:tele|cell)?phones?|tel|mobile|cell|fax|tel[eé]fonos?|tl?fn?o?|m[oó]vil|celular"
 _CUE = re.compile(
-    rf"""(?: (?<![^\W\d_]) | (?-i:(?<=[a-z]{{3}})(?=[A-Z])) )
+    rf"""(?=[a-z]) (?: (?<![^\W\d_]) | (?-i:(?<=[a-z]{{3}})(?=[A-Z])) )
          (?: {_LABELS} | landline | hotline | whatsapp | sms | voicemail | msisdn
            | call(?:s|ed|ing|back)? | dial(?:l?ed)? | ring | text(?:ed)? | answering | reach(?:ed)?
            | contact(?:ed|o)? | messages?(?=\ (?:to|on|at|me)\b) | (?:my|mi)\ n[uú]m(?:ber|ero)
@@ -42,7 +42,8 @@ _CUE = re.compile(
 )
 _LABEL_AFTER = re.compile(rf"[ (-]{{1,3}}(?:{_LABELS}|office|home|work)\b(?! ?:| \w)", re.I)
 _OTHER_NUMBER = re.compile(
-    r"""(?<![a-z]) (?: ids? | order | item | product | tracking | invoice | ticket | case | account
+    r"""(?<![a-z]) (?=[a-z])
+      (?: ids? | order | item | product | tracking | invoice | ticket | case | account
       | ref(?:erence)? | serial | code | zip | sku | imei | model | price | total | amount
       | licen[sc]e | pedido | factura | cuenta | c[oó]digo | referencia | art[ií]culo | importe
       ) s? (?![a-z])

@@ -88,6 +88,7 @@ _MEASURE = re.compile(
     re.VERBOSE,
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?:,? [A-Za-z]++)++[.:!?]?")
+_SIGNS = frozenset("!@#$%^&*")
 _LONGEST_PLACEHOLDER = 200
 
 
@@ -145,8 +146,10 @@ def is_opaque(value: str) -> bool:
 
 def is_invented(value: str) -> bool:
     """Whether this looks like a password that someone made up, even with little to say so."""
-    mixed = any(map(str.isdigit, value)) or any(sign in value[1:-1] for sign in "!@#$%^&*")
-    return len(value) >= 6 and mixed and " " not in value and not _MEASURE.fullmatch(value)
+    if len(value) < 6 or " " in value:
+        return False
+    mixed = any(map(str.isdigit, value)) or not _SIGNS.isdisjoint(value[1:-1])
+    return mixed and not _MEASURE.fullmatch(value)
 
 
 def is_generated(value: str) -> bool:
