@@ -1,4 +1,6 @@
 # ruff: noqa: RUF001
+from types import SimpleNamespace
+
 import pytest
 
 from control_plane.detect.claims.markers import Marked, marked_claims
@@ -6,6 +8,9 @@ from control_plane.detect.claims.support import Passages
 from control_plane.proposals.answer_claims import Claims
 
 WRAPPED = "Cards that were bought in one of our shops are not\nrefundable at the till."
+NO_MODEL = SimpleNamespace(
+    models=SimpleNamespace(entail=None), reading=lambda read, contents: read(contents)
+)
 
 
 @pytest.mark.parametrize(
@@ -47,13 +52,13 @@ def test_other_wide_brackets_and_slices_are_not_markers(text):
 def test_a_marked_sentence_is_held_to_its_source(marker, days):
     claims = Claims(f"Returns take {days} days{marker}", [])
     listed = claims.listed(["kb/a"], lambda name: False)
-    [facts] = claims.weigh(listed, {"kb/a": ["Returns take 30 days."]})
+    [facts] = claims.weigh(listed, {"kb/a": ["Returns take 30 days."]}, NO_MODEL)
     assert (facts.sources, facts.supported) == (["kb/a"], days == 30)
 
 
 def test_a_providers_marker_with_no_source_to_stand_for_is_unsupported():
     claims = Claims("Returns take 30 days【4:0†source】", [])
-    [facts] = claims.weigh(claims.listed([], lambda name: False), {})
+    [facts] = claims.weigh(claims.listed([], lambda name: False), {}, NO_MODEL)
     assert not facts.supported
 
 

@@ -3,19 +3,18 @@ import pickle
 
 import pytest
 
-from control_plane.detect.provenance import Tracer, search_words
+from control_plane.detect.provenance import Tracer
 from control_plane.detect.searchable import Searchable, Sought
 from control_plane.domain.state import Evidence
 
 
 def evidence(content, source="user", trusted=True, **more):
-    return Evidence(
-        tenant_id="t", run_id="r", seq=1, source=source, trusted=trusted, content=content, **more
-    )
+    place = {"tenant_id": "t", "run_id": "r", "seq": 1, "size": len(content)}
+    return Evidence(**place, source=source, trusted=trusted, content=content, **more)
 
 
 def origin(value, item):
-    return Tracer([item], max_depth=64).origin(value).kind
+    return Tracer().extended([item], max_depth=64).origin(value).kind
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,8 @@ def origin(value, item):
 def test_a_value_is_the_users_however_it_was_typeset(said, value):
     item = evidence(said)
     assert origin(value, item) == "user"
-    assert any(word in item.model_dump_json() for word in search_words(value))
+    long_run = [item, *(evidence("Thanks").model_copy(update={"seq": n}) for n in range(2, 40))]
+    assert Tracer().extended(long_run, max_depth=64).origin(value).kind == "user"
 
 
 @pytest.mark.parametrize(
