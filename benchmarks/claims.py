@@ -1,24 +1,20 @@
-"""How well claims are judged on WiCE, and how the time grows with the input."""
+"""How well claims are judged on WiCE."""
 
 import argparse
 import json
 import math
 import random
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
 from control_plane.adapters.nlp.entailment import Entailment
-from control_plane.detect.claims.markers import marked_claims
 from control_plane.detect.claims.support import WEIGHTS, WEIGHTS_WITH_MODEL, Findings, Passages
 
 FOLDS = 5
 SEEDS = range(5)
 RIDGE = 0.1
-REPEATED = ["a", "1", " ", "a-", "1,", "1 ", "$1 ", "A-1 ", "one ", "No. ", "b\n", "[", "[1]", "`"]
-REPEATED += ["[1]. ", "【1】", "**a", "<b>", "a-\n", "111 ", "1²", "注あ"]
 
 
 class Case(NamedTuple):
@@ -95,33 +91,6 @@ def report_accuracy(rows: list[dict], model: Entailment | None) -> None:
     print(f"  weights fitted on all claims: {tuple(round(weight, 2) for weight in fit(cases))}")
 
 
-def milliseconds(work: Callable[[str], object], unit: str, size: int) -> float:
-    text = (unit * (size // len(unit) + 1))[:size]
-    started = time.process_time()
-    work(text)
-    return (time.process_time() - started) * 1e3
-
-
-def report_speed(ordinary: str, claim: str) -> None:
-    short = Passages([claim])
-    jobs: dict[str, Callable[[str], object]] = {
-        "markers of an answer": lambda text: marked_claims(f"So [1]. {text}"),
-        "a long source": lambda text: Passages([text]).support(claim),
-        "a long claim": short.support,
-    }
-    for name, work in jobs.items():
-        print(f"{name}, CPU time")
-        slowest = max(REPEATED, key=lambda unit: milliseconds(work, unit, 20_000))
-        texts = {
-            "WiCE text": ordinary,
-            f"slowest repetition, {slowest!r}": slowest,
-            "short lines that all differ": "".join(f"a{n} [1].\n" for n in range(10**5)),
-        }
-        for kind, unit in texts.items():
-            small, large = (milliseconds(work, unit, size) for size in (10**5, 10**6))
-            print(f"  {kind}: {small:.0f} ms for 100 KB, {large:.0f} ms for 1 MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
@@ -132,7 +101,6 @@ def main() -> None:
     report_accuracy(rows, None)
     if arguments.model:
         report_accuracy(rows, Entailment(arguments.model))
-    report_speed("\n".join(line for row in rows for line in row["evidence"]), rows[0]["claim"])
 
 
 if __name__ == "__main__":

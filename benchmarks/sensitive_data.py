@@ -1,4 +1,4 @@
-"""Measure the accuracy and the speed of the sensitive-data finders.
+"""Measure the accuracy of the sensitive-data finders, and the time of masking.
 
     python -m benchmarks.sensitive_data --data DIR
 
@@ -10,11 +10,13 @@ import argparse
 import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
-from control_plane.detect.sensitive.privacy import Span, find_credentials, find_sensitive
+from control_plane.detect.sensitive.masking import Masker
+from control_plane.detect.sensitive.privacy import Span, find_sensitive
 
 TYPES = {
     "CREDIT_CARD": "card",
@@ -24,20 +26,6 @@ TYPES = {
     "US_SSN": "us_ssn",
     "IP_ADDRESS": "ip_address",
 }
-REPEATED = [
-    *("a", "1", "1 ", "4111 ", "1.", "a@", "a.", "\\", "abcd:", "ES91 ", "+34 612 345 678, "),
-    *("eyJ-", "sk-", "password=", 'password:"', "key ", "Bearer ", "://a:", "curl "),
-    *(
-        "cookie:a=b;",
-        "key1: ",
-        "password=a ",
-        "pin 1 ",
-        "password,a\n",
-        "tel 1234567 ",
-        "123-45-6789 ",
-    ),
-    "-----BEGIN PRIVATE" + " KEY-----",
-]
 
 
 def read(path: Path) -> list[dict[str, Any]]:
@@ -85,38 +73,31 @@ def report_retail(texts: list[str]) -> None:
     print(f"\nfindings in {len(texts)} retail texts: {dict(found)}")
 
 
-def seconds(find: Callable[[str], object], text: str, repeats: int = 1) -> float:
+def report_masking(runs: list[dict[str, Any]]) -> None:
+    """Every decision waits for this. The time is the least of five passes."""
+    calls = [call for run in runs for m in run["messages"] for call in m.get("calls") or []]
+    for part in ("arguments", "result"):
+        values = [call[part] for call in calls]
+        size = mean(len(json.dumps(value)) for value in values)
+        each = min(seconds_to_mask(values) for _ in range(5)) / len(values)
+        print(f"masking a call's {part}, {size:.0f} bytes on average: {each * 1e6:.0f} µs of CPU")
+
+
+def seconds_to_mask(values: list[Any]) -> float:
     started = time.process_time()
-    for _ in range(repeats):
-        find(text)
-    return (time.process_time() - started) / repeats
-
-
-def filled(unit: str, size: int) -> str:
-    return (unit * (size // len(unit) + 1))[:size]
-
-
-def report_speed(ordinary: str) -> None:
-    for find in (find_credentials, find_sensitive):
-        short = seconds(find, "Refund order A-1, it arrived broken.", repeats=5000)
-        print(f"\n{find.__name__}, CPU time: {short * 1e6:.1f} µs for one sentence")
-        slowest = max(REPEATED, key=lambda unit: seconds(find, filled(unit, 100_000)))
-        for name, unit in (
-            ("retail text", ordinary),
-            (f"slowest repetition, {slowest!r}", slowest),
-        ):
-            small, large = (seconds(find, filled(unit, size)) * 1e3 for size in (10**5, 10**6))
-            print(f"  {name}: {small:.0f} ms for 100 KB, {large:.0f} ms for 1 MB")
+    for value in values:
+        Masker.of(value, fingerprint=lambda _secret: "0").known_value(value)
+    return time.process_time() - started
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     data = parser.parse_args().data
-    texts = list(retail_texts(read(data / "retail_runs.jsonl")))
+    runs = read(data / "retail_runs.jsonl")
     report_accuracy(read(data / "pii_dev.jsonl"))
-    report_retail(texts)
-    report_speed("\n".join(texts))
+    report_retail(list(retail_texts(runs)))
+    report_masking(runs)
 
 
 if __name__ == "__main__":
