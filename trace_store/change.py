@@ -61,7 +61,7 @@ def change_of(loaded: Ledger, ledger: Ledger) -> Change:
         **search_index.index_rows(ledger, ledger.events),
     }
     drop: dict[Table, list[tuple[str, ...]]] = {
-        t.claims: [key for key, claim in claims if claim is None],
+        t.claims: [(key[0], rows.claim_key(key[1])) for key, claim in claims if claim is None],
         t.switches: [key for key in loaded.switches if key not in ledger.switches],
         t.strikes: [key for key in loaded.strikes if key not in ledger.strikes],
     }

@@ -12,13 +12,15 @@ from trace_store.change import Change, Probe
 _RUN = "tenant_id = {0} AND run_id = {1}"
 _EVIDENCE = f"SELECT seq || ' ' || size FROM evidence WHERE {_RUN}"
 _IN_FORCE = "SELECT state FROM switches WHERE (expires_at IS NULL OR expires_at > {2})"
+_EVENT = "e.seq || ' ' || e.type || ' ' || e.at || ' ' || coalesce(e.payload, '')"
 _SEQ = "CAST({2} AS BIGINT)"
 
 QUERIES = {
     "run": f"SELECT state FROM runs WHERE {_RUN}",
     "run_seq": f"SELECT CAST(seq AS TEXT) FROM runs WHERE {_RUN}",
     "hash": f"SELECT hash FROM events WHERE {_RUN} AND seq = {_SEQ}",
-    "call": f"SELECT state FROM calls WHERE {_RUN} AND call_id = {{2}}",
+    "call": f"""SELECT state || '\t' || {_EVENT} FROM calls JOIN events e
+        USING (tenant_id, run_id, seq) WHERE {_RUN} AND call_id = {{2}}""",
     "claim": "SELECT state FROM claims WHERE tenant_id = {0} AND claim = {1}",
     "setting": "SELECT value FROM settings WHERE tenant_id = '' AND name = {0}",
     "key": "SELECT state FROM api_keys WHERE tenant_id = {0} AND id = {1}",
@@ -36,7 +38,7 @@ QUERIES = {
     "approvals": f"SELECT state FROM approvals WHERE {_RUN} AND action = {{2}}",
     "evidence_from": f"{_EVIDENCE} AND source_digest = {{2}} LIMIT CAST({{3}} AS BIGINT)",
     "evidence_after": f"{_EVIDENCE} AND seq > {_SEQ} LIMIT CAST({{3}} AS BIGINT)",
-    "evidence": f"""SELECT e.seq || ' ' || e.type || ' ' || e.at || ' ' || e.payload
+    "evidence": f"""SELECT {_EVENT}
         FROM evidence v JOIN events e ON e.tenant_id = v.tenant_id AND e.run_id = v.run_id
         AND e.seq IN (v.seq, v.call_seq)
         WHERE v.tenant_id = {{0}} AND v.run_id = {{1}} AND v.seq = {_SEQ}

@@ -7,6 +7,8 @@ from datetime import datetime
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import Bucket
 from control_plane.domain.chain import Event
+from control_plane.domain.events import ProposalChecked
+from control_plane.domain.ledger import granted_by
 from control_plane.domain.state import Call, Claim, Evidence, Run
 from control_plane.domain.switches import Switch, SwitchKey
 from control_plane.domain.times import stamp
@@ -14,6 +16,7 @@ from trace_store.tx import Values
 
 _LARGEST = 2**63 - 1
 _LONGEST_KEY = 200
+_PROGRESS = {"result", "follows_failure", "failure", "doubted"}
 
 
 def short_digest(text: str) -> str:
@@ -59,12 +62,21 @@ def run_row(run: Run) -> Values:
 
 
 def call_row(call: Call) -> Values:
+    """The event that granted it has the rest, unless that has been erased."""
+    kept = _PROGRESS if call.size else None
     return {
         "tenant_id": call.tenant_id,
         "run_id": call.run_id,
         "call_id": call_key(call.call_id),
-        "state": call.model_dump_json(),
+        "seq": call.seq,
+        "state": call.model_dump_json(include=kept, exclude_defaults=True, by_alias=False),
     }
+
+
+def call_from(state: str, granting: Event) -> Call:
+    if not (granting.payload and isinstance(body := granting.body, ProposalChecked)):
+        return Call.model_validate_json(state)
+    return granted_by(granting, body).model_copy(update=json.loads(state))
 
 
 def call_key(call_id: str) -> str:
@@ -73,10 +85,15 @@ def call_key(call_id: str) -> str:
     return call_id if is_short else call_id[:_LONGEST_KEY] + short_digest(call_id)
 
 
+def claim_key(claim: str) -> str:
+    """128 bits of the digest. It is keyed, so nobody can search for a collision."""
+    return claim[:32]
+
+
 def claim_row(key: tuple[str, str], claim: Claim) -> Values:
     return {
         "tenant_id": key[0],
-        "claim": key[1],
+        "claim": claim_key(key[1]),
         "run_id": claim.run_id,
         "state": claim.model_dump_json(),
     }

@@ -11,7 +11,7 @@ from control_plane.domain.chain import FORMAT, Event
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger, Needs, evidence_in
 from control_plane.domain.limits import TooHeavy
-from control_plane.domain.state import Call, Claim, Evidence, Run, RunKey
+from control_plane.domain.state import Claim, Evidence, Run, RunKey
 from control_plane.domain.switches import Switch, SwitchKey
 from control_plane.domain.times import stamp
 from trace_store import keys, rows, transmissions
@@ -73,7 +73,9 @@ class Snapshot:
         calls: dict[Probe, str] = {
             ("call", *run, rows.call_key(name)): name for name in needs.calls
         }
-        claims: dict[Probe, str] = {("claim", tenant_id, claim): claim for claim in needs.claims}
+        claims: dict[Probe, str] = {
+            ("claim", tenant_id, rows.claim_key(claim)): claim for claim in needs.claims
+        }
         counters = {("counter", *rows.bucket_key(bucket)): bucket for bucket in needs.counters}
         strikes: dict[Probe, SwitchKey] = {("strikes", *key): key for key in needs.tripwires}
         approvals = [("approvals", *run, action) for action in needs.approvals]
@@ -87,7 +89,9 @@ class Snapshot:
                     case "run":
                         ledger.runs[run] = Run.model_validate_json(line)
                     case "call":
-                        ledger.calls[(*run, calls[probe])] = Call.model_validate_json(line)
+                        state, granting = line.split("\t")
+                        call = rows.call_from(state, self._event(granting))
+                        ledger.calls[(*run, calls[probe])] = call
                     case "claim":
                         ledger.claims[tenant_id, claims[probe]] = Claim.model_validate_json(line)
                     case "counter":

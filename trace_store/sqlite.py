@@ -41,13 +41,14 @@ class Sqlite:
         sqlite_file.require_ours_or_empty(self._path)
 
     def _configure(self, driver: WalConnection, _: object) -> None:
+        driver.execute("PRAGMA page_size=8192")  # events leave less of a new file's pages empty
         self._insist(driver, "PRAGMA journal_mode=WAL", self._timeout)
         driver.open_log()
         driver.execute("PRAGMA synchronous=FULL")
         driver.execute("PRAGMA fullfsync=ON")  # on macOS, fsync stops at the drive's cache
         driver.execute("PRAGMA secure_delete=ON")
         driver.execute("PRAGMA cache_size=-8000")
-        driver.execute("PRAGMA wal_autocheckpoint=8000")  # busy pages are then copied less often
+        driver.execute("PRAGMA wal_autocheckpoint=4000")  # busy pages are then copied less often
 
     def _insist(self, driver: sqlite3.Connection, statement: str, timeout: float) -> None:
         """SQLite's own wait backs off, and starves beside a busy worker."""

@@ -58,7 +58,8 @@ runs = _table(
     _where_set("runs_waiting", "waiting_until"),
 )
 
-calls = _table("calls", "run_id call_id", "state")
+# Points at the event that granted it. `state` is how far it has got since.
+calls = _table("calls", "run_id call_id", "seq# state")
 
 claims = _table("claims", "claim", "run_id state", Index("claims_by_run", "tenant_id", "run_id"))
 

@@ -96,6 +96,28 @@ def evidence_in(run: Run, events: Iterable[Event]) -> list[Evidence]:
     return list(ledger.evidence.values())
 
 
+def granted_by(event: Event, body: e.ProposalChecked) -> Call:
+    """The call as it stood when this event named it."""
+    allowed = body.check.decision == "allow"
+    return Call(
+        tenant_id=event.tenant_id,
+        run_id=event.run_id,
+        call_id=body.proposal["callId"],
+        seq=event.seq,
+        size=len(event.payload or ""),
+        name=body.check.subject,
+        operation=body.check.operation,
+        arguments=body.proposal["arguments"] if allowed else None,
+        action=body.derived.action or "",
+        idempotency_key=body.proposal.get("idempotencyKey"),
+        claim=body.derived.claim if allowed else None,
+        allowed_at=event.at if allowed else None,
+        trusted=bool(body.derived.trusted),
+        trusted_fields=body.derived.trusted_fields or [],
+        charges=body.charges if allowed else [],
+    )
+
+
 class _Fold:
     """One event's effect on its run and on what the run touches."""
 
@@ -151,7 +173,7 @@ class _Fold:
         check = body.check
         self._spend(body.charges)
         if body.names_call:
-            self._store_call(self._call_of(body))
+            self._grant(body)
         if check.boundary == "retrieval" and check.decision == "allow":
             trusted = bool(body.derived.trusted)
             self._admit(check.subject, body.proposal.get("content"), trusted=trusted)
@@ -160,30 +182,12 @@ class _Fold:
             if body.derived.citation_required:
                 self.changes["citation_required_by"] = clip(check.subject)
 
-    def _call_of(self, body: e.ProposalChecked) -> Call:
-        allowed = body.check.decision == "allow"
-        earlier = self.ledger.calls.get((*self.run.key, body.proposal["callId"]))
-        is_write = body.derived.authority in ("write", "execute")
-        failed = earlier if earlier and earlier.has_failed else None
-        return Call(
-            tenant_id=self.run.tenant_id,
-            run_id=self.run.run_id,
-            call_id=body.proposal["callId"],
-            seq=self.event.seq,
-            size=len(self.event.payload or ""),
-            name=body.check.subject,
-            operation=body.check.operation,
-            arguments=body.proposal["arguments"] if allowed else None,
-            action=body.derived.action or "",
-            idempotency_key=body.proposal.get("idempotencyKey"),
-            claim=body.derived.claim if allowed else None,
-            allowed_at=self.event.at if allowed else None,
-            follows_failure=is_write and failed is not None,
-            failure=failed.failure if failed and is_write else None,
-            trusted=bool(body.derived.trusted),
-            trusted_fields=body.derived.trusted_fields or [],
-            charges=body.charges if allowed else [],
-        )
+    def _grant(self, body: e.ProposalChecked) -> None:
+        call = granted_by(self.event, body)
+        earlier = self.ledger.calls.get((*self.run.key, call.call_id))
+        if earlier and earlier.has_failed and body.derived.authority in ("write", "execute"):
+            call = call.model_copy(update={"follows_failure": True, "failure": earlier.failure})
+        self._store_call(call)
 
     def _result(self, body: e.ResultReported) -> None:
         call = self.ledger.calls[(*self.run.key, body.call_id)]
@@ -192,9 +196,7 @@ class _Fold:
             changes.update(result="unknown", doubted=True, failure=body.failure)
         elif body.status == "failed":
             self._spend(call.charges, give_back=True)
-            if call.claim:
-                self.ledger.claims[call.tenant_id, call.claim] = None
-            changes.update(claim=None, charges=[], failure=body.failure)
+            changes["failure"] = body.failure
         if body.status == "success":
             origin = call.model_dump(
                 include={"trusted", "trusted_fields", "arguments"}, by_alias=False
@@ -209,7 +211,8 @@ class _Fold:
     def _store_call(self, call: Call) -> None:
         self.ledger.calls[call.tenant_id, call.run_id, call.call_id] = call
         if call.claim:
-            self.ledger.claims[call.tenant_id, call.claim] = call.as_claim
+            claim = None if call.result == "failed" else call.as_claim
+            self.ledger.claims[call.tenant_id, call.claim] = claim
 
     def _spend(self, charges: Iterable[Charge], give_back: bool = False) -> None:
         add = EXACT.subtract if give_back else EXACT.add

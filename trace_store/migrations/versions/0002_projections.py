@@ -9,16 +9,32 @@ revision = "0002"
 down_revision = "0001"
 
 _first = import_module("trace_store.migrations.versions.0001_initial")
-table, index = _first.table, _first.index
+index = _first.index
+
+
+def narrow(name: str, key: str, columns: str = "") -> None:
+    """As `table` of the first schema. SQLite keeps these small rows in the index of their key."""
+    made = (
+        sa.Column(
+            column.strip("#?"),
+            sa.BigInteger() if "#" in column else _first.TEXT,
+            primary_key=column in key.split(),
+            nullable="?" in column,
+        )
+        for column in f"{key} {columns}".split()
+    )
+    op.create_table(name, *made, sqlite_with_rowid=False)
 
 
 def upgrade() -> None:
-    for name in ("calls", "evidence"):
+    for name in ("calls", "evidence", "terms"):
         op.drop_table(name)
-    table("calls", "tenant_id run_id call_id", "state")
-    table("claims", "tenant_id claim", "run_id state")
+    narrow("calls", "tenant_id run_id call_id", "seq# state")
+    narrow("claims", "tenant_id claim", "run_id state")
     index("claims_by_run", "claims", "tenant_id run_id")
-    table("evidence", "tenant_id run_id seq#", "source_digest call_seq#? size#")
+    narrow("terms", "tenant_id term started_at run_id")
+    index("terms_by_term", "terms", "term started_at run_id")
+    narrow("evidence", "tenant_id run_id seq#", "source_digest call_seq#? size#")
     index("evidence_by_source", "evidence", "tenant_id run_id source_digest")
 
     op.add_column("runs", sa.Column("seq", sa.BigInteger(), nullable=False, server_default="0"))
