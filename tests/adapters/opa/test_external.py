@@ -17,7 +17,7 @@ import pytest
 from control_plane.adapters.opa.archive import archive_of
 from control_plane.adapters.opa.binary import find_opa
 from tests.support.api import codes
-from tests.support.gateway import POLICY, running, sql
+from tests.support.gateway import POLICY, running
 from tests.support.processes import Served, eventually, free_port
 
 DOCS = Path(__file__).parents[3] / "docs/external-opa.md"
@@ -189,14 +189,15 @@ def test_activation_under_load_drops_no_step_and_mixes_no_versions(postgres, tmp
     assert seen <= {("allow", version, mark) for mark, version in versions.items()}
 
 
-def test_a_step_that_their_server_has_overtaken_starts_again(postgres, tmp_path):
-    """On SQLite no version can be activated while a step is being judged."""
-    database = postgres.new_database()
-    with deployed(database, tmp_path, wait=20) as deployment, ThreadPoolExecutor() as threads:
+def test_a_step_that_their_server_has_overtaken_starts_again(sqlite, tmp_path):
+    def is_waiting():
+        return re.search(r"^esclusa_queue_depth\S* 1", api.request("GET", "/metrics").text, re.M)
+
+    with deployed(sqlite, tmp_path, wait=20) as deployment, ThreadPoolExecutor() as threads:
         api = deployment.api
         publish(api, "old")
         waiting = threads.submit(look_up, api)
-        eventually(lambda: sql(database, "SELECT 1 FROM pg_locks WHERE locktype = 'advisory'"))
+        eventually(is_waiting)
         publish(api, "new")
         with deployment.opa():
             assert codes(waiting.result(), "flag") == ["new"]
