@@ -130,7 +130,8 @@ def _remember(
     found.remembered = context.masker.value(found.remembered)
     if found.remembered and (problem := _no_room(journal, context, found)):
         message = f"The run's facts would {problem}, so nothing was remembered. Start a new run."
-        return verdicts.Findings([*found.reasons, denial("facts", "policy_error", message)])
+        full = policy.weighed(denial("facts", "policy_error", message), *found.remembering)
+        return verdicts.Findings([*found.reasons, full])
     return found
 
 

@@ -12,6 +12,7 @@ from control_plane.domain.switches import Switchboard
 from control_plane.domain.text import Name, Text
 from control_plane.policy.engine import Question
 from control_plane.proposals.context import Policy
+from control_plane.proposals.tool import SCHEMA_POLICY
 
 T = TypeVar("T")
 
@@ -46,16 +47,18 @@ class _Output(BaseModel):
 class Findings:
     reasons: list[Reason] = field(default_factory=list)
     remembered: JsonObject = field(default_factory=dict)
+    remembering: list[str] = field(default_factory=list)
+    """The policies that `remembered` came from."""
 
 
 # The shipped order of the tool checkpoint. Users' own policies go between these and the last.
-_FIRST = ("tool.schema", "tool.permission", "tool.budget")
+_FIRST = (SCHEMA_POLICY, "tool.permission", "tool.budget")
 _LAST = "tool.approval"
 
 
 def enforced(policy: Policy, boundary: Boundary, board: Switchboard) -> list[str]:
-    observed = policy.manifest.observe
-    return [n for n in policy.names[boundary] if n not in observed and not board.bypassing(n)]
+    observes = policy.manifest.observes
+    return [n for n in policy.names[boundary] if not observes(n) and not board.bypassing(n)]
 
 
 def ask(
@@ -67,7 +70,7 @@ def ask(
     if verdict.fault:
         return Findings([engine_fault(verdict.fault)])
 
-    findings = Findings()
+    findings, is_malformed = Findings(), False
     for name in sorted(names, key=_order):
         if switch := board.bypassing(name):
             message = f"{name} is switched off, so it was not evaluated."
@@ -79,11 +82,13 @@ def ask(
         if name in verdict.outputs and not any(verdict.outputs[name].values()):
             continue
         found = _read(name, verdict)
-        if name in policy.manifest.observe:
-            findings.reasons += (r.as_flag("Observed, not enforced: ") for r in found.reasons)
-        else:
-            findings.reasons += found.reasons
+        if is_malformed and policy.manifest.observes(name):
+            continue  # with both enforced, the schema's failure would have ended the check
+        is_malformed |= name == SCHEMA_POLICY and bool(input.get("schemaErrors"))
+        findings.reasons += (policy.weighed(reason, name) for reason in found.reasons)
+        if found.remembered and policy.remembers(name):
             findings.remembered |= found.remembered
+            findings.remembering.append(name)
     return findings
 
 

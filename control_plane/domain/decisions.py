@@ -10,7 +10,8 @@ from control_plane.domain.switches import Switch
 from control_plane.domain.text import clip
 
 Decision = Literal["allow", "deny", "escalate"]
-Effect = Literal["deny", "escalate", "flag"]
+Stop = Literal["deny", "escalate"]
+Effect = Literal[Stop, "flag"]
 Checkpoint = Literal["retrieval", "tool", "memory", "final_answer"]
 Boundary = Literal[Checkpoint, "result"]
 BOUNDARIES: tuple[Boundary, ...] = ("retrieval", "tool", "result", "memory", "final_answer")
@@ -36,9 +37,13 @@ class Reason(Record):
     """Who can lift an escalation."""
     switch: Maybe[Switch] = None
     """The switch behind this reason. The operator's words stay out of `message`."""
+    would_be: Maybe[Stop] = None
+    """On a flag of an observed policy: its effect if the policy were enforced."""
 
-    def as_flag(self, note: str = "") -> "Reason":
-        return self.model_copy(update={"effect": "flag", "message": note + self.message})
+    def observed(self) -> "Reason":
+        would_be = None if self.effect == "flag" else self.effect
+        message = f"Observed, not enforced: {self.message}"
+        return self.model_copy(update={"effect": "flag", "would_be": would_be, "message": message})
 
 
 class Finding(Record):
@@ -129,6 +134,16 @@ def stopped_by(switch: Switch) -> Reason:
 def decide(reasons: Iterable[Reason]) -> Decision:
     effects = {reason.effect for reason in reasons}
     return "deny" if "deny" in effects else "escalate" if "escalate" in effects else "allow"
+
+
+def would_stop(reasons: Sequence[Reason]) -> list[Reason]:
+    """The observed findings that would change the decision. They all have one `would_be`."""
+    for stop in ("deny", "escalate"):
+        if any(reason.effect == stop for reason in reasons):
+            break
+        if found := [reason for reason in reasons if reason.would_be == stop]:
+            return found
+    return []
 
 
 def summarise(checks: Sequence[Check], reasons: Sequence[Reason]) -> Decision:

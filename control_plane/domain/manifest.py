@@ -170,7 +170,10 @@ class Manifest(Written):
     memory: MemoryPolicy = MemoryPolicy()
     tripwires: dict[Name, Tripwire] = {}
     observe: list[Name] = []
-    """Policies that are evaluated and recorded as flags, but not enforced."""
+    """Policies that are evaluated and recorded, but not enforced. `*` matches any characters."""
+
+    def observes(self, policy: str) -> bool:
+        return any(matches(pattern, policy) for pattern in self.observe)
 
     def tool_use(self, name: str, arguments: Json) -> ToolUse | None:
         tool = self.tools.get(name)

@@ -3,15 +3,15 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from control_plane.detect.schemas.argument_schema import ArgumentSchema
 from control_plane.detect.sensitive.masking import Masker
 from control_plane.detect.sensitive.spans import Span
-from control_plane.domain.decisions import Boundary
+from control_plane.domain.decisions import Boundary, Reason
 from control_plane.domain.digests import Digester
 from control_plane.domain.kept import Kept
 from control_plane.domain.limits import Limits
@@ -58,6 +58,24 @@ class Policy:
     """Its Rego policies, shipped and own."""
     own_rego: str
     """All of it. A costly fact that no rule so much as names is not worked out."""
+    only_flags: Collection[str] | None = None
+    """If set, an observed policy's findings with any other code are enforced."""
+
+    def enforcing(self, but_for: Collection[str] = ()) -> Self:
+        """As if nothing were observed, except that findings with these codes still are."""
+        if but_for:
+            return replace(self, only_flags=but_for)
+        return replace(self, manifest=self.manifest.model_copy(update={"observe": []}))
+
+    def weighed(self, reason: Reason, *policies: str) -> Reason:
+        """As a mere flag, if all the policies that it speaks for are observed."""
+        is_spared = self.only_flags is None or reason.code in self.only_flags
+        is_observed = is_spared and all(map(self.manifest.observes, policies))
+        return reason.observed() if is_observed else reason
+
+    def remembers(self, name: str) -> bool:
+        """Under a pattern it still does: the rules that are on trial with it need its facts."""
+        return name not in self.manifest.observe or self.only_flags is not None
 
     @cached_property
     def reads_seen(self) -> bool:

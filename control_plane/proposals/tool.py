@@ -126,7 +126,9 @@ class ToolCase(Case):
     def backstop(self, reasons: Sequence[Reason]) -> list[Reason]:
         if any((r.policy, r.effect) == (SCHEMA_POLICY, "deny") for r in reasons):
             return []
-        found = [self.bad_amount] if self.bad_amount else []
+        found, policy = [], self.context.policy
+        if self.bad_amount:  # any policy may count on the amount, so any enforced one keeps this
+            found.append(policy.weighed(self.bad_amount, *policy.names["tool"]))
         name, tenant_id = self.use and self.use.rules.tenant_argument, self.context.run.tenant_id
         if name and self.arguments.get(name) != tenant_id:
             message = f"{name} must be this run's tenant. Set it to {tenant_id}."

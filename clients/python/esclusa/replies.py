@@ -59,6 +59,7 @@ class Reason(Reply):
     message: str
     role: str | None = None
     switch: Switch | None = None
+    would_be: str | None = None
 
 
 class Finding(Reply):

@@ -66,6 +66,6 @@ class Grants:
 
     def _permits(self, policy: str, granted: bool, needed: Sequence[str] | None) -> bool:
         """As the shipped policy would rule. While it is not enforced, it hides nothing either."""
-        if policy in self.manifest.observe or self.switches.bypassing(policy):
+        if self.manifest.observes(policy) or self.switches.bypassing(policy):
             return True
         return granted and (not needed or any(role in needed for role in self.roles))

@@ -76,8 +76,9 @@ def _tripwires(manifest: Manifest) -> Faults:
 
 def _observed(manifest: Manifest, policies: Collection[str]) -> Faults:
     for index, name in enumerate(manifest.observe):
-        if name not in policies:
-            yield ("observe", index), f"There is no policy {name}.{_advice(name, policies)}"
+        if not _matches_any(name, policies):
+            fault = f"{name} matches no policy." if "*" in name else f"There is no policy {name}."
+            yield ("observe", index), fault + _advice(name, policies)
 
 
 def _matches_any(pattern: str, names: Collection[str]) -> bool:
