@@ -1,0 +1,207 @@
+"""The phrases by which a reply is read. Each list has English first, and then Spanish.
+
+They match lower-case words without accents or apostrophes, and the marks `. , ? "`, each followed
+by one space. Every "n't" is spelt "not", "sí" is spelt "yes", and "cuándo" is spelt "when".
+"""
+
+import re
+
+
+def _any(*lists: str) -> str:
+    """Patterns set apart by semicolons or lines. Of two that start alike, put the longer first."""
+    patterns = (pattern.strip() for each in lists for pattern in re.split("[;\n]", each))
+    return f"(?:{'|'.join(filter(None, patterns))})"
+
+
+def _anywhere(*lists: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<= ){_any(*lists)}(?= )")
+
+
+def _opening(*lists: str) -> re.Pattern[str]:
+    return re.compile(f"{_any(*lists)} ")
+
+
+_START = "(?<=[.,?] )"
+_END = "(?= [.,?]| $)"
+_FEW = r"(?:\w+ ){0,5}?"
+
+# Saying yes
+
+AFTER_A_YES = r"(?:por ?fa|claro|adelante|gracias|confirmo|dale|señor|de acuerdo|hazlo|s[ií]\b)"
+"""What cannot start a condition, so that a "si" before it is a yes. Matched with accents."""
+
+_GOOD = _any("fine; good; great; perfect; correct; right; ok(?:ay)?; accurate; acceptable")
+_BIEN = _any("bien; perfect[oa]s?; correct[oa]s?; genial; estupendo; en orden")
+_THAT = "(?:that|this|it|everything|all|(?:all )?(?:the|those) details)(?:s| is| are)?(?: all)?"
+_APPROVAL = _any(f"""
+    (?:{_THAT} )?(?:sounds?|looks?|seems) (?:all )?{_GOOD}(?: to me)?; sounds like a plan
+    {_THAT} (?:exactly |absolutely )?{_GOOD}(?: (?:by|with|for) me)?; {_THAT} works(?: for me)?
+    {_THAT} (?:exactly )?(?:the one|what i (?:want|need|asked for)); that would be {_GOOD}
+    (?:im|i am) (?:sure|certain|(?:happy|{_GOOD}) with (?:that|this|it)); works for me
+    {_GOOD} (?:by|with) me; you got it(?: right)?; good to go
+    (?:(?:todo|eso) )?(?:esta|es|me parece|me va|suena) (?:todo |muy )?{_BIEN}; todo {_BIEN}
+    (?:eso|asi) es(?: lo que quiero)?; estoy segur[oa]; me (?:sirve|vale|conviene)""")
+_YES = _any(f"""
+    {_APPROVAL}; y+e+s+; yeah?; yep; yup; aye; ok(?:ay|ey)?; sure(?: thing)?; for sure; alright
+    all right; of course; absolutely; definitely; certainly; exactly; affirmative; agreed?
+    correct; fine; perfect; deal
+    sip; vale; (?:claro|por supuesto|desde luego)(?: que yes)?; de acuerdo; correcto; exacto
+    exactamente; perfecto; afirmativo; conforme; de una; venga; va; sale; muy bien""")
+_COURTESY = _any(r"""
+    please; pls; plz; kindly; (?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?
+    for (?:all )?(?:your|the) (?:help|patience|assistance); thx; cheers; (?:much )?appreciated
+    i (?:really )?appreciate (?:it|that|your help); have a (?:nice|good|great) (?:day|one)
+    thats (?:all|it|everything); great; good; awesome; excellent; wonderful; lovely; cool
+    and; so; then; now; today; oh; ah; just; also; sir; maam
+    por ?favor; porfa; (?:muchas |muchisimas |mil )?gracias; por (?:todo|(?:tu|su|la) ayuda)
+    muy amable; eso es todo; (?:que tengas? )?(?:un )?buen dia; (?:un )?saludos?; senora?; bueno
+    genial; excelente; estupendo; listo; y; pues; entonces; ahora; tambien""")
+YES = re.compile(rf"\b{_YES} ")
+PLEASANTRIES = re.compile(f"^(?:(?:{_YES}|{_COURTESY}) )++")
+_FIRMLY = _any(f"""
+    (?:please|pls|{_APPROVAL}){_END}; thanks?; to (?:both|all|that|this|everything|the); both
+    por favor{_END}; (?:muchas )?gracias; a (?:todo|ambos); l[oa]s dos""")
+FIRM_YES = _anywhere(f"{_START}(?:yes|yep) (?:[.,] )*+{_FIRMLY}")
+"""A yes that cannot be a mere "I see", whatever follows it."""
+
+# Telling the assistant to act
+
+_I_WANT_TO = _any("""
+    (?:i|we) (?:do |still |really |just |definitely )?(?:want|wish|need) (?:you )?to
+    (?:id|i would|wed|we would) (?:like|love) (?:you )?to; you (?:can|may); feel free to
+    (?:im|i am) (?:ready|happy) (?:for you )?to; lets(?: just)?
+    (?:quiero|deseo|quisiera|me gustaria|necesito)(?: que)?; puedes?; pueden; podemos; vamos a""")
+_VERBS = r"""
+    accept; activate; add; apply; approve; archive; assign; block; book; buy; cancel; change
+    charge; close; complete; create; deactivate; delete; deploy; disable; downgrade; enable
+    exchange; execute; file; finali[sz]e; freeze; go with; initiate; install; issue; make; merge
+    modify; move; order(?! \w*\d); pay; place; post; process; publish; purchase; push; put; rebook
+    refund; remove; renew; replace; request; reschedule; reserve; reset; restart; return; revoke
+    run; save; schedule; send; set; ship; sign; start; submit; swap; switch; terminate; transfer
+    unsubscribe; update; upgrade; use; wire"""
+_STEMS = _any("""
+    activ; actualiz; actualic; agend; agreg; anul; aplic; apliqu; bloque; borr; cambi; cancel
+    carg; cargu; cerr; cierr; cobr; compr; desactiv; devolv; devuelv; ejecut; elimin; envi
+    mand; modific; modifiqu; pag; pagu; proces; program; realiz; realic; reembols; reemplaz
+    reemplac; reserv; tramit; transfer; transfier; us""")
+_VERBOS = f"""
+    (?:{_STEMS}(?:[ae]n?|[aei]r)|haz|haga|hacer)(?:me|se|nos)?(?:l[oae]s?)?; da(?:r?me)? de baja"""
+_GO_AHEAD = _any(f"""
+    go (?:right )?ahead; go for it; proceed; move forward; (?:carry on|continue)(?: with|{_END})
+    do (?:it|that|this|so); do{_END}; get (?:it|this) done; make it (?:so|happen)
+    (?:book|send|ship|submit) it; (?:confirm|approve)(?:e?d)?(?: it)?{_END}
+    (?:i|we) (?:hereby |do )?(?:confirm|approve|authori[sz]e|consent)(?! my)
+    (?:i|we) (?:accept|agree)(?! that| with (?:you|my))
+    you have my (?:approval|permission|consent|confirmation)
+    (?:sigue |siga |seguir |tira para )?adelante; proced(?:e|a|an|er|amos); continu(?:a|e|ar)
+    (?:haz|haga|hagan|hagamos|hacer)lo; dale; confirmo(?! mi); confirmad[oa]
+    (?:lo )?(?:acepto|autorizo|apruebo)(?! que); estoy de acuerdo(?! en que| contigo)""")
+GO_AHEAD = _opening(f"(?:{_I_WANT_TO} )?{_GO_AHEAD}")
+"""Agrees by itself, at the start of a clause."""
+INSTRUCTION = _opening(rf"""
+    (?:{_I_WANT_TO} )?{_any(_VERBS, _VERBOS)}; i (?:do|want (?:it|that|this)){_END}
+    (?:\w+ ){{1,8}}(?:is|are|looks?) (?:all )?{_GOOD}{_END}; (?:the |my )?reason
+    (?:\w+ ){{1,8}}(?:es|son|estan?) {_BIEN}{_END}; (?:el |la )?(?:motivo|razon)""")
+"""Agrees after a yes."""
+
+# What looks like a reservation and is none
+
+_TELL_ME = _any(rf"""
+    let me know; (?:tell|notify|email|text|update) me; share; confirm
+    (?:send|email) {_FEW}(?:confirmations?|receipt)
+    avis(?:a|e|ar)me; dime; digame; decirme; confirm(?:a|e|ar)me""")
+_DONE = _any("""
+    done; completed?; finished; processed; submitted; applied; updated; cancell?ed; confirmed
+    finali[sz]ed; requested; initiated; made; through; ships; shipped; sent; set; ready; issued
+    list[oa]; hech[oa]; termines?; procesad[oa]""")
+_WHEN_DONE = rf"(?:once|when|after|as soon as|cuando|en cuanto) (?!i |my |we ){_FEW}{_DONE}"
+_NO_TURN = r"(?:(?!(?:but|before|first|instead|unless|wait|fees?|costs?|pero|antes) )\w+ )"
+POLITE_NEGATION = _anywhere(rf"""
+    no (?:problems?|objections?); why not(?= [.,]); can not wait; nothing (?:else|more|further)
+    no longer needed; (?:ordered )?by (?:mistake|accident); {_TELL_ME} {_WHEN_DONE}
+    no (?:other|further|more|additional) (?:changes|items|questions)(?: needed)?{_END}
+    (?:sin|no hay) (?:ningun )?problemas?; nada mas{_END}""")
+"""Read as if it had not been said."""
+ASIDE = _anywhere(rf"""
+    no (?:worries|rush|need to); no longer (?:need|want|require|use); non; with no
+    no (?:other|further|more|additional|(?:\w+ )?(?:changes|modifications))
+    (?:do )?not (?:need|want|use)(?:ed)? (?!to |you ){_FEW}any ?(?:more|longer)
+    do not (?:need|want|have) (?:to \w+ )?(?:any (?:other|further|more)|anything else)
+    (?:does|do|did) not fit; do not (?:remember|recall|have) (?:my|the|an|which)
+    i (?:understand|know|acknowledge|realize) (?:(?!if ){_NO_TURN}){{0,20}}(?:not|no|after)
+    {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= {_NO_TURN}{{0,40}}+[.,])
+    (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?:just |please )*+(?:let me know|share)
+    {_WHEN_DONE}; if (?:you need|possible|needed|necessary|you could {_TELL_ME}); even if
+    (?:as|like) (?:i|you) (?:said|mentioned); (?:same \w+ )?as before; the first
+    first (?:name|class); (?:ordered|bought|got|received) the wrong
+    i think thats (?:all|it|everything)
+    ya no (?:l[oa]s? )?(?:necesito|uso); por error; no me (?:queda|sirve)n?
+    (?:entiendo|se) que no se (?:puede|podra); {_TELL_ME} (?:si|cuando); cuando puedas?{_END}
+    si es posible; como (?:dijiste|dijo|dije); (?:cuanto|lo) antes; desde luego""")
+"""Read as words that neither agree nor object."""
+
+# Reservations, besides the negations
+
+_CHANGE = rf"""
+    but; however; except; although; though; instead; rather; prefer; apart from; aside from; minus
+    other than; different; (?:use|to|on|charge|its|with a) (?:(?:the|my) other|another); wrong
+    incorrect; mistake; typo; correction; i meant? (?![.,])\w+; should (?:be|say|read)(?! all)
+    supposed to; make (?:it|that) (?!so|happen|my|the default|change|update|exchange)\w+
+    just change; one (?:change|thing|catch); (?:leave|take) out; and then (?:were|we are|its|ill)
+    {_START}(?:only|just) (?:the|one|for); (?:yes|ok|okay|sure)(?: ,)? only
+    pero; aunque; menos; mejor; prefiero; preferiria; en (?:vez|lugar); sino; otr[oa]s?; solo
+    solamente; unicamente; distint[oa]; diferente; incorrect[oa]; equivoc\w+; error; mal
+    corrig\w+; deberia; que sean?"""
+_TIME = r"""(?:tomorrow|tonight|next \w+|on \w+day|in \w+ (?:hours?|days?|weeks?)|manana|el \w+)"""
+_CONDITION = rf"""
+    if; unless; provided (?!by|[.,])\w+; providing; assuming; (?:as|so) long as; condition(?:al)?
+    until; till; before; first; once; after; when (?:i|you|my|we|the|it); subject to; depend\w*
+    as soon as (?!possible|you can)\w+; contingent; in case; otherwise; make sure
+    (?:i|we) (?:might|may|would (?:say|have|agree|accept|go)); (?:do it|ahead|proceed) {_TIME}
+    si; siempre (?:que|y); con tal; condicion; mientras; hasta que; antes; primero; despues
+    en cuanto; cuando; una vez; en caso; suponiendo; a cambio; asegur\w+
+    (?:hazlo|hagalo|adelante|procede) {_TIME}"""
+_HESITATION = rf"""
+    wait; hold (?:on|off|up|it|that); hang on; pause (?:it|that); actually; maybe; perhaps
+    probably; possibly; (?:i|ill|to|me) (?:think|guess|suppose); thinking; unsure; undecided
+    doubts?; hm+; second thoughts?; reconsider; let me (?!know)\w+; later; yet; get back to
+    (?:a|one) (?:sec|second|minute|moment); ill (?:let you|check|decide|confirm|see|ask|pass)
+    need to (?:check|ask|talk|see); in (?:principle|theory); tentative\w*
+    esper[ae]n?(?:me|te)?; aguarda; quizas?; tal vez; a lo mejor; puede ser; creo; supongo
+    pens\w+; pienso; dud[oa]s?; moment(?:it)?o; segundo{_END}; todavia; aun; luego; a ver
+    mas (?:tarde|adelante); consult\w+; en (?:principio|teoria|realidad)"""
+_REFUSAL = rf"""
+    nope; nah; naw; stop; abort; decline; refuse; reject; disagree; forget; nevermind; nvm; oops
+    scratch; ignore; disregard; skip; undo; changed? my mind; take (?:it|that) back; yourself
+    cancel (?:that|this)(?: request)?{_END}; (?:ahead and|proceed to) (?:keep|leave)
+    (?:leave|keep) (?:it|them|everything|things)(?: as| the way| alone|{_END})
+    kidding; joking; jk; sarcas\w+; yeah right; whatever{_END}
+    nop; negativo; olvid\w+; dej[ae]\w*; deten\w*; par[ae]{_END}; paso{_END}; rechazo; opinion
+    me (?:l[oa]s? )?quedo; arrepent\w+; broma"""
+_HEARSAY = r"""
+    said; says?; saying; told; wrote; typed; (?:type|reply) (?:with )?(?:yes|")
+    dij[eo]; dicen?; decir; escrib\w+"""
+_ONLY_TO_INFORM = r"""
+    (?:ahead|proceed)(?: and| to)? (?:ask|check|explain|list|look|search|show|tell)
+    (?:send|email) (?:me )?(?:the |a |some )?(?:more|details|options|quote|list|info\w*|terms)
+    explica\w*; muestra\w+"""
+RESERVATION = _anywhere(_CHANGE, _CONDITION, _HESITATION, _REFUSAL, _HEARSAY, _ONLY_TO_INFORM)
+
+# Questions
+
+_IS_IT = (
+    "(?:is|are|does|did|will|can|could|would|should|shall) (?:i|you|we|it|that|this|there|the|my)"
+)
+QUESTION = _opening(rf"""
+    (?:(?:how|what|which|where|when|who) (?:\w+ )?)?{_IS_IT}; how (?:much|many|long|soon|about)
+    whats; what (?:about|happens); why; do (?:i|you|we)
+    cuant[oa]s?; cual(?:es)?; donde; por que; puedo; podria""")
+"""Opens a question that was typed without its mark."""
+_PAPERS = "(?:confirmation|email|receipt|label|confirmacion|recibo|comprobante)"
+FOLLOW_UP = _opening(rf"""
+    (?:when|how (?:long|soon)) (?:will|does|do|should|can|would); how (?:will|do) i
+    (?:will|do) i (?:get|receive) {_FEW}{_PAPERS}
+    (?:can|could|would|will) you (?:also |please |just )*+(?:help me|(?:send|email) {_FEW}{_PAPERS})
+    when (?:me )?(?:llega|recib|estara)\w*; cuanto (?:tiempo )?tarda\w*
+    me (?:puedes?|podrias?) (?:enviar|mandar) {_FEW}{_PAPERS}""")
+"""A question that takes the action as done. Any other may be one on which the yes depends."""
