@@ -4,7 +4,8 @@ import asyncio
 import statistics
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -18,7 +19,8 @@ _SERIAL = count()
 
 class Target(NamedTuple):
     url: str
-    body: Callable[[int], str]
+    body: Callable[[int], str | Iterable[str]]
+    """One request, or several that a connection sends in order."""
     expect: bytes
     """It is in the answers that count."""
     headers: dict[str, str]
@@ -40,6 +42,37 @@ class Load:
         return statistics.quantiles(self.latencies, n=100)[percentile - 1] * 1000
 
 
+class Connection:
+    """One kept-alive HTTP connection, which posts JSON to one URL."""
+
+    def __init__(self, url: str, headers: dict[str, str]) -> None:
+        self._url = urlsplit(url)
+        assert self._url.hostname == "127.0.0.1"
+        headers = {"Host": self._url.netloc, "Content-Type": "application/json", **headers}
+        self._head = f"POST {self._url.path} HTTP/1.1\r\n{_lines(headers)}"
+        self._streams = None
+
+    async def post(self, text: str, headers: dict[str, str] | None = None) -> tuple[int, bytes]:
+        if self._streams is None:
+            self._streams = await asyncio.open_connection(self._url.hostname, self._url.port)
+        (reader, writer), body = self._streams, text.encode()
+        head = f"{self._head}{_lines(headers or {})}Content-Length: {len(body)}\r\n\r\n"
+        writer.write(head.encode() + body)
+        reply = (await reader.readuntil(b"\r\n\r\n")).lower()
+        length = int(reply.partition(b"content-length:")[2].partition(b"\r")[0])
+        return int(reply[9:12]), await reader.readexactly(length)
+
+    def close(self) -> None:
+        """The next post connects again."""
+        if self._streams:
+            self._streams[1].close()
+        self._streams = None
+
+
+def _lines(headers: dict[str, str]) -> str:
+    return "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+
+
 def load(
     target: Target,
     *,
@@ -48,24 +81,21 @@ def load(
     requests: int = 10**7,
 ) -> Load:
     """Each connection sends its next request as soon as it has an answer, until either bound."""
-    url, result = urlsplit(target.url), Load()
-    assert url.hostname == "127.0.0.1"
-    headers = {"Host": url.netloc, "Content-Type": "application/json", **target.headers}
-    lines = [f"POST {url.path} HTTP/1.1", *map(": ".join, headers.items()), "Content-Length: "]
-    head, numbers = "\r\n".join(lines), iter(range(requests))
+    result, numbers = Load(), iter(range(requests))
+
+    def bodies() -> Iterator[str]:
+        while True:
+            made = target.body(next(_SERIAL))
+            yield from [made] if isinstance(made, str) else made
 
     async def connection(deadline: float) -> None:
-        reader, writer = await asyncio.open_connection(url.hostname, url.port)
-        while (sent := time.perf_counter()) < deadline and next(numbers, None) is not None:
-            text = target.body(next(_SERIAL))
-            writer.write(f"{head}{len(text)}\r\n\r\n{text}".encode())
-            reply = (await reader.readuntil(b"\r\n\r\n")).lower()
-            length = int(reply.partition(b"content-length:")[2].partition(b"\r")[0])
-            answer = await reader.readexactly(length)
-            result.latencies.append(time.perf_counter() - sent)
-            result.statuses[int(reply[9:12])] += 1
-            result.as_expected += target.expect in answer
-        writer.close()
+        with closing(Connection(target.url, target.headers)) as line:
+            texts = bodies()
+            while (sent := time.perf_counter()) < deadline and next(numbers, None) is not None:
+                status, answer = await line.post(next(texts))
+                result.latencies.append(time.perf_counter() - sent)
+                result.statuses[status] += 1
+                result.as_expected += target.expect in answer
 
     async def run() -> None:
         started = time.perf_counter()

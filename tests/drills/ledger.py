@@ -11,7 +11,7 @@ from tests.support.gateway import damage_in, sql
 POLICY = Path(__file__).with_name("policy")
 SEATS = 10
 """Each tenant's budget in that policy."""
-_WRITES_PER_TENANT = 24
+WRITES_PER_TENANT = 24
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,25 @@ class Write:
         Of every four writes, one repeats the one before it from another run, and one is forbidden.
         """
         return cls(
-            tenant=f"{drill}-{n // _WRITES_PER_TENANT}",
+            tenant=f"{drill}-{n // WRITES_PER_TENANT}",
             run=f"run-{n % 12}",
             call_id=f"call-{n}",
             key=f"seat-{n - 1 if n % 4 == 1 else n}",
             cabin="cockpit" if n % 4 == 3 else "economy",
         )
 
-    def send(self, api):
+    @property
+    def step(self):
         booking = call("book_seat", self.call_id, self.key, amount=1, cabin=self.cabin)
-        header = {"Idempotency-Key": f"{self.tenant}/{self.call_id}"}
-        return api.run(tenantId=self.tenant, runId=self.run).send(header, toolCalls=[booking])
+        run = {"tenantId": self.tenant, "runId": self.run, "agent": "support"}
+        return run | {"userOrEvent": "user:42", "toolCalls": [booking]}
+
+    @property
+    def headers(self):
+        return {"Idempotency-Key": f"{self.tenant}/{self.call_id}"}
+
+    def send(self, api):
+        return api.request("POST", "/evaluate", self.step, self.headers)
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ class Ledger:
     def granted(self):
         return [answer.write for answer in self.answers if answer.decision == "allow"]
 
-    def breaches(self, database):
+    def breaches(self, database, verify=True):
         """Each broken promise with its cases. Every write must have had its answer by now."""
         heard = Counter((a.write.tenant, a.write.call_id, a.decision) for a in self.answers)
         stored, granted = self._stored(database), self.granted
@@ -81,7 +89,7 @@ class Ledger:
             "allowed twice": _above(1, Counter((write.tenant, write.key) for write in granted)),
             "over budget": _above(SEATS, spent),
             "refused without a 503": sorted(set(self.setbacks) - {None, 503}),
-            "damage": damage_in(database),
+            "damage": verify and damage_in(database),
         }
         return {promise: cases for promise, cases in found.items() if cases}
 

@@ -58,11 +58,11 @@ class Served:
         self.process.terminate()
         self.process.wait(30)
 
-    def restart(self):
+    def restart(self, seconds=60):
         """As a supervisor does: once the process has ended, the same command again."""
-        self.process.wait(60)
+        self.process.wait(seconds)
         self.process = self._start()
-        eventually(self.is_ready, 60)
+        eventually(self.is_ready, seconds)
 
     @property
     def output(self):
@@ -77,4 +77,9 @@ class Served:
     def opa_processes(self):
         """Its own. Each process of its pool has others."""
         children = psutil.Process(self.process.pid).children()
-        return [child for child in children if child.name() == "opa"]
+        return [child for child in children if _name_of(child) == "opa"]
+
+
+def _name_of(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.name()
