@@ -43,6 +43,8 @@ LEG = 1000 * WRITES_PER_TENANT
 """The store is checked this many writes at a time. No tenant is in two legs."""
 MOST_STARTS = 10
 MOST_GROWTH = 1.1
+SETTINGS = {"ESCLUSA_POLICY_SECONDS": "60"}
+"""Or a busy machine would pass for a slow rule. The longest freezes of OPA still do."""
 DECISIONS = ("allow", "deny", "escalate")
 
 
@@ -187,7 +189,7 @@ def _kill(process: psutil.Process) -> None:
 def two_replicas(database: str) -> Iterator[list[Served]]:
     beyond_ctrl_c = partial(subprocess.Popen, process_group=0)
     with ExitStack() as stack:
-        gateways = [Served(database, POLICY, start=beyond_ctrl_c) for _ in range(2)]
+        gateways = [Served(database, POLICY, env=SETTINGS, start=beyond_ctrl_c) for _ in range(2)]
         for gateway in gateways:
             stack.push(gateway)
         eventually(lambda: all(gateway.is_ready() for gateway in gateways), PATIENCE_SECONDS)
@@ -213,8 +215,13 @@ def harass(clients: Clients, faults: Faults, every: int, pid: int) -> list[float
 
 
 async def drive(clients: Clients, faults: Faults, every: int, pid: int) -> list[float]:
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(ending, clients.stop)
+    def stop_early(*_) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        print("Stopping, once the writes under way are answered. Ctrl-C again gives up.")
+        clients.stop()
+
+    signal.signal(signal.SIGINT, stop_early)
+    signal.signal(signal.SIGTERM, stop_early)
     harassing = asyncio.create_task(asyncio.to_thread(harass, clients, faults, every, pid))
     harassing.add_done_callback(lambda _: clients.stop())
     await clients.run()

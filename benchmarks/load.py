@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, cycle, islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -20,11 +20,13 @@ _SERIAL = count()
 class Target(NamedTuple):
     url: str
     body: Callable[[int], str | Iterable[str]]
-    """One request, or several that a connection sends in order."""
+    """One request, or several that a connection sends in order and that count as one for bounds."""
     expect: bytes
     """It is in the answers that count."""
     headers: dict[str, str]
     pid: int
+    replicas: tuple[str, ...] = ()
+    """More URLs, which get their share of the connections."""
 
 
 @dataclass
@@ -33,6 +35,12 @@ class Load:
     latencies: list[float] = field(default_factory=list)
     statuses: Counter = field(default_factory=Counter)
     as_expected: int = 0
+
+    def add(self, other: "Load") -> None:
+        self.seconds += other.seconds
+        self.latencies += other.latencies
+        self.statuses += other.statuses
+        self.as_expected += other.as_expected
 
     @property
     def rate(self) -> float:
@@ -83,23 +91,24 @@ def load(
     """Each connection sends its next request as soon as it has an answer, until either bound."""
     result, numbers = Load(), iter(range(requests))
 
-    def bodies() -> Iterator[str]:
-        while True:
+    def bodies(deadline: float) -> Iterator[str]:
+        while time.perf_counter() < deadline and next(numbers, None) is not None:
             made = target.body(next(_SERIAL))
             yield from [made] if isinstance(made, str) else made
 
-    async def connection(deadline: float) -> None:
-        with closing(Connection(target.url, target.headers)) as line:
-            texts = bodies()
-            while (sent := time.perf_counter()) < deadline and next(numbers, None) is not None:
-                status, answer = await line.post(next(texts))
+    async def connection(url: str, deadline: float) -> None:
+        with closing(Connection(url, target.headers)) as line:
+            for text in bodies(deadline):
+                sent = time.perf_counter()
+                status, answer = await line.post(text)
                 result.latencies.append(time.perf_counter() - sent)
                 result.statuses[status] += 1
                 result.as_expected += target.expect in answer
 
     async def run() -> None:
         started = time.perf_counter()
-        await asyncio.gather(*(connection(started + seconds) for _ in range(connections)))
+        urls = islice(cycle([target.url, *target.replicas]), connections)
+        await asyncio.gather(*(connection(url, started + seconds) for url in urls))
         result.seconds = time.perf_counter() - started
 
     uvloop.run(run())

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from tests.support.api import Run
+
 WRITE_PREFIXES = ("cancel_", "exchange_", "modify_", "return_")
 
 
@@ -48,3 +50,19 @@ def play(run, recorded: dict, call_id: str | None = None) -> Iterator[dict]:
             yield check
     replies = [m["content"] for m in recorded["messages"] if m["role"] == "assistant"]
     run.step(userMessages=said, finalAnswer={"text": next(filter(None, reversed(replies)), "")})
+
+
+def steps_of(recorded: dict) -> list[dict]:
+    """What `play` sends if every call is allowed, without the fields that name the run."""
+    run = _Recorder()
+    list(play(run, recorded))
+    return run.steps
+
+
+class _Recorder(Run):
+    def __init__(self) -> None:
+        self.steps = []
+
+    def step(self, **fields) -> dict:
+        self.steps.append(fields)
+        return {"checks": [call | {"decision": "allow"} for call in fields.get("toolCalls", [])]}

@@ -1,4 +1,4 @@
-"""Decisions a second and latency, beside an echo, bare OPA and optionally a peer, in one run."""
+"""Decisions a second and latency, beside an echo and optionally an earlier release, in one run."""
 
 import argparse
 import json
@@ -9,36 +9,54 @@ import subprocess
 import sys
 import timeit
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import refunds
+from benchmarks import refunds, retail
+from benchmarks.contest import Contender, Plan, contest
 from benchmarks.harness import gateway_with, scratch
-from benchmarks.load import Load, Target, load
+from benchmarks.load import Target
 from benchmarks.peer import peer
+from benchmarks.relay import relay
 from control_plane.adapters.opa.binary import find_opa
 from control_plane.policy.directory.read import SHIPPED
+from tests.support.gateway import policy_directory
 from tests.support.postgres import Postgres
-from tests.support.processes import eventually, free_port
+from tests.support.processes import Served, eventually, free_port
 
-CONNECTIONS = 32
+DELAY_SECONDS = 0.002
+OWN_RULE = """package esclusa.rules.tool.orders
+
+deny contains {"code": "test_order", "message": "That order is not real."} if {
+	startswith(input.call.arguments.order_id, "TEST-")
+}
+"""
+"""No two calls have the same order, so OPA must be asked about each."""
+EACH_RETAIL_RUN_ONCE = Plan(2, {"requests": 14}, {"requests": 64}, {"requests": 6})
 
 
-class Measured(NamedTuple):
-    busy: Load
-    alone: Load
-    megabytes: float
-    answered: int
+class Row(NamedTuple):
+    on_postgresql: bool = False
+    own_rule: bool = False
+    retail: bool = False
+    replicas_afar: int = 0
+    """So many gateways, a delay away from the database, with a tenant's budget on every call."""
 
 
-def measure(target: Target, seconds: float) -> Measured:
-    warm_up = load(target, connections=CONNECTIONS, seconds=seconds / 4)
-    busy = load(target, connections=CONNECTIONS, seconds=seconds)
-    alone = load(target, connections=1, seconds=seconds / 2)
-    loads = (warm_up, busy, alone)
-    assert all(each.as_expected == each.statuses.total() for each in loads), loads[1].statuses
-    return Measured(busy, alone, refunds.megabytes(target.pid), sum(e.as_expected for e in loads))
+ROWS = {
+    "sqlite": Row(),
+    "sqlite-own-rule": Row(own_rule=True),
+    "sqlite-retail": Row(retail=True),
+    "postgresql": Row(on_postgresql=True),
+    "postgresql-own-rule": Row(on_postgresql=True, own_rule=True),
+    "postgresql-retail": Row(on_postgresql=True, retail=True),
+    "delay-one-replica": Row(on_postgresql=True, replicas_afar=1),
+    "delay-two-replicas": Row(on_postgresql=True, replicas_afar=2),
+}
+BARE_OPA = "bare-opa"
 
 
 @contextmanager
@@ -56,14 +74,15 @@ def listening(port: int, *command) -> Iterator[int]:
             process.terminate()
 
 
-def echo(seconds: float) -> Measured:
+@contextmanager
+def echo() -> Iterator[Target]:
     options = f"benchmarks.echo:app --port {(port := free_port())} --log-level error".split()
     with listening(port, sys.executable, "-m", "uvicorn", *options, "--no-access-log") as pid:
-        url = f"http://127.0.0.1:{port}/evaluate"
-        return measure(Target(url, refunds.step, b"issue_refund", {}, pid), seconds)
+        yield Target(f"http://127.0.0.1:{port}/evaluate", refunds.step, b"issue_refund", {}, pid)
 
 
-def bare_opa(seconds: float) -> Measured:
+@contextmanager
+def bare_opa() -> Iterator[Target]:
     """The shipped tool rules, on the input that a gateway really gave them."""
     with gateway_with(refunds.manifest()) as served:
         run = served.api.run()
@@ -73,29 +92,43 @@ def bare_opa(seconds: float) -> Measured:
     rules = ["--ignore", "*_test.rego", SHIPPED.resolve()]
     with listening(port, find_opa(None), *options.split(), *rules) as pid:
         url = f"http://127.0.0.1:{port}/v1/data/esclusa/rules/tool"
-        return measure(Target(url, lambda _: body, b'"escalate":[]', {}, pid), seconds)
+        yield Target(url, lambda _: body, b'"escalate":[]', {}, pid)
 
 
-def esclusa(database: str, seconds: float, budgets: tuple = ()) -> Measured:
-    with gateway_with(refunds.manifest(budgets=budgets), database) as served:
-        measured = measure(refunds.target(served), seconds)
-    assert refunds.stored_decisions(database) == measured.answered
-    return measured
+def start_in(checkout: Path, command: list[str], env: dict, **options) -> subprocess.Popen:
+    command = [checkout.resolve() / ".venv/bin/python", *command[1:]]
+    return subprocess.Popen(command, cwd=checkout, env=env | {"PYTHONPATH": ""}, **options)
 
 
-def contenders(seconds: float, peer_environment: Path | None) -> Iterator[tuple[str, Measured]]:
-    yield "FastAPI echo", echo(seconds)
-    yield "Bare OPA", bare_opa(seconds)
-    shared = (refunds.TENANT_BUDGET,)
-    with scratch() as folder:
-        yield "Esclusa, SQLite", esclusa(f"sqlite:///{folder}/a.db", seconds)
-        yield "  with a tenant budget", esclusa(f"sqlite:///{folder}/b.db", seconds, shared)
-    with Postgres(durable=True) as postgres:
-        yield "Esclusa, PostgreSQL", esclusa(postgres.new_database(), seconds)
-        yield "  with a tenant budget", esclusa(postgres.new_database(), seconds, shared)
-    if peer_environment:
-        with peer(peer_environment) as target:
-            yield "Agent Control", measure(target, seconds)
+def retail_target(served: Served, data: Path) -> Target:
+    runs = cycle([retail.steps_of(recorded) for recorded in retail.read_runs(data)])
+
+    def conversation(number: int) -> list[str]:
+        run = {"runId": f"run-{number}", "userOrEvent": "user:42"}
+        return [json.dumps(run | step) for step in next(runs)]
+
+    return refunds.target(served)._replace(body=conversation)
+
+
+@contextmanager
+def esclusa(row: Row, start, postgres: Postgres, data: Path | None) -> Iterator[Contender]:
+    manifest = refunds.manifest(budgets=(refunds.TENANT_BUDGET,) if row.replicas_afar else ())
+    if row.retail:
+        manifest = retail.manifest_for(data) | {"agents": {"support": {"tools": ["*"]}}}
+    rules = {"orders": OWN_RULE} if row.own_rule else {}
+    with scratch() as folder, ExitStack() as stack:
+        policies = policy_directory(folder / "policy", json.dumps(manifest), **rules)
+        database = postgres.new_database() if row.on_postgresql else f"sqlite:///{folder}/db"
+        url, round_trips = database, None
+        if row.replicas_afar:
+            port, round_trips = stack.enter_context(relay(postgres.port, DELAY_SECONDS))
+            url = database.replace(f":{postgres.port}/", f":{port}/")
+        gateways = [Served(url, policies, start=start) for _ in range(row.replicas_afar or 1)]
+        first, *others = map(stack.enter_context, gateways)
+        target = retail_target(first, data) if row.retail else refunds.target(first)
+        target = target._replace(replicas=tuple(f"{each.url}/evaluate" for each in others))
+        yield (contender := Contender(target, [g.process.pid for g in gateways], round_trips))
+        assert row.retail or refunds.stored_decisions(database) == contender.answered
 
 
 def fsync_milliseconds() -> float:
@@ -107,23 +140,70 @@ def fsync_milliseconds() -> float:
     return statistics.median(times) * 1000
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=8)
+def show(name: str, it: Contender, echo: Contender, baseline: Contender | None = None) -> None:
+    busy, alone = it.busy, it.alone.milliseconds(50)
+    figures = [
+        f"{busy.rate:.0f}",
+        baseline and f"{busy.rate / baseline.busy.rate:.2f}",
+        f"{busy.rate / echo.busy.rate:.3f}",
+        f"{busy.milliseconds(50):.1f}",
+        f"{busy.milliseconds(99):.1f}",
+        f"{it.busy_processor_seconds / busy.as_expected * 1000:.2f}",
+        f"{alone:.2f}",
+        baseline and f"{alone / baseline.alone.milliseconds(50):.2f}",
+        it.round_trips and f"{it.trips_alone / it.alone.as_expected:.1f}",
+        f"{it.megabytes:.0f}",
+    ]
+    print_line(name, figures)
+
+
+def print_line(name: str, cells: list[str | None]) -> None:
+    print(f"{name:20}", *(f"{cell or '':>8}" for cell in cells), flush=True)
+
+
+def options_given() -> argparse.Namespace:
+    parser, known = argparse.ArgumentParser(description=__doc__), [*ROWS, BARE_OPA]
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(known))
+    parser.add_argument("--seconds", type=float, default=4, help="of load, for each server")
+    parser.add_argument("--baseline", type=Path, metavar="DIR", help="a checkout, installed")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="holds the retail runs")
     parser.add_argument("--peer", type=Path, metavar="VENV", help="see benchmarks/peer.py")
     options = parser.parse_args()
-    rows = list(contenders(options.seconds, options.peer))
-    echo_rate, last_rate = rows[0][1].busy.rate, rows[-1][1].busy.rate
-    print(" " * 24, "a second  of echo  x peer  p50 ms  p99 ms   alone    MB")
-    for name, (busy, alone, megabytes, _) in rows:
-        times_peer = f"{busy.rate / last_rate:.1f}" if options.peer else "-"
-        print(
-            f"{name:24}{busy.rate:9.0f}{busy.rate / echo_rate:9.3f}{times_peer:>8}"
-            f"{busy.milliseconds(50):8.1f}{busy.milliseconds(99):8.1f}"
-            f"{alone.milliseconds(50):8.2f}{megabytes:6.0f}"
-        )
+    possible = [name for name in known if options.data or "retail" not in name]
+    if wrong := [name for name in options.rows if name not in possible]:
+        parser.error(f"{wrong[0]} {'needs --data' if wrong[0] in known else 'is not a row'}")
+    if options.baseline and not (options.baseline / ".venv/bin/python").exists():
+        parser.error(f"run `make install` in {options.baseline} first")
+    options.rows = options.rows or possible
+    return options
+
+
+def main() -> None:
+    options = options_given()
+    plan, starts = Plan.timed(options.seconds), [subprocess.Popen]
+    starts += [partial(start_in, options.baseline)] if options.baseline else []
+    others = {BARE_OPA: bare_opa} if BARE_OPA in options.rows else {}
+    others |= {"peer": partial(peer, options.peer)} if options.peer else {}
+    columns = "a second|x base|of echo|p50 ms|p99 ms|CPU ms|alone ms|x base|trips|MB"
+    print_line("", columns.split("|"))
+    with echo() as target, Postgres(durable=True) as postgres:
+        contest([yardstick := Contender(target, [target.pid])], plan)
+        show("echo", yardstick, yardstick)
+        for name, row in ((name, ROWS[name]) for name in options.rows if name in ROWS):
+            with ExitStack() as stack:
+                sides = [
+                    stack.enter_context(esclusa(row, s, postgres, options.data)) for s in starts
+                ]
+                contest(sides, EACH_RETAIL_RUN_ONCE if row.retail else plan)
+            show(name, sides[0], yardstick, *sides[1:])
+            for baseline in sides[1:]:
+                show("  baseline", baseline, yardstick)
+    for name, server in others.items():
+        with server() as target:
+            contest([other := Contender(target, [target.pid])], plan)
+        show(name, other, yardstick)
     print(f"One durable write takes this disk {fsync_milliseconds():.2f} ms.")
-    print("Every decision that Esclusa answered was found in its store.")
+    print("Every refund that Esclusa answered was found in its store.")
 
 
 if __name__ == "__main__":
