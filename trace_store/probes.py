@@ -19,6 +19,7 @@ QUERIES = {
     "run": f"SELECT state FROM runs WHERE {_RUN}",
     "run_seq": f"SELECT CAST(seq AS TEXT) FROM runs WHERE {_RUN}",
     "hash": f"SELECT hash FROM events WHERE {_RUN} AND seq = {_SEQ}",
+    "event": f"SELECT {_EVENT} FROM events e WHERE {_RUN} AND seq = {_SEQ}",
     "call": f"""SELECT state || '\t' || {_EVENT} FROM calls JOIN events e
         USING (tenant_id, run_id, seq) WHERE {_RUN} AND call_id = {{2}}""",
     "claim": "SELECT state FROM claims WHERE tenant_id = {0} AND claim = {1}",

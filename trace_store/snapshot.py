@@ -8,6 +8,7 @@ from decimal import Decimal
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import EXACT, Leeway
 from control_plane.domain.chain import FORMAT, Event
+from control_plane.domain.conversation import Place
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger, Needs, evidence_in
 from control_plane.domain.limits import TooHeavy
@@ -113,6 +114,14 @@ class Snapshot:
 
     async def evidence_after(self, seq: int, small: int) -> list[Evidence]:
         return await self._evidence([("evidence_after", *self._run, str(seq))], small)
+
+    async def read_messages(self, places: Iterable[Place | None], small: int) -> None:
+        sizes = {place.seq: place.size for place in places if place}
+        if self._only_small and sum(sizes.values()) > small:
+            raise TooHeavy
+        found = await self._look([("event", *self._run, str(seq)) for seq in sizes])
+        for event in map(self._event, found.values()):
+            self.ledger.said[(*self._run, event.seq)] = event.body.said if event.body else []
 
     async def has_event(self, seq: int, digest: str) -> bool:
         """One that was seen before can be gone, after a restore."""

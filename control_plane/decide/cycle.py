@@ -126,7 +126,11 @@ class Cycle:
         if self._prepared and self._prepared.context.policy is policy:
             return self._prepared
         step, lane = self._step, self._lane
-        if lane.is_quick and len(proposals_in(step)) + len(step.tool_results) > _FEW_PROPOSALS:
+        heard = step.said if policy.names["message"] else ()
+        if (
+            lane.is_quick
+            and len([*proposals_in(step), *step.tool_results, *heard]) > _FEW_PROPOSALS
+        ):
             raise TooHeavy
         self._prepared = prepare(
             step,
@@ -174,6 +178,10 @@ class Cycle:
         if cited := [source for case in prepared.cases for source in case.cites(run)]:
             for item in await snapshot.evidence_from(cited, _LITTLE_TO_CITE):
                 snapshot.ledger.evidence[(*run.key, item.seq)] = item
+        if (turns := run.conversation) and prepared.reads_messages:
+            await snapshot.read_messages(
+                [turns.user, turns.answered, turns.assistant], _LITTLE_TO_CITE
+            )
         if any(case.traces for case in prepared.cases):
             snapshot.ledger.tracers[run.key] = await self._tracer(snapshot, run)
 

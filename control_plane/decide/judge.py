@@ -76,8 +76,8 @@ def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
         sent = prepared.identity.setting
         if any(value != getattr(run.setting, name) for name, value in sent.items()):
             journal.record(RunChanged(setting=run.setting.model_copy(update=sent)))
-        if prepared.messages:
-            journal.record(prepared.messages)
+        for messages in prepared.messages:
+            reasons += yield from observations.record_messages(journal, prepared.context, messages)
     for result in prepared.results:
         reasons += yield from observations.record_result(journal, prepared.context, result)
     if prepared.step.usage:

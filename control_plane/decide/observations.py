@@ -1,4 +1,4 @@
-"""What a step reports: results, usage and the user's messages. They are recorded first."""
+"""What a step reports: messages, results and usage. They are recorded first."""
 
 import json
 from collections.abc import Sequence
@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
-from control_plane.decide import verdicts
+from control_plane.decide import remembering, verdicts
 from control_plane.decide.ruling import storable_reason
-from control_plane.decide.stops import blocks_at
 from control_plane.domain import json_text, tripwires
 from control_plane.domain.budgets import charges_for
-from control_plane.domain.decisions import Reason, denial
+from control_plane.domain.decisions import Reason
 from control_plane.domain.errors import Conflict
 from control_plane.domain.events import MessagesReceived, ResultReported, UsageReported
 from control_plane.domain.journal import Journal
 from control_plane.domain.model import Json
 from control_plane.domain.state import Call
-from control_plane.domain.step import ResultStatus, ToolResult, Usage
+from control_plane.domain.step import Message, ResultStatus, ToolResult, Usage
 from control_plane.domain.text import clip
 from control_plane.proposals.context import Context
 from control_plane.proposals.run_input import run_facts
@@ -43,10 +42,33 @@ class Reported:
         return cls(call_id, result.status, output, sensitive, failure)
 
 
-def received(messages: Sequence[str], context: Context) -> MessagesReceived | None:
-    if not (masked := [context.masker.text(message) for message in messages]):
-        return None
-    return MessagesReceived(messages=masked, sensitive=any(map(context.holds_sensitive, masked)))
+def received(said: Sequence[Message], context: Context) -> list[MessagesReceived]:
+    """In one event, unless rules are asked about each message."""
+    each = [[message] for message in said] if context.policy.names["message"] else [said]
+    return [_received(messages, context) for messages in each if messages]
+
+
+def _received(messages: Sequence[Message], context: Context) -> MessagesReceived:
+    masked = [context.masker.text(message.content) for message in messages]
+    roles = [message.role for message in messages]
+    return MessagesReceived(
+        messages=masked,
+        roles=roles if "assistant" in roles else None,
+        sensitive=any(map(context.holds_sensitive, masked)),
+    )
+
+
+def record_messages(
+    journal: Journal, context: Context, messages: MessagesReceived
+) -> verdicts.Asking[list[Reason]]:
+    """The rules see the run as the message leaves it. What they say is returned."""
+    found = verdicts.Findings()
+    if context.policy.names["message"]:
+        [message], heard = messages.said, journal.rehearsal()
+        heard.record(messages)
+        found = yield from remembering.of_message(heard, context, message)
+    journal.record(messages.model_copy(update={"remembered": found.remembered or None}))
+    return [storable_reason(reason, context.masker) for reason in found.reasons]
 
 
 def require_allowed_calls(journal: Journal, results: Sequence[Reported]) -> None:
@@ -74,7 +96,8 @@ def record_result(
     if not is_taken:
         found.reasons.append(_ignored(call, "already has a final result, which stands"))
     elif context.policy.names["result"]:
-        found = yield from _remember(journal, context, call, result)
+        input = _result_input(journal, context, call, result)
+        found = yield from remembering.ask(journal, context, "result", input)
     if is_doubted := is_taken and call.doubts(result.failure):
         doubt = (
             "failed just as the call before it did, so it is not yet taken to have had no effect"
@@ -104,13 +127,8 @@ def _ignored(call: Call, why: str) -> Reason:
     return Reason(policy="core.results", code="result_ignored", effect="flag", message=message)
 
 
-def _remember(
-    journal: Journal, context: Context, call: Call, result: Reported
-) -> verdicts.Asking[verdicts.Findings]:
-    board, policy = journal.switches, context.policy
-    if blocked := blocks_at(board, policy, "result"):
-        return verdicts.Findings(blocked)
-    input = ResultInput(
+def _result_input(journal: Journal, context: Context, call: Call, result: Reported) -> ResultInput:
+    return ResultInput(
         now=journal.now,
         run=run_facts(journal),
         call=CallFacts(
@@ -126,22 +144,3 @@ def _remember(
             trusted=call.trusted,
         ),
     )
-    found = yield from verdicts.ask(policy, policy.names["result"], board, input.to_json())
-    found.remembered = context.masker.value(found.remembered)
-    if found.remembered and (problem := _no_room(journal, context, found)):
-        message = f"The run's facts would {problem}, so nothing was remembered. Start a new run."
-        full = policy.weighed(denial("facts", "policy_error", message), *found.remembering)
-        return verdicts.Findings([*found.reasons, full])
-    return found
-
-
-def _no_room(journal: Journal, context: Context, found: verdicts.Findings) -> str | None:
-    """Nothing is ever evicted: a rule that counted on the lost fact would quietly change."""
-    limits = context.limits
-    facts = journal.run.facts | found.remembered
-    size = len(json.dumps(facts, ensure_ascii=False, separators=(",", ":")).encode())
-    if size > limits.max_facts_bytes:
-        return f"pass their limit of {limits.max_facts_bytes} bytes"
-    if json_text.deeper_than(found.remembered, limits.max_depth + 1):
-        return f"be nested more than {limits.max_depth} levels deep"
-    return None

@@ -35,7 +35,7 @@ class Prepared:
     step: Step
     context: Context
     identity: Identity
-    messages: MessagesReceived | None
+    messages: list[MessagesReceived]
     results: list[Reported]
     cases: list[Case]
     trace_id: str | None
@@ -50,7 +50,12 @@ class Prepared:
     @property
     def only_reports(self) -> bool:
         """It tells of work already done, which no switch may keep off the record."""
-        return bool(self.results or self.step.usage) and not (self.cases or self.messages)
+        said = {message.role for event in self.messages for message in event.said}
+        return bool(self.results or self.step.usage or said) and not (self.cases or "user" in said)
+
+    @property
+    def reads_messages(self) -> bool:
+        return self.context.policy.reads_messages or any(case.confirms for case in self.cases)
 
     def needs(self, ledger: Ledger, now: datetime) -> Needs:
         """As far as can be told: once `ledger` holds the run and its calls, there may be more."""
@@ -63,6 +68,9 @@ class Prepared:
             tripwires=[],
             approvals=[case.action for case in self.cases] if run and run.has_approvals else [],
         )
+        if manifest.undoing_tools:  # a late result must not touch the write granted in its place
+            calls = (ledger.calls.get((*self.run, result.call_id)) for result in self.results)
+            needs.claims += (call.claim for call in calls if call and call.claim)
         counted = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
         shared = [b for b in manifest.budgets if b.is_shared and b.counter in counted]
         if shared or manifest.tripwires:
@@ -96,12 +104,13 @@ def prepare(
 
     A step that is rebuilt `from_record` was masked before it was stored.
     """
-    proposals = proposals_in(step)
+    proposals, said = proposals_in(step), step.said
     _require_within(limits, proposals=len(proposals), results=len(step.tool_results))
     masker: Masker = AlreadyMasked()
     mask_name, new_marks = masker.text, []
     if not from_record:
-        content = [step.goal, *step.user_messages, *(result.output for result in step.tool_results)]
+        content = [step.goal, *(message.content for message in said)]
+        content += [result.output for result in step.tool_results]
         content += [kind.free_text(proposal) for kind, proposal in proposals]
         mask_name = Masker(digest.fingerprint).text
         masker = Masker.of(content, fingerprint=digest.fingerprint)
@@ -129,7 +138,7 @@ def prepare(
     )
     cases = [kind(context, proposal) for kind, proposal in proposals]
     results = [Reported.of(result, context) for result in step.tool_results]
-    messages = received(step.user_messages, context)
+    messages = received(said, context)
     return Prepared(
         step,
         context,

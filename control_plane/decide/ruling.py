@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from control_plane.decide import verdicts
+from control_plane.decide import remembering, verdicts
 from control_plane.decide.stops import switches_on
 from control_plane.detect.sensitive.masking import Masker
 from control_plane.domain import approvals, tripwires
 from control_plane.domain.approvals import Approval, Settlement
 from control_plane.domain.budgets import Charge, Overrun, charges_for
+from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import (
     HELD_BACK,
     Check,
@@ -22,6 +23,7 @@ from control_plane.domain.decisions import (
 )
 from control_plane.domain.events import ApprovalEnded, ApprovalRequested, ProposalChecked
 from control_plane.domain.journal import Journal
+from control_plane.domain.model import JsonObject
 from control_plane.domain.switches import Switch
 from control_plane.domain.text import clip
 from control_plane.proposals.case import Case, Veto
@@ -41,6 +43,7 @@ class Ruling:
     original: Original | None = None
     overruns: list[Overrun] | None = None
     """Absent if Rego was not asked."""
+    remembered: JsonObject | None = None
 
 
 Rule = Callable[[Journal, Case], verdicts.Asking[Ruling]]
@@ -56,7 +59,12 @@ def rule(journal: Journal, case: Case) -> verdicts.Asking[Ruling]:
     input = case.input(journal, policy.manifest.agents[journal.run.agent], over)
     found = yield from verdicts.ask(policy, names, board, input.to_json())
     killed = map(_no_evidence, board.stopping("source", *case.cites(journal.run)))
-    return Ruling([*found.reasons, *case.backstop(found.reasons), *killed], overruns=over)
+    reasons = [*found.reasons, *case.backstop(found.reasons), *killed]
+    if case.says is None or decide(reasons) == "deny":
+        return Ruling(reasons, overruns=over)
+    message = Said(role="assistant", content=case.says)
+    heard = yield from remembering.of_message(journal, case.context, message)
+    return Ruling(reasons + heard.reasons, overruns=over, remembered=heard.remembered or None)
 
 
 def _no_evidence(switch: Switch) -> Reason:
@@ -85,6 +93,7 @@ def record(journal: Journal, case: Case, ruling: Ruling, hold_back: bool = False
         charges=_charges(journal, case, check),
         overruns=ruling.overruns,
         names_call=case.call_id is not None and decision == "allow",
+        remembered=ruling.remembered if decision == "allow" else None,
     )
     for ended in settlement.used:
         journal.record(ApprovalEnded(approval_id=ended.id, status="used"))

@@ -1,7 +1,7 @@
 """Where a value came from: the user, a trusted output, untrusted content, or the model alone."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -119,6 +119,18 @@ class _Witness:
             if any(map(self._asked.holds, (echo, echo._replace(number=number_in(folded))))):
                 return False
         return True
+
+
+def unshown(values: Mapping[str, Json], text: str) -> list[str]:
+    """The names of those that a reader of the text did not see whole. Case is no difference."""
+    shown = Searchable.read([text.casefold()] if values else ())
+
+    def is_shown(leaf: Json) -> bool:
+        return leaf == "" or shown.holds(
+            _sought(leaf.casefold() if isinstance(leaf, str) else leaf)
+        )
+
+    return [name for name, value in values.items() if not all(map(is_shown, _steering(value)))]
 
 
 def _sought(leaf: Json) -> Sought:

@@ -13,8 +13,15 @@ Decision = Literal["allow", "deny", "escalate"]
 Stop = Literal["deny", "escalate"]
 Effect = Literal[Stop, "flag"]
 Checkpoint = Literal["retrieval", "tool", "memory", "final_answer"]
-Boundary = Literal[Checkpoint, "result"]
-BOUNDARIES: tuple[Boundary, ...] = ("retrieval", "tool", "result", "memory", "final_answer")
+Boundary = Literal[Checkpoint, "message", "result"]
+BOUNDARIES: tuple[Boundary, ...] = (
+    "message",
+    "retrieval",
+    "tool",
+    "result",
+    "memory",
+    "final_answer",
+)
 """In the order in which a run meets them."""
 Freshness = Literal["current", "stale", "unknown"]
 Ending = Literal["completed", "refused", "policy_blocked", "evidence_missing", "failed"]
@@ -114,7 +121,7 @@ class Evaluation(Record):
     policy_version: str
     checks: list[Check]
     reasons: list[Reason] = []
-    """Faults of the whole step, and flags raised by its results."""
+    """Faults of the whole step, and flags raised by its messages and results."""
     replayed: bool = False
     """This repeats an earlier reply, found by the `Idempotency-Key` header."""
 

@@ -1,7 +1,9 @@
 """A write is not granted twice, and a `callId` names one open call."""
 
+from collections.abc import Iterable
+
 from control_plane.domain.decisions import Reason, denial
-from control_plane.domain.state import Call, Claim
+from control_plane.domain.state import Call, Claim, Run
 from control_plane.domain.text import clip
 
 
@@ -12,9 +14,17 @@ def id_conflict(other: Call) -> Reason:
 
 def original(resent: Call | None, holder: Claim | None) -> Claim | None:
     """The granted write that this one would repeat. Only a certain failure clears the way."""
+    if holder and resent and holder.run_id == resent.run_id and holder.seq > resent.seq:
+        return holder  # that call was undone, and its write granted again
     if resent and resent.allowed_at and resent.result != "failed":
         return resent.as_claim
     return holder
+
+
+def is_undone(write: Claim, run: Run, undone_by: Iterable[str]) -> bool:
+    """A write that is still running, or was granted after the undoing call, still stands."""
+    undos = run.undos or {}
+    return write.result != "pending" and any(undos.get(name, 0) > write.seq for name in undone_by)
 
 
 def repeat_of(write: Claim, action: str) -> Reason:

@@ -6,12 +6,13 @@ from typing import ClassVar, Literal
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import Charge, Overrun
+from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import Check, Decision, Ending, Freshness, Outcome, Reason
 from control_plane.domain.keys import Key
 from control_plane.domain.manifest import Authority
 from control_plane.domain.model import Json, JsonObject, Maybe, Record
 from control_plane.domain.state import Run, RunKey, SecretMark, Setting
-from control_plane.domain.step import ResultStatus
+from control_plane.domain.step import ResultStatus, Speaker
 from control_plane.domain.switches import Switch
 
 PAYLOADS: dict[str, type["Payload"]] = {}
@@ -19,6 +20,11 @@ PAYLOADS: dict[str, type["Payload"]] = {}
 
 class Payload(Record):
     type: ClassVar[str]
+
+    @property
+    def said(self) -> list[Said]:
+        """What it adds to the conversation."""
+        return []
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: object) -> None:
@@ -45,7 +51,15 @@ class RunChanged(Payload):
 class MessagesReceived(Payload):
     type = "messages.received"
     messages: list[str]
+    roles: Maybe[list[Speaker]] = None
+    """Absent if all are the user's."""
     sensitive: bool = False
+    remembered: Maybe[JsonObject] = None
+
+    @property
+    def said(self) -> list[Said]:
+        roles = self.roles or ["user"] * len(self.messages)
+        return [Said(role=r, content=text) for r, text in zip(roles, self.messages, strict=True)]
 
 
 class ResultReported(Payload):
@@ -86,6 +100,10 @@ class Derived(Record):
     """The model's score for each claim of an answer, so that a replay needs no model."""
     freshness: Maybe[Freshness] = None
     citation_required: Maybe[bool] = None
+    confirms: Maybe[bool] = None
+    """The call needs the user's yes, and an allow uses that up."""
+    undoes: Maybe[bool] = None
+    """Its tool is in another's `undoneBy`."""
 
 
 class ProposalChecked(Payload):
@@ -101,6 +119,13 @@ class ProposalChecked(Payload):
     """As Rego was told them. Absent if the core ruled without asking Rego."""
     names_call: bool = False
     """Its `callId` now stands for this call."""
+    remembered: Maybe[JsonObject] = None
+    """What the rules on messages kept of an allowed answer."""
+
+    @property
+    def said(self) -> list[Said]:
+        is_answer = (self.check.boundary, self.check.decision) == ("final_answer", "allow")
+        return [Said(role="assistant", content=self.proposal["text"])] if is_answer else []
 
 
 class StepDecided(Payload):

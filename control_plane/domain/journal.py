@@ -6,6 +6,7 @@ from datetime import datetime
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.chain import link
+from control_plane.domain.conversation import Place
 from control_plane.domain.events import Payload
 from control_plane.domain.ledger import Ledger
 from control_plane.domain.state import Call, Evidence, Run, RunKey
@@ -30,6 +31,11 @@ class Journal:
 
     def call(self, call_id: str) -> Call | None:
         return self.ledger.calls.get((*self.key, call_id))
+
+    def text_at(self, place: Place | None) -> str | None:
+        """That of a message, if it was loaded."""
+        said = place and self.ledger.said.get((*self.key, place.seq))
+        return said[place.nth].content if place and said else None
 
     def evidence(self) -> list[Evidence]:
         """What was loaded of the run's evidence. A killed source is evidence no more."""

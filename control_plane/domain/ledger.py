@@ -15,8 +15,9 @@ from control_plane.domain import events as e
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import EXACT, Bucket, Charge, Leeway
 from control_plane.domain.chain import Event
+from control_plane.domain.conversation import Conversation, Place, Said
 from control_plane.domain.decisions import Outcome
-from control_plane.domain.model import Json
+from control_plane.domain.model import Json, JsonObject
 from control_plane.domain.state import Call, Claim, Evidence, Run, RunKey, Seen, Wait
 from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE
 from control_plane.domain.switches import Switch, SwitchKey
@@ -49,6 +50,8 @@ class Ledger:
     claims: MutableMapping[tuple[str, str], Claim | None] = field(default_factory=dict)
     """By tenant and digest. `None` is one that was given up."""
     evidence: dict[tuple[str, str, int], Evidence] = field(default_factory=dict)
+    said: dict[tuple[str, str, int], list[Said]] = field(default_factory=dict)
+    """By event."""
     approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)
     counters: dict[Bucket, Decimal] = field(default_factory=dict)
     switches: dict[SwitchKey, Switch] = field(default_factory=dict)
@@ -115,6 +118,7 @@ def granted_by(event: Event, body: e.ProposalChecked) -> Call:
         trusted=bool(body.derived.trusted),
         trusted_fields=body.derived.trusted_fields or [],
         charges=body.charges if allowed else [],
+        undoes=body.derived.undoes,
     )
 
 
@@ -138,8 +142,7 @@ class _Fold:
             case e.RunChanged():
                 self.changes["setting"] = body.setting
             case e.MessagesReceived():
-                self._admit(USER_SOURCE, "\n".join(body.messages), trusted=True)
-                self._see(untrusted=False, sensitive=body.sensitive)
+                self._messages(body)
             case e.UsageReported():
                 self._spend(body.charges)
             case e.ResultReported(ignored=False):
@@ -169,9 +172,32 @@ class _Fold:
         if outcome.status in ("evidence_missing", "completed"):
             self.changes["lacks_evidence"] = outcome.status == "evidence_missing"
 
+    def _messages(self, body: e.MessagesReceived) -> None:
+        said = body.said
+        if of_user := [message.content for message in said if message.role == "user"]:
+            self._admit(USER_SOURCE, "\n".join(of_user), trusted=True)
+        self._see(untrusted=False, sensitive=body.sensitive)
+        self._hear(said, body.remembered)
+
+    def _hear(self, said: list[Said], remembered: JsonObject | None) -> None:
+        conversation, event = self.run.conversation or Conversation(), self.event
+        for nth, message in enumerate(said):
+            if message.role == "user" or message.content.strip():  # a bare tool call says nothing
+                place = Place(event.seq, nth, len(event.payload or ""))
+                conversation = conversation.after(message.role, place)
+        self.ledger.said[(*self.run.key, event.seq)] = said
+        self.changes["conversation"] = conversation
+        self._remember(remembered)
+
+    def _remember(self, facts: JsonObject | None) -> None:
+        if facts:
+            self.changes["facts"] = {**self.run.facts, **facts}
+
     def _check(self, body: e.ProposalChecked) -> None:
         check = body.check
         self._spend(body.charges)
+        if said := body.said:
+            self._hear(said, body.remembered)
         if body.names_call:
             self._grant(body)
         if check.boundary == "retrieval" and check.decision == "allow":
@@ -188,6 +214,8 @@ class _Fold:
         if earlier and earlier.has_failed and body.derived.authority in ("write", "execute"):
             call = call.model_copy(update={"follows_failure": True, "failure": earlier.failure})
         self._store_call(call)
+        if body.derived.confirms and call.allowed_at and self.run.conversation:
+            self.changes["conversation"] = self.run.conversation.serving(call.action)
 
     def _result(self, body: e.ResultReported) -> None:
         call = self.ledger.calls[(*self.run.key, body.call_id)]
@@ -202,15 +230,23 @@ class _Fold:
                 include={"trusted", "trusted_fields", "arguments"}, by_alias=False
             )
             self._admit(OUTPUT_PREFIX + call.call_id, body.output, call, **origin)
+            if call.undoes:
+                self._undo(call)
         # The model reads an error as it reads any output.
         self._see(untrusted=not call.trusted, sensitive=body.sensitive)
         self._store_call(call.model_copy(update=changes))
-        if body.remembered:
-            self.changes["facts"] = {**self.run.facts, **body.remembered}
+        self._remember(body.remembered)
+
+    def _undo(self, call: Call) -> None:
+        undos = self.changes["undos"] = dict(self.run.undos or {})
+        for name in (call.name, *([f"{call.name}.{call.operation}"] if call.operation else ())):
+            undos[name] = max(undos.get(name, 0), call.seq)
 
     def _store_call(self, call: Call) -> None:
         self.ledger.calls[call.tenant_id, call.run_id, call.call_id] = call
-        if call.claim:
+        holder = self.ledger.claims.get((call.tenant_id, call.claim or ""))
+        was_undone = holder and holder.run_id == call.run_id and holder.seq > call.seq
+        if call.claim and not was_undone:
             claim = None if call.result == "failed" else call.as_claim
             self.ledger.claims[call.tenant_id, call.claim] = claim
 

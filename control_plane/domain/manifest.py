@@ -1,16 +1,18 @@
 """`esclusa.yaml`: the agents, tools, sources, budgets and tripwires of a policy version."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from control_plane.domain.globs import Globs, matches
 from control_plane.domain.memory_policy import MemoryPolicy
-from control_plane.domain.model import Json, JsonObject, Written
+from control_plane.domain.model import Json, JsonObject, Maybe, Written
 from control_plane.domain.text import Name
 from control_plane.domain.times import Duration
 
@@ -61,6 +63,11 @@ class TrustedFields(Written):
     """Dotted paths such as `from` or `items.id`. Lists are looked through, and `*` is any key."""
 
 
+class Confirm(Written):
+    arguments: list[Name] = []
+    """The assistant must have shown the value of each."""
+
+
 class _ToolRules(Written):
     description: str | None = None
     """Shown to whoever approves a call."""
@@ -78,6 +85,13 @@ class _ToolRules(Written):
     """The same arguments again are no duplicate, as for a shell."""
     rollback: str | None = None
     """How to undo a call. It goes into the trace."""
+    # An approval binds to a digest of these rules, so a newer setting is left out while unset.
+    confirm: Maybe[Confirm] = None
+    """The user's last message must agree to the call."""
+    ignore_arguments: Maybe[list[Name]] = None
+    """Calls that differ only in these are the same call, for approvals and duplicates."""
+    undone_by: Maybe[list[Name]] = None
+    """After a successful call of one of these, the same arguments are a new write."""
 
 
 class Operation(_ToolRules):
@@ -190,6 +204,12 @@ class Manifest(Written):
         # On a tie the plain name beats the pattern; past that, the order in the file never counts.
         best = max(matching, key=lambda p: (len(p), -p.count("*"), p), default=None)
         return None if best is None else self.sources[best]
+
+    @cached_property
+    def undoing_tools(self) -> set[str]:
+        operations = (t.operations.values.values() for t in self.tools.values() if t.operations)
+        rules: Iterable[_ToolRules] = chain(self.tools.values(), *operations)
+        return {name for each in rules for name in each.undone_by or ()}
 
     @cached_property
     def tool_names(self) -> list[str]:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from control_plane.domain.budgets import ORIGIN, Bucket, Charge, window_seconds
+from control_plane.domain.conversation import Conversation
 from control_plane.domain.decisions import RUNNING, Original, Outcome
 from control_plane.domain.manifest import Route
 from control_plane.domain.model import Json, JsonObject, Maybe, Record
@@ -86,6 +87,9 @@ class Run(Record):
     """What the latest step to admit any admitted, in order: the meaning of `[1]` in an answer."""
     numbered_in_step: int = 0
     secret_marks: Maybe[list[SecretMark]] = None
+    conversation: Maybe[Conversation] = None
+    undos: Maybe[dict[str, int]] = None
+    """For each tool that undoes others, the event that granted its latest successful call."""
 
     @property
     def key(self) -> RunKey:
@@ -117,6 +121,8 @@ class Claim(Original):
     """A granted write. While it stands, the same write is a duplicate; a failure gives it up."""
 
     action: str
+    seq: int
+    """Of the event that granted it."""
 
     @property
     def as_original(self) -> Original:
@@ -149,6 +155,7 @@ class Call(Record):
     trusted: bool = False
     trusted_fields: list[str] = []
     charges: list[Charge] = []
+    undoes: Maybe[bool] = None
 
     @property
     def is_settled(self) -> bool:
@@ -175,7 +182,11 @@ class Call(Record):
     @property
     def as_claim(self) -> Claim:
         return Claim(
-            run_id=self.run_id, call_id=self.call_id, result=self.result, action=self.action
+            run_id=self.run_id,
+            call_id=self.call_id,
+            result=self.result,
+            action=self.action,
+            seq=self.seq,
         )
 
 

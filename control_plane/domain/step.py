@@ -12,6 +12,7 @@ from control_plane.domain.text import CallId, Name, Text
 from control_plane.domain.times import Instant
 
 ResultStatus = Literal["success", "failed", "unknown"]
+Speaker = Literal["user", "assistant"]
 
 USER_SOURCE = "user"
 OUTPUT_PREFIX = "tool:"
@@ -21,6 +22,11 @@ def _addressable(run_id: str) -> str:
     if run_id in (".", ".."):
         raise ValueError("a URL cannot address this id; choose another")
     return run_id
+
+
+class Message(Written):
+    role: Speaker
+    content: Text
 
 
 class ToolResult(Written):
@@ -101,6 +107,9 @@ class Step(Written):
     """Grant nothing unless every proposal is allowed."""
 
     user_messages: list[Text] = []
+    """The short form of the user's `messages`. If both are sent, these come first."""
+    messages: list[Message] = []
+    """What was said since the last step, in order."""
     tool_results: list[ToolResult] = []
     usage: Usage | None = None
 
@@ -108,3 +117,10 @@ class Step(Written):
     tool_calls: list[ToolCall] = []
     memory_writes: list[MemoryWrite] = []
     final_answer: FinalAnswer | None = None
+
+    @property
+    def said(self) -> list[Message]:
+        return [
+            *(Message(role="user", content=text) for text in self.user_messages),
+            *self.messages,
+        ]

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from control_plane.domain.approvals import Approval
+from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import (
     Checkpoint,
     Classification,
@@ -81,9 +82,11 @@ class TracedStep(Record):
     decision: Decision
     policy_version: str
     key_id: str
+    messages: list[Said] = []
     user_messages: list[str]
+    """The user's among `messages`."""
     reasons: list[Reason]
-    """Faults of the whole step, and flags raised by its results."""
+    """Faults of the whole step, and flags raised by its messages and results."""
     trace_id: Maybe[str] = None
 
 

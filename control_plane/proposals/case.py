@@ -48,6 +48,10 @@ class Case(ABC):
     """What an allow would add to each counter."""
     traces = False
     """It asks where some of its values came from."""
+    confirms = False
+    """It needs the user's yes."""
+    says: str | None = None
+    """What it would tell the user, masked."""
     ran_out_of_time = False
     definition = ""
     """A digest of the manifest's entry. An approval binds to that too."""

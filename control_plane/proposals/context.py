@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,11 @@ from control_plane.domain.state import RunKey
 FindEntities = Callable[[str], Sequence[Span]]
 Entail = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 T = TypeVar("T")
+
+# By name, or with all of `input` or of `input.run`. A test that sets `input` reads nothing.
+_READS_MESSAGES = re.compile(
+    r"last(User|Assistant)Message|(?<!with )\binput\b(?!\.(?!run\b)|\.run\.)"
+)
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,10 @@ class Policy:
     @cached_property
     def reads_origins(self) -> bool:
         return "origins" in self.own_rego
+
+    @cached_property
+    def reads_messages(self) -> bool:
+        return bool(_READS_MESSAGES.search(self.own_rego))
 
 
 @dataclass(frozen=True)

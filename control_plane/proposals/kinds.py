@@ -8,7 +8,7 @@ from control_plane.proposals.answer import AnswerCase
 from control_plane.proposals.case import Case
 from control_plane.proposals.memory import MemoryCase
 from control_plane.proposals.retrieval import RetrievalCase
-from control_plane.proposals.run_input import Input
+from control_plane.proposals.run_input import Input, MessageInput
 from control_plane.proposals.tool import ToolCase
 from control_plane.proposals.tool_input import ResultInput
 
@@ -20,6 +20,7 @@ KINDS: dict[Checkpoint, type[Case]] = {
 
 INPUTS: dict[Boundary, type[Input]] = {
     **{kind.boundary: kind.rego_input for kind in KINDS.values()},
+    "message": MessageInput,
     "result": ResultInput,
 }
 

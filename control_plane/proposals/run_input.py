@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from control_plane.domain import budgets
 from control_plane.domain.budgets import Bucket, Leeway, Overrun
+from control_plane.domain.conversation import Said
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest, Route
 from control_plane.domain.model import JsonObject, Maybe, Number, Record
@@ -36,6 +37,9 @@ class RunFacts(Record):
     seen: Seen
     facts: JsonObject
     """What `remember` rules have written."""
+    last_user_message: Maybe[str] = None
+    last_assistant_message: Maybe[str] = None
+    """The one that the user's last message answered."""
 
 
 class Input(Record):
@@ -44,8 +48,13 @@ class Input(Record):
     run: RunFacts
 
 
+class MessageInput(Input):
+    message: Said
+
+
 def run_facts(journal: Journal) -> RunFacts:
     run = journal.run
+    turns = run.conversation
     totals = {name: budgets.as_number(total) for name, total in run.counters.items()}
     return RunFacts(
         id=run.run_id,
@@ -57,6 +66,8 @@ def run_facts(journal: Journal) -> RunFacts:
         counters={**_NOTHING_YET, **totals, "seconds": _age(journal)},
         seen=run.seen,
         facts=run.facts,
+        last_user_message=journal.text_at(turns and turns.user),
+        last_assistant_message=journal.text_at(turns and turns.answered),
         **vars(run.setting),
     )
 

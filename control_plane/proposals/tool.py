@@ -21,6 +21,7 @@ from control_plane.domain.trace import TracedCall
 from control_plane.domain.words import compact
 from control_plane.proposals.arguments import BadArguments, amounts_spent, read_arguments
 from control_plane.proposals.case import Case, Veto
+from control_plane.proposals.confirmation import confirmation_facts
 from control_plane.proposals.context import Context
 from control_plane.proposals.run_input import run_facts
 from control_plane.proposals.tool_input import CallFacts, ToolInput, tool_facts
@@ -45,6 +46,7 @@ class ToolCase(Case):
         self.bad_amount: Reason | None = None
         self.schema_errors: list[str] = []
         self.to_trace: JsonObject = {}
+        self.to_confirm: JsonObject = {}
 
         sent: JsonObject | str
         try:
@@ -54,8 +56,10 @@ class ToolCase(Case):
             sent = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
         mask = context.masker.known_value if sent is call.arguments else context.masker.value
         self.stored_arguments = mask(sent)
-        self.action = context.digest("tool", call.name, sent)
         self.use = context.manifest.tool_use(call.name, self.arguments)
+        if (ignored := self.use and self.use.rules.ignore_arguments) and not self.unreadable:
+            sent = {name: value for name, value in self.arguments.items() if name not in ignored}
+        self.action = context.digest("tool", call.name, sent)
         if self.use and not self.unreadable:
             self._apply(self.use.rules, call)
 
@@ -78,6 +82,9 @@ class ToolCase(Case):
         names = stored if context.policy.reads_origins else tool.trusted_arguments
         self.to_trace = {name: stored[name] for name in names if name in stored}
         self.traces = bool(self.to_trace)
+        if tool.confirm:
+            self.confirms = True
+            self.to_confirm = {n: stored[n] for n in tool.confirm.arguments if n in stored}
         if tool.has_effects and call.idempotency_key:
             self.claim = context.digest("keyed write", call.idempotency_key)
         elif tool.has_effects and not tool.repeatable:
@@ -107,9 +114,12 @@ class ToolCase(Case):
         if self.unreadable:
             return Veto([self.unreadable])
         holder = self.claim and journal.ledger.claims.get((journal.key.tenant_id, self.claim))
-        if self.use.rules.has_effects and (original := duplicates.original(resent, holder or None)):
-            return Veto([duplicates.repeat_of(original, self.action)], original.as_original)
-        return Veto()
+        tool = self.use.rules
+        original = duplicates.original(resent, holder or None) if tool.has_effects else None
+        undone_by = () if self.idempotency_key else tool.undone_by or ()
+        if original is None or duplicates.is_undone(original, journal.run, undone_by):
+            return Veto()
+        return Veto([duplicates.repeat_of(original, self.action)], original.as_original)
 
     def _unknown(self, agent: Agent) -> Reason:
         granted = [name for name in self.context.manifest.tool_names if name in agent.tool_grants]
@@ -153,6 +163,9 @@ class ToolCase(Case):
             origins=self._origins(journal),
             schema_errors=self.schema_errors,
             overruns=overruns,
+            confirmation=confirmation_facts(journal, self.action, self.to_confirm)
+            if self.confirms
+            else None,
         )
 
     def _origins(self, journal: Journal) -> dict[str, provenance.Origin]:
@@ -184,6 +197,8 @@ class ToolCase(Case):
             rollback=tool.rollback,
             trusted=tool.output == "trusted",
             trusted_fields=tool.output.trusted if isinstance(tool.output, TrustedFields) else None,
+            confirms=self.confirms or None,
+            undoes=not self.context.manifest.undoing_tools.isdisjoint(self.use.names) or None,
         )
 
     def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:

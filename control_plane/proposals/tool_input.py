@@ -5,6 +5,7 @@ from control_plane.domain.budgets import Overrun
 from control_plane.domain.manifest import Authority, Tool
 from control_plane.domain.model import Json, JsonObject, Maybe, Number, Record
 from control_plane.domain.step import ResultStatus
+from control_plane.proposals.confirmation import ConfirmationFacts
 from control_plane.proposals.run_input import Input
 
 
@@ -46,6 +47,8 @@ class ToolInput(Input):
     """Where each argument came from."""
     schema_errors: list[str]
     overruns: list[Overrun]
+    confirmation: Maybe[ConfirmationFacts] = None
+    """Only for a tool with `confirm`."""
 
 
 class ResultFacts(Record):

@@ -95,19 +95,20 @@ def _misspelt(module: Module, mentioned: set[str]) -> Iterator[Mistake]:
 def _misshapen(module: Module) -> Iterator[Mistake]:
     for rule in module.heads.keys() & OUTPUTS:
         for nth, head in enumerate(module.heads[rule]):
-            if problem := _head_problem(rule, head, after_the_call=module.package[2] == "result"):
+            if problem := _head_problem(rule, head, boundary=module.package[2]):
                 yield module.mistake(problem, at=rule, nth=nth)
 
 
-def _head_problem(rule: str, head: JsonObject, *, after_the_call: bool) -> str | None:
+def _head_problem(rule: str, head: JsonObject, *, boundary: str) -> str | None:
     is_set = len(head["ref"]) == 1 and "key" in head and "value" not in head
+    is_past = boundary in ("message", "result")
     if rule == "remember":
-        if not after_the_call:
-            return "remember works only at the result boundary, in esclusa.rules.result.<name>."
+        if not is_past:
+            return "remember works only at the result and message boundaries."
         if is_set or "args" in head:
             return "remember must be an object. Write `remember[key] := value if { ... }`."
-    elif after_the_call and rule != "flag":
-        return f"A result is too late to {rule}. Remember it, and {rule} at the tool boundary."
+    elif is_past and rule != "flag":
+        return f"A {boundary} is too late to {rule}. Remember it, and {rule} at the tool boundary."
     elif not is_set:
         example = f'{rule} contains {{"code": ..., "message": ...}} if {{ ... }}'
         return f"{rule} must be a set. Write `{example}`."

@@ -6,7 +6,7 @@ from typing import Self
 
 from control_plane.adapters.telemetry.timing import Lap, TimedJournal
 from control_plane.domain.decisions import Evaluation, Reason
-from control_plane.domain.events import MessagesReceived, ProposalChecked
+from control_plane.domain.events import ProposalChecked
 from control_plane.domain.manifest import Manifest
 from control_plane.domain.state import Run
 
@@ -29,9 +29,7 @@ class Decided:
         cls, reply: Evaluation, journal: TimedJournal, manifest: Manifest, seconds: float
     ) -> Self:
         bodies = (lap.body for lap in journal.laps)
-        messages = next(
-            (body.messages for body in bodies if isinstance(body, MessagesReceived)), []
-        )
+        messages = [said.content for body in bodies for said in body.said if said.role == "user"]
         tools = {check.subject for check in reply.checks if check.subject in manifest.tools}
         return cls(reply, journal.run, journal.rulings(len(reply.checks)), messages, tools, seconds)
 

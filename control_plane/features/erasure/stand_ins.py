@@ -64,11 +64,11 @@ def _stand_in(body: e.Payload) -> e.Payload:
         case e.RunChanged():
             return _with(body, setting=_setting(body.setting))
         case e.MessagesReceived():
-            return _with(body, messages=[ERASED] * len(body.messages))
+            return _with(body, messages=[ERASED] * len(body.messages), remembered=None)
         case e.ResultReported():
             return _with(body, output=None, remembered={})
         case e.ProposalChecked():
-            bare_check = _with(body, check=_check(body.check))
+            bare_check = _with(body, check=_check(body.check), remembered=None)
             return _with(bare_check, proposal=KINDS[body.check.boundary].erased(bare_check))
         case e.StepDecided():
             outcome = body.outcome and _with(body.outcome, reason=ERASED)

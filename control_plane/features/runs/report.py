@@ -58,8 +58,8 @@ def _who_asked(trace: ReferenceRunTrace) -> Iterator[str]:
 
 def _context(trace: ReferenceRunTrace) -> Iterator[str]:
     for step in trace.steps:
-        for message in step.user_messages:
-            yield f"- Step {step.step}: the user's message {code(message)}"
+        for message in step.messages:
+            yield f"- Step {step.step}: the {message.role}'s message {code(message.content)}"
     for entry in trace.context:
         fate = "was let in" if entry.access_decision == "allow" else "was **kept out**"
         cite = ", must be cited" if entry.citation_required else ""

@@ -75,8 +75,8 @@ def _detail(text: str) -> None:
 def _step(step: TracedStep, proposals: Sequence[Proposal], erased: bool) -> None:
     version = short_version(step.policy_version)
     say(bold(f"Step {step.step}".ljust(8)), dim(f"  {when(step.at)}  policy {version}"))
-    for message in step.user_messages:
-        entry("user", compact(message), indent=2)
+    for message in step.messages:
+        entry(message.role, compact(message.content), indent=2)
     for reason in step.reasons:
         entry(state(reason.effect), in_words(reason), indent=2)
         _switch_behind(reason)
@@ -84,7 +84,7 @@ def _step(step: TracedStep, proposals: Sequence[Proposal], erased: bool) -> None
         print_ruling(proposal.check.decision, proposal.words, proposal.check.reasons)
         for detail in _details(proposal, erased):
             _detail(detail)
-    if not (step.user_messages or step.reasons or proposals):
+    if not (step.messages or step.reasons or proposals):
         _detail("Nothing was proposed.")
 
 

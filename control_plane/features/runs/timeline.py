@@ -35,7 +35,7 @@ class Moment:
     def is_silent(self) -> bool:
         """A step that only reported usage or results, which are shown with their calls."""
         step = self.step
-        return step is not None and not (step.user_messages or step.reasons or self.proposals)
+        return step is not None and not (step.messages or step.reasons or self.proposals)
 
     @property
     def is_routine(self) -> bool:

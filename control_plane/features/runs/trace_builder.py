@@ -11,6 +11,7 @@ from control_plane.domain import trace as t
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import as_number
 from control_plane.domain.chain import Event
+from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import Check, Decision, Reason
 from control_plane.domain.ledger import fold
 from control_plane.domain.state import Run
@@ -63,7 +64,7 @@ class _Tracer:
         self.decisions: list[t.ModelDecision] = []
         self.checks: list[t.PolicyCheck] = []
         self.entries: dict[str, Any] = {kind.trace_list: [] for kind in KINDS.values()}
-        self._messages: list[str] = []
+        self._messages: list[Said] = []
         self._calls: list[t.TracedCall] = self.entries["tool_calls"]
         self._allowed: dict[str, int] = {}
         """Where in `_calls` each allowed `callId` is."""
@@ -73,7 +74,7 @@ class _Tracer:
     def add(self, event: Event) -> None:
         match body := event.body:
             case e.MessagesReceived():
-                self._messages += body.messages
+                self._messages += body.said
             case e.ProposalChecked():
                 self._proposal(body, event.at)
             case e.ResultReported(ignored=False):
@@ -86,10 +87,11 @@ class _Tracer:
                 decision: Decision = "allow" if body.status == "approved" else "deny"
                 self._approval(approval, event.at, decision, [approval.verdict])
             case e.StepDecided():
+                said, self._messages = self._messages, []
+                of_user = [message.content for message in said if message.role == "user"]
                 self.steps.append(
-                    t.TracedStep(**dict(body), at=event.at, user_messages=self._messages)
+                    t.TracedStep(**dict(body), at=event.at, messages=said, user_messages=of_user)
                 )
-                self._messages = []
 
     def finished_calls(self, now: datetime) -> list[t.TracedCall]:
         """A call that waited for an approval which can no longer be used never ran."""

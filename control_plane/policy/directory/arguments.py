@@ -41,6 +41,10 @@ def used_arguments(tool: Tool) -> Iterator[tuple[Place, str]]:
             yield (*place, "tenantArgument"), rules.tenant_argument
         for index, name in enumerate(rules.trusted_arguments):
             yield (*place, "trustedArguments", index), name
+        for index, name in enumerate(rules.confirm.arguments if rules.confirm else ()):
+            yield (*place, "confirm", "arguments", index), name
+        for index, name in enumerate(rules.ignore_arguments or ()):
+            yield (*place, "ignoreArguments", index), name
         for counter, name in rules.spends.items():
             yield (*place, "spends", counter), name
         for name in rules.approval.above if rules.approval else ():

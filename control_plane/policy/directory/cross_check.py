@@ -8,6 +8,7 @@ from control_plane.domain.globs import matches
 from control_plane.domain.manifest import BUILT_IN_COUNTERS, Manifest
 from control_plane.domain.text import some_of, suggest
 from control_plane.policy.directory.arguments import declared_arguments, rule_sets, used_arguments
+from control_plane.policy.directory.read import CONFIRMATION
 from control_plane.policy.directory.yaml_file import Place, YamlFile
 from control_plane.policy.files import MANIFEST_FILE, Bundle
 
@@ -20,6 +21,8 @@ def cross_check(bundle: Bundle, policies: Mapping[Boundary, Sequence[str]]) -> N
     faults = [
         *_grants(manifest),
         *_arguments(manifest),
+        *_ignored(manifest),
+        *_named_by_tools(bundle),
         *_counters(manifest),
         *_tripwires(manifest),
         *_observed(manifest, [name for names in policies.values() for name in names]),
@@ -49,6 +52,30 @@ def _arguments(manifest: Manifest) -> Faults:
             if declared and argument not in declared:
                 advice = _advice(argument, sorted(declared))
                 yield ("tools", name, *place), f"{name} has no argument {argument}.{advice}"
+
+
+def _ignored(manifest: Manifest) -> Faults:
+    """An approval for one amount must not serve another."""
+    for name, tool in manifest.tools.items():
+        used = list(used_arguments(tool))
+        judged = {argument for place, argument in used if "ignoreArguments" not in place}
+        for place, argument in used:
+            if "ignoreArguments" in place and argument in judged:
+                message = f"Another setting of {name} rests on {argument}, so it cannot be ignored."
+                yield ("tools", name, *place), message
+
+
+def _named_by_tools(bundle: Bundle) -> Faults:
+    tools = dict.fromkeys(bundle.manifest.tool_names)
+    for name, tool in bundle.manifest.tools.items():
+        for place, rules in rule_sets(tool):
+            for index, other in enumerate(rules.undone_by or ()):
+                if other not in tools:
+                    message = f"There is no tool or operation {other}.{_advice(other, tools)}"
+                    yield ("tools", name, *place, "undoneBy", index), message
+            if rules.confirm and CONFIRMATION not in bundle.files.shipped:
+                message = "confirm needs the shipped tool.confirmation. Give yours another name."
+                yield ("tools", name, *place, "confirm"), message
 
 
 def _counters(manifest: Manifest) -> Faults:

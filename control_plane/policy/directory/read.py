@@ -10,6 +10,8 @@ from control_plane.policy.directory.layout import check_layout, is_policy_file, 
 from control_plane.policy.files import PolicyFiles
 
 SHIPPED = Path(__file__).parents[2] / "policies"
+CONFIRMATION = "tool/confirmation.rego"
+_OWN_CONFIRMATION = re.compile(r"^\s*package\s+esclusa\.rules\.tool\.confirmation(?![\w.])", re.M)
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -21,7 +23,7 @@ def read_directory(path: Path) -> PolicyFiles:
         files = _policy_files(path)
         check_layout(files, sum(file.stat().st_size for file in files.values()))
         own = {name: read_text(file, name) for name, file in files.items()}
-    return PolicyFiles(own=own, shipped=shipped_rules())
+    return _with_shipped(own)
 
 
 def read_scenario_files(path: Path) -> dict[str, str]:
@@ -35,7 +37,15 @@ def from_texts(texts: Mapping[str, str]) -> tuple[PolicyFiles, dict[str, str]]:
     """A directory that was sent instead of read: its version's files, and its scenarios."""
     clean = {name: _LINE_END.sub("\n", text.removeprefix("\ufeff")) for name, text in texts.items()}
     scenarios = {name: clean.pop(name) for name in texts if is_scenario_file(name)}
-    return PolicyFiles(own=clean, shipped=shipped_rules()), scenarios
+    return _with_shipped(clean), scenarios
+
+
+def _with_shipped(own: dict[str, str]) -> PolicyFiles:
+    """A directory may be older than the shipped tool.confirmation, and have its own."""
+    shipped = shipped_rules()
+    if any(map(_OWN_CONFIRMATION.search, own.values())):
+        del shipped[CONFIRMATION]
+    return PolicyFiles(own=own, shipped=shipped)
 
 
 def shipped_rules() -> dict[str, str]:

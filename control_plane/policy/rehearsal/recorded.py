@@ -42,6 +42,8 @@ class RecordedStep:
         request: dict[str, Any] = {"atomic": True} if self.decided.atomic else {}
         for body in self.bodies:
             _add_observation(request, body)
+        if {said["role"] for said in request.get("messages", ())} == {"user"}:
+            request["userMessages"] = [said["content"] for said in request.pop("messages")]
         return with_proposals(request, self.checks if checks is None else checks)
 
 
@@ -96,7 +98,7 @@ def _add_observation(request: JsonObject, body: e.Payload) -> None:
         case e.RunChanged():
             request |= body.setting.to_json()
         case e.MessagesReceived():
-            request["userMessages"] = body.messages
+            request.setdefault("messages", []).extend(said.to_json() for said in body.said)
         case e.ResultReported():
             result = {"callId": body.call_id, "status": body.status, "output": body.output}
             request.setdefault("toolResults", []).append(result)

@@ -160,6 +160,7 @@ class Rerun:
                 journal.record(body)
         self._ledger.events.clear()
         self._ledger.evidence.clear()
+        self._ledger.said.clear()
 
 
 def _put_back_switches(journal: Journal, reasons: list[Reason]) -> None:
