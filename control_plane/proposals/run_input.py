@@ -66,8 +66,8 @@ def run_facts(journal: Journal) -> RunFacts:
         counters={**_NOTHING_YET, **totals, "seconds": _age(journal)},
         seen=run.seen,
         facts=run.facts,
-        last_user_message=journal.text_at(turns and turns.user),
-        last_assistant_message=journal.text_at(turns and turns.answered),
+        last_user_message=journal.text_at(turns.user if turns else None),
+        last_assistant_message=journal.text_at(turns.answered if turns else None),
         **vars(run.setting),
     )
 

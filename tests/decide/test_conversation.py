@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from control_plane.domain.errors import BadPolicy
 from tests.support.api import call, codes
 from tests.support.bench import Bench, rules_in
-from tests.support.gateway import damage_in, running
+from tests.support.gateway import damage_in, policy_directory, running
 
 POLICY = Path(__file__).with_name("conversation_policy")
 OFFER = "I can cancel booking **B-17**, for a fee of $20.00. Shall I?"
@@ -186,3 +187,14 @@ def test_an_undone_write_does_not_clear_the_way_twice(run, store):
     run.report(first, "failed")
     assert run.call("book", seat="1A")["original"]["callId"] == "c2"
     assert damage_in(store) == []
+
+
+def test_a_directory_keeps_its_own_policy_of_the_shipped_name(tmp_path):
+    own = """package esclusa.rules.tool.confirmation
+deny contains {"code": "mine", "message": "No."} if input.call.name == "shell"
+"""
+    with rules_in(policy_directory(tmp_path, confirmation=own)) as found:
+        assert codes(Bench(*found).run().call("shell")) == ["mine"]
+    policy_directory(tmp_path, (POLICY / "esclusa.yaml").read_text())
+    with pytest.raises(BadPolicy, match="another name"), rules_in(tmp_path):
+        pass
