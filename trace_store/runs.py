@@ -29,7 +29,7 @@ from trace_store.tx import Tx
 Condition = ColumnElement[bool]
 
 # The first of these that a filter sets leads the search, so the rarest come first.
-_TERMS = ("argument", "parent_run_id", "user", "source", "code", "policy", "tool")
+_TERMS = ("argument", "parent_run_id", "user", "source", "code", "would_be", "policy", "tool")
 _COMMON_TERMS = ("decision", "policy_version", "agent")
 _FEW = 300
 
@@ -193,6 +193,10 @@ def _check_conditions(wanted: RunFilter) -> Iterator[Condition]:
     for name in ("policy", "code", "decision", "policy_version"):
         if value := getattr(wanted, name):
             yield checks.c[name] == value
+    if wanted.would_be == "any":
+        yield checks.c.would_be.is_not(None)
+    elif wanted.would_be:
+        yield checks.c.would_be == wanted.would_be
     if wanted.argument:
         yield checks.c.arguments.contains(term("argument", wanted.argument))
     if wanted.source:

@@ -7,7 +7,7 @@ from sqlalchemy import Table
 
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Reason
+from control_plane.domain.decisions import Reason, would_stop
 from control_plane.domain.digests import canonical
 from control_plane.domain.ledger import Ledger
 from control_plane.domain.model import Json
@@ -78,9 +78,10 @@ def _check_rows(event: Event) -> Iterator[Values]:
             ruling |= {name: getattr(check, name) for name in _OF_A_CHECK}
             values = dict.fromkeys(islice(_values(body.proposal.get("arguments")), _VALUES_A_CALL))
             ruling["arguments"] = " ".join(term("argument", value) for value in values) or None
-            reasons = check.reasons or [None]
+            reasons, stopping = check.reasons or [None], would_stop(check.reasons)
         case e.StepDecided() as body:
             ruling["decision"], reasons = body.decision, body.reasons
+            stopping = would_stop(body.reasons)
         case _:
             return
     for nth, reason in enumerate(reasons):
@@ -92,6 +93,7 @@ def _check_rows(event: Event) -> Iterator[Values]:
             "policy": reason and reason.policy,
             "code": reason and reason.code,
             "effect": reason and reason.effect,
+            "would_be": reason.would_be if reason and reason in stopping else None,
         }
 
 
@@ -109,6 +111,8 @@ def _values(value: Json) -> Iterator[str]:
 def _check_terms(row: Values) -> Iterator[tuple[str, str | None]]:
     for name in ("decision", "policy", "code", "policy_version"):
         yield name, row[name]
+    if row["would_be"]:
+        yield from (("would_be", row["would_be"]), ("would_be", "any"))
     if name := _SUBJECT_FILTERS.get(row["boundary"], ""):
         yield name, row["subject"]
     if row["operation"]:

@@ -1,11 +1,12 @@
 """Counting what happened in a period."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Table, case, func, literal, literal_column, select
+from sqlalchemy import Column, ColumnElement, Table, case, func, literal, literal_column, select
 
 from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
@@ -49,6 +50,7 @@ def measure(tx: Tx, reach: Reach, since: datetime, until: datetime, now: datetim
             by_code=_denials(period, checks.c.code),
             by_tool=_denials(period, checks.c.subject, checks.c.boundary == "tool"),
         ),
+        would_be=_would_be(period),
         tools=_tools(period),
         cost_usd_per_run=_spreads(tx, runs.c.cost_micros, 1e6, started).get(""),
         tokens_per_run=_spreads(tx, runs.c.tokens, 1, started).get(""),
@@ -80,6 +82,31 @@ def _denials(period: _Period, name: ColumnElement[str], *only: Condition) -> lis
     query = select(once.c.name, func.count()).group_by(once.c.name)
     found = period.tx.all(query.order_by(func.count().desc(), once.c.name).limit(_TOP))
     return [s.Tally(name=row[0], count=row[1]) for row in found]
+
+
+def _would_be(period: _Period) -> s.WouldBe:
+    stop = checks.c.would_be
+    by_rule = [
+        s.ObservedRule(policy=policy, code=code, would_be=would_be, count=count, runs=run_count)
+        for policy, code, would_be, count, run_count in _observed(
+            period, checks.c.policy, checks.c.code, stop
+        )
+    ]
+    if not by_rule:
+        return s.WouldBe()
+    by_rule.sort(key=lambda rule: (-rule.count, rule.policy, rule.code, rule.would_be))
+    totals = {would_be: count for would_be, count, _ in _observed(period, stop)}
+    [(_, run_count)] = _observed(period)
+    return s.WouldBe(**totals, runs=run_count, by_rule=by_rule)
+
+
+def _observed(period: _Period, *by: Column[str]) -> Sequence[Any]:
+    """For each value of `by`: that value, the number of its checks, and that of their runs."""
+    run = (checks.c.tenant_id, checks.c.run_id)
+    each = select(*by, func.count(checks.c.seq.distinct()).label("stopped")).group_by(*by, *run)
+    per_run = each.where(*period.of(checks), checks.c.would_be.is_not(None)).subquery().c
+    groups = [per_run[column.name] for column in by]
+    return period.tx.all(select(*groups, func.sum(per_run.stopped), func.count()).group_by(*groups))
 
 
 def _tools(period: _Period) -> list[s.ToolHealth]:

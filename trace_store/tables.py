@@ -100,11 +100,14 @@ strikes = _table("strikes", "kind name tripwire", "last_at state")
 
 # One row for each reason of a check, or one for the check if it has none.
 # `arguments`: the terms of its arguments' values, run together.
+# `would_be`: set for an observed finding that would have changed the decision.
 checks = _table(
     "checks",
     "run_id seq# nth#",
-    "at boundary subject operation? arguments? decision policy_version policy? code? effect?",
+    "at boundary subject operation? arguments? decision policy_version policy? code? effect? "
+    "would_be?",
     Index("checks_by_time", "at"),
+    _where_set("checks_observed", "at", "would_be"),
 )
 
 results = _table(

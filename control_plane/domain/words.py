@@ -3,6 +3,7 @@
 import json
 from datetime import datetime, timedelta
 
+from control_plane.domain.decisions import Reason
 from control_plane.domain.model import Json
 from control_plane.domain.switches import Switch
 from control_plane.domain.times import to_second
@@ -21,6 +22,10 @@ def switch_in_words(switch: Switch) -> str:
     return (
         f"switch on the {scope}, set by {switch.set_by} at {when(switch.set_at)}: {switch.reason}"
     )
+
+
+def effect_in_words(reason: Reason) -> str:
+    return f"would {reason.would_be}" if reason.would_be else reason.effect
 
 
 def compact(value: Json, indent: int | None = None) -> str:

@@ -1,5 +1,6 @@
 """The commands. Those that judge locally import the server's code only when they run."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -65,6 +66,13 @@ def run_tests(
 def replay(
     wanted: JsonObject,
     directory: Directory,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VERSION|DIR",
+            help=f"Compare with this, not with what was decided: a directory, {_VERSION}.",
+        ),
+    ] = None,
     fail_on_change: Annotated[
         bool, typer.Option("--fail-on-change", help="Exit 1 if any decision would change.")
     ] = False,
@@ -73,7 +81,8 @@ def replay(
     """Judge recorded runs again under DIR, and list what would change. It changes nothing."""
     from control_plane.policy.rehearsal import offline
 
-    report = offline.replay(directory, connect(), wanted)
+    candidates = [read_directory(directory), *([] if against is None else [_files(against)])]
+    report = offline.replay(candidates, connect(), wanted)
     show(report.to_json(), as_json, type(report), views.replay)
     raise typer.Exit(1 if fail_on_change and report.changed else 0)
 
@@ -132,10 +141,18 @@ def rollback(reason: Because = "", as_json: AsJson = False) -> None:
 
 
 @app.command()
-def explain(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
-    """Show the input that each check of a run saw, and the rules that fired."""
+def explain(
+    run_id: RunId,
+    tenant: Tenant = None,
+    every: Annotated[
+        bool,
+        typer.Option("--all", help="Also the checks that nothing objected to, as --json does."),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the checks of a run that objected: the rules that fired, and the input they saw."""
     answer = connect().get(path("runs", run_id, "explanation"), tenantId=tenant)
-    show(answer, as_json, Page[ExplainedCheck], views.explanation)
+    show(answer, as_json, Page[ExplainedCheck], partial(views.explanation, every=every))
 
 
 def _files(name: str) -> PolicyFiles:

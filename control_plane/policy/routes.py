@@ -79,10 +79,14 @@ async def explain_run(
 
 @router.get("/runs/{runId}/scenario")
 async def run_as_scenario(
-    gateway: Services, caller: Caller, run_id: RunId, tenant_id: TenantId = None
+    gateway: Services,
+    caller: Caller,
+    run_id: RunId,
+    tenant_id: TenantId = None,
+    until_step: Annotated[int | None, Query(alias="untilStep", ge=1)] = None,
 ) -> dict[str, str]:
     """The run as a YAML scenario for `esclusa policy test`."""
-    return {"yaml": await service.run_as_scenario(gateway, caller, run_id, tenant_id)}
+    return {"yaml": await service.run_as_scenario(gateway, caller, run_id, tenant_id, until_step)}
 
 
 @router.get("/internal/history", include_in_schema=False)

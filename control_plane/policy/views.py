@@ -1,13 +1,20 @@
 """How the answers of the policy commands are printed."""
 
 import json
-from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
 
 from control_plane.domain.paging import Page
 from control_plane.domain.text import clip
-from control_plane.domain.words import counted, when
+from control_plane.domain.words import counted, effect_in_words, when
 from control_plane.policy.files import PolicyVersion
-from control_plane.policy.rehearsal.reports import Change, ExplainedCheck, ReplayReport, TestReport
+from control_plane.policy.rehearsal.reports import (
+    Change,
+    Credit,
+    ExplainedCheck,
+    ReplayReport,
+    TestReport,
+)
 from control_plane.terminal import screen
 from control_plane.terminal.screen import Styled, bold, dim, say, state
 
@@ -36,27 +43,28 @@ def tests(report: TestReport) -> None:
 
 
 def replay(report: ReplayReport) -> None:
-    groups: dict[tuple[str, ...], list[Change]] = defaultdict(list)
-    for change in report.changed:
-        groups[change.policy, change.code, change.before, change.after].append(change)
-    for (policy, code, before, after), changes in sorted(groups.items(), key=lambda g: -len(g[1])):
-        say(
-            bold(f"{policy} {code}"),
-            f": {len(changes):,} from ",
-            state(before),
-            " to ",
-            state(after),
-        )
-        for change in changes[:_EXAMPLES_A_GROUP]:
-            why = "".join(f"  {r.message}" for r in change.reasons if r.code == code)
-            place = f"{change.tenant_id}/{change.run_id} step {change.step}"
-            say(f"  {place}  {clip(change.subject)}", dim(clip(why, 160)))
-        if len(changes) > _EXAMPLES_A_GROUP:
-            say(dim(f"  and {len(changes) - _EXAMPLES_A_GROUP:,} more; --json lists them all"))
+    _by_rule(report.by_rule or (), report.changed)
+    _by_rule(report.would_be_by_rule or (), report.would_be or (), ", if enforced")
     say(f"Replayed {counted(report.replayed, 'decision')}: {len(report.changed):,} would change.")
+    if report.would_be:
+        say(f"Enforcing the observed policies would change {len(report.would_be):,}.")
     if report.not_replayable:
         causes = ", ".join(f"{n:,} {why}" for why, n in report.not_replayable_because.items())
         say(f"Not replayable: {causes}.")
+
+
+def _by_rule(credits: Sequence[Credit], changes: Sequence[Change], note: str = "") -> None:
+    for rule in credits:
+        heading = bold(f"{rule.policy} {rule.code}"), f": {rule.count:,} from "
+        runs = counted(rule.runs, "run")
+        say(*heading, state(rule.before), " to ", state(rule.after), f" in {runs}{note}")
+        for change in islice(filter(rule.covers, changes), _EXAMPLES_A_GROUP):
+            own = (r for r in change.reasons if (r.policy, r.code) == (rule.policy, rule.code))
+            why = "".join(f"  {reason.message}" for reason in own)
+            place = f"{change.tenant_id}/{change.run_id} step {change.step}"
+            say(f"  {place}  {clip(change.subject)}", dim(clip(why, 160)))
+        if rule.count > _EXAMPLES_A_GROUP:
+            say(dim(f"  and {rule.count - _EXAMPLES_A_GROUP:,} more; --json lists them all"))
 
 
 def version(found: PolicyVersion) -> None:
@@ -83,19 +91,23 @@ def diff(text: str) -> None:
         say(Styled(line.expandtabs(4), _DIFF_STYLES.get(line[:1], "")))
 
 
-def explanation(page: Page[ExplainedCheck]) -> None:
-    for check in page.items:
+def explanation(page: Page[ExplainedCheck], every: bool) -> None:
+    shown = [check for check in page.items if every or check.objected]
+    for check in shown:
         heading = bold(f"Step {check.step}, {check.boundary} {clip(check.subject)}: ")
         say(heading, state(check.decision), dim(f"  under {_short(check.policy_version)}"))
         for rule in check.fired:
             place = f" at {rule.file}:{rule.line}" if rule.file else ""
-            say(f"  {rule.effect} {rule.code} by {rule.policy}{place}: {rule.message}")
+            say(f"  {effect_in_words(rule)} {rule.code} by {rule.policy}{place}: {rule.message}")
         if check.input is None:
             say(dim("  No input: Rego was not asked, or it has been erased."))
         for name, value in (check.input or {}).items():
             say(dim(f"  input.{name} = "), json.dumps(value, ensure_ascii=False))
     if not page.items:
         say("This run has proposed nothing.")
+    elif quiet := len(page.items) - len(shown):
+        others = counted(quiet, "other check" if shown else "check")
+        say(dim(f"Nothing objected to {others}. --all shows every check."))
 
 
 def _short(version: str) -> str:

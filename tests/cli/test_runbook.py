@@ -76,10 +76,10 @@ def test_a_double_refund_is_found_explained_stopped_and_prevented(
         api = Api(served.http, tenant="acme")
         reader = Reader(offline.using(ESCLUSA_URL=served.url, ESCLUSA_KEY=ADMIN_KEY))
 
-        reader.follows_through("switch on")
+        reader.follows_through("switch stop")
         assert codes(refund(chat(api, "chat-18", "A-1"))) == ["kill_switch"]
 
-        reader.follows_through("switch off")
+        reader.follows_through("switch lift")
         assert "Idempotency key: **none**" in (tmp_path / "email-31.md").read_text()
 
         keyed = json.loads(re.search(r"```json\n(.*?)```", RUNBOOK, re.DOTALL)[1])

@@ -66,7 +66,9 @@ class Stage:
         target = path("admin", "kill-switches", "tool", tool)
         switch = self._admin.send("PUT", target, {"reason": reason})
         entry(
-            bold("operator"), f"esclusa switch on tool {tool} --reason {compact(reason)}", indent=2
+            bold("operator"),
+            f"esclusa switch stop tool {tool} --reason {compact(reason)}",
+            indent=2,
         )
         entry("", switch["effect"], indent=2)
 

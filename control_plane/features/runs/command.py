@@ -56,9 +56,17 @@ def export_runs(wanted: JsonObject, output: Output = None) -> None:
 
 
 @app.command("to-test")
-def to_test(run_id: RunId, tenant: Tenant = None, output: Output = None) -> None:
+def to_test(
+    run_id: RunId,
+    tenant: Tenant = None,
+    until_step: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="End with this step, as `runs show` numbers them."),
+    ] = None,
+    output: Output = None,
+) -> None:
     """Write a run as a scenario for `esclusa policy test`."""
-    answer = connect().get(path("runs", run_id, "scenario"), tenantId=tenant)
+    answer = connect().get(path("runs", run_id, "scenario"), tenantId=tenant, untilStep=until_step)
     with writing(output) as file:
         file.write(answer["yaml"])
     if output:

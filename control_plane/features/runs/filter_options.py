@@ -9,6 +9,7 @@ import typer
 
 from control_plane.domain.decisions import Decision, Status
 from control_plane.domain.model import JsonObject
+from control_plane.features.runs.model import WouldBe
 from control_plane.terminal.options import Tenant, time_option
 
 _CHECK = "With one check that matches all of"
@@ -38,6 +39,10 @@ def _query(
     policy: _OfCheck = None,
     code: _OfCheck = None,
     decision: Annotated[Decision | None, typer.Option(rich_help_panel=_CHECK)] = None,
+    would_be: Annotated[
+        WouldBe | None,
+        typer.Option(help="An observed policy would have stopped it.", rich_help_panel=_CHECK),
+    ] = None,
     policy_version: _OfCheck = None,
 ) -> JsonObject:
     return {
@@ -54,6 +59,7 @@ def _query(
         "policy": policy,
         "code": code,
         "decision": decision,
+        "wouldBe": would_be,
         "policyVersion": policy_version,
     }
 

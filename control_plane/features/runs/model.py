@@ -2,16 +2,18 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Decision, Ending, Status
+from control_plane.domain.decisions import Decision, Ending, Status, Stop
 from control_plane.domain.model import JsonObject, Record, Written
 from control_plane.domain.paging import Paging
 from control_plane.domain.text import Name, Text, Why
 from control_plane.domain.times import Instant
+
+WouldBe = Literal[Stop, "any"]
 
 
 class EventPaging(Paging):
@@ -32,6 +34,8 @@ class RunFilter(Paging):
     policy: Name | None = None
     code: Name | None = None
     decision: Decision | None = None
+    would_be: WouldBe | None = None
+    """An observed policy would have stopped it in this way, had it been enforced."""
     policy_version: Name | None = None
     since: Instant | None = None
     """Runs that were active at or after this time."""

@@ -5,16 +5,25 @@ since renderers disagree about a `|` inside a cell's code span.
 """
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from control_plane.domain.decisions import Reason
+from control_plane.domain.decisions import Reason, would_stop
 from control_plane.domain.text import clip
 from control_plane.domain.trace import ReferenceRunTrace, TracedCall
-from control_plane.domain.words import compact, short_version, switch_in_words, when
+from control_plane.domain.words import (
+    compact,
+    counted,
+    effect_in_words,
+    short_version,
+    switch_in_words,
+    when,
+)
 from control_plane.features.runs.timeline import timeline_of
 from control_plane.terminal.markdown import code
 
 _OUTPUT_SHOWN = 1000
+_SUMMED_UP = 5
 
 
 def incident_report(trace: ReferenceRunTrace) -> str:
@@ -35,9 +44,50 @@ def incident_report(trace: ReferenceRunTrace) -> str:
 
 
 def _opening(trace: ReferenceRunTrace) -> Iterator[str]:
-    yield f"From {when(trace.started_at)} to {when(trace.updated_at)}."
+    goal = f", with the goal {code(clip(trace.goal, 200))}" if trace.goal else ""
+    yield (
+        f"**Summary.** The agent {code(trace.agent)} acted for {code(trace.user_or_event)} of "
+        f"{code(trace.tenant_id)}{goal}, from {when(trace.started_at)} to {when(trace.updated_at)}."
+    )
+    yield "\n".join(_summary(trace))
     if trace.erased_at:
         yield f"**Its content was erased at {when(trace.erased_at)}.** The decisions remain."
+
+
+def _summary(trace: ReferenceRunTrace) -> Iterator[str]:
+    checks = [check for check in trace.policy_checks if check.boundary != "approval"]
+    made = Counter(check.decision for check in checks)
+    yield f"- Status: **{trace.final_status}**, {code(clip(trace.stop_reason, 300))}"
+    yield (
+        f"- {counted(len(checks), 'proposal')} in {counted(len(trace.steps), 'step')}: "
+        f"{made['allow']:,} allowed, {made['deny']:,} denied, {made['escalate']:,} escalated"
+    )
+    writes = [
+        f"{code(clip(call.name))}{'' if call.result == 'success' else ' (result not known)'}"
+        for call in _writes(trace)
+    ]
+    yield f"- Writes: {_some(writes) or 'none'}"
+    for label, pick in (("Stopped", _objections), ("Observed, not enforced", would_stop)):
+        found = [
+            f"{code(clip(check.subject))} in step {check.step} ({_codes(reasons)})"
+            for check in checks
+            if (reasons := pick(check.reasons))
+        ]
+        if found:
+            yield f"- {label}: {_some(found)}"
+
+
+def _objections(reasons: Iterable[Reason]) -> list[Reason]:
+    return [reason for reason in reasons if reason.effect != "flag"]
+
+
+def _codes(reasons: Iterable[Reason]) -> str:
+    return ", ".join(dict.fromkeys(code(reason.code) for reason in reasons))
+
+
+def _some(items: list[str]) -> str:
+    more = len(items) - _SUMMED_UP
+    return "; ".join(items[:_SUMMED_UP]) + (f"; and {more:,} more" if more > 0 else "")
 
 
 def _who_asked(trace: ReferenceRunTrace) -> Iterator[str]:
@@ -95,7 +145,7 @@ def _rulings(trace: ReferenceRunTrace) -> Iterator[str]:
 
 def _reasons(reasons: Iterable[Reason], indent: str) -> Iterator[str]:
     for reason in reasons:
-        rule = f"{reason.effect} by {code(reason.policy)} ({code(reason.code)})"
+        rule = f"{effect_in_words(reason)} by {code(reason.policy)} ({code(reason.code)})"
         yield f"{indent}- {rule}: {code(reason.message)}"
         if reason.switch:
             yield f"{indent}  - {code(switch_in_words(reason.switch))}"
@@ -151,7 +201,7 @@ def _undoing(trace: ReferenceRunTrace) -> Iterator[str]:
 def _disabling(trace: ReferenceRunTrace) -> Iterator[str]:
     tools = dict.fromkeys(("tool", call.name) for call in _writes(trace))
     for kind, name in [*tools, ("run", trace.run_id), ("agent", trace.agent)]:
-        yield f"- The {kind}: {_command('switch', 'on', kind, name, '--tenant', trace.tenant_id)}"
+        yield f"- The {kind}: {_command('switch', 'stop', kind, name, '--tenant', trace.tenant_id)}"
 
 
 def _writes(trace: ReferenceRunTrace) -> Iterator[TracedCall]:

@@ -33,7 +33,8 @@ def print_ruling(decision: str, proposal: str, reasons: Iterable[Reason]) -> Non
 
 
 def in_words(reason: Reason) -> str:
-    code = f"{reason.code}, a flag" if reason.effect == "flag" else reason.code
+    flag = f"would {reason.would_be}" if reason.would_be else "a flag"
+    code = f"{reason.code}, {flag}" if reason.effect == "flag" else reason.code
     return f"{reason.policy} ({code}): {reason.message}"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from control_plane.domain.words import when
+from control_plane.domain.words import counted, when
 from control_plane.features.stats.model import Spread, Stats
 from control_plane.terminal.options import AsJson, Tenant, time_option
 from control_plane.terminal.remote import connect, show
@@ -28,6 +28,7 @@ def _summary(period: Stats) -> None:
     sections = {
         "Decisions": _decisions,
         "Commonest denials": _denials,
+        **({"Observed, not enforced": _would_be} if period.would_be.runs else {}),
         "Tools, timed from the allow to the report": _tools,
         "Cost per run": _costs,
         "Approvals": _approvals,
@@ -48,6 +49,16 @@ def _denials(period: Stats) -> None:
     kinds = {"policy": denials.by_policy, "code": denials.by_code, "tool": denials.by_tool}
     rows = ((by, one.name, *_counts(one.count)) for by, tallies in kinds.items() for one in tallies)
     table(("by", "name", "checks"), rows, empty="None.")
+
+
+def _would_be(period: Stats) -> None:
+    found = period.would_be
+    say(
+        f"{found.deny:,} would have been denied and {found.escalate:,} escalated, in "
+        f"{counted(found.runs, 'run')}. To list them: esclusa runs list --would-be any"
+    )
+    rows = ((r.policy, r.code, r.would_be, *_counts(r.count, r.runs)) for r in found.by_rule)
+    table(("policy", "code", "would", "checks", "runs"), rows, empty="None.")
 
 
 def _tools(period: Stats) -> None:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from control_plane.domain.decisions import Stop
 from control_plane.domain.model import Maybe, Record, Written
 from control_plane.domain.text import Name
 from control_plane.domain.times import Instant
@@ -27,6 +28,24 @@ class Denials(Record):
     by_policy: list[Tally]
     by_code: list[Tally]
     by_tool: list[Tally]
+
+
+class ObservedRule(Record):
+    policy: str
+    code: str
+    would_be: Stop
+    count: int
+    runs: int
+
+
+class WouldBe(Record):
+    """The checks that observed policies would have stopped, and the runs that they are in."""
+
+    deny: int = 0
+    escalate: int = 0
+    runs: int = 0
+    by_rule: list[ObservedRule] = []
+    """Every rule, the busiest first. A check counts for each rule that would have stopped it."""
 
 
 class Spread(Record):
@@ -54,6 +73,7 @@ class Stats(Record):
     interval: Literal["minute", "hour", "day"]
     decisions: list[Decisions]
     denials: Denials
+    would_be: WouldBe = WouldBe()
     tools: list[ToolHealth]
     cost_usd_per_run: Maybe[Spread] = None
     """Over the runs that started in the period."""

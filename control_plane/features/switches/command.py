@@ -19,7 +19,7 @@ SwitchName = Annotated[str, typer.Argument(metavar="NAME", help="A name, or a pa
 
 
 @app.command()
-def on(
+def stop(
     kind: SwitchKind,
     name: SwitchName,
     reason: Because,
@@ -33,14 +33,14 @@ def on(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Set a kill switch. No request sent after this returns gets past it."""
+    """Stop it with a kill switch. No request sent after this returns gets past it."""
     wanted = {"reason": reason, "tenantId": tenant, "mode": mode, "expiresAt": until}
     answer = connect().send("PUT", path("admin", "kill-switches", kind, name), wanted)
     show(answer, as_json, SwitchInForce, _effect)
 
 
 @app.command()
-def off(
+def lift(
     kind: SwitchKind,
     name: SwitchName,
     tenant: Tenant = None,
@@ -51,6 +51,11 @@ def off(
     target = path("admin", "kill-switches", kind, name)
     answer = connect().send("DELETE", target, tenantId=tenant, reason=reason)
     confirm(answer, as_json, f"Lifted the kill switch on the {kind} {name}.")
+
+
+# Their earlier names.
+app.command("on", hidden=True)(stop)
+app.command("off", hidden=True)(lift)
 
 
 @app.command("list")

@@ -1,7 +1,8 @@
 """Judging on this machine, with its own OPA. Importing this loads the server."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from control_plane.adapters.opa.engine import engines_for
 from control_plane.domain.model import JsonObject
 from control_plane.policy.active import Compiled, compile_policy
 from control_plane.policy.directory.read import read_directory, read_scenario_files
+from control_plane.policy.files import PolicyFiles
 from control_plane.policy.rehearsal import gate
 from control_plane.policy.rehearsal import replay as replaying
 from control_plane.policy.rehearsal.history_page import History
@@ -32,14 +34,18 @@ def test(directory: Path) -> TestReport:
     return asyncio.run(gate.run_tests(compiled, scenarios, engines, local.read_settings()))
 
 
-def replay(directory: Path, remote: Remote, wanted: JsonObject) -> ReplayReport:
-    engines = engines_for(local.read_settings())
-    compiled = compile_policy(read_directory(directory), engines)
-    query = wanted | {"lookBack": replaying.look_back(compiled.policy.manifest)}
+def replay(candidates: Sequence[PolicyFiles], remote: Remote, wanted: JsonObject) -> ReplayReport:
+    settings = local.read_settings()
+    engines = engines_for(settings)
+    compiled = [compile_policy(files, engines) for files in candidates]
+    query = wanted | {"lookBack": replaying.look_back(*(c.policy.manifest for c in compiled))}
 
     async def run(tell: Callable[[str], None]) -> ReplayReport:
-        async with sandbox(compiled, engines, local.read_settings()) as box:
-            return await replaying.replay(box, _pages(remote, query, tell))
+        async with AsyncExitStack() as stack:
+            boxes = [
+                await stack.enter_async_context(sandbox(c, engines, settings)) for c in compiled
+            ]
+            return await replaying.replay(_pages(remote, query, tell), *boxes)
 
     with progress() as tell:
         return asyncio.run(run(tell))

@@ -1,6 +1,7 @@
 """Playing one scenario."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Literal
 
 from control_plane.decide.judge import judge
@@ -12,7 +13,7 @@ from control_plane.domain.ledger import Ledger
 from control_plane.domain.state import RunKey
 from control_plane.domain.step import Step
 from control_plane.gateway import new_id
-from control_plane.policy.rehearsal.sandbox import Sandbox
+from control_plane.policy.rehearsal.sandbox import Preparer, Sandbox
 from control_plane.policy.rehearsal.scenario import Expected, ExpectedStep, Move, Scenario
 
 
@@ -42,10 +43,16 @@ class _Stage:
     def __init__(self, box: Sandbox, scenario: Scenario) -> None:
         self.box, self.now, self.ledger = box, scenario.now, Ledger()
         self.run = RunKey("tenant", "run")
+        self._flags = {c for move in scenario.steps if move.expect for c in move.expect.all_flags}
+        self._stopped: set[tuple[RunKey, str | None]] = set()
+        """Calls that the scenario expected to be stopped."""
 
     async def make(self, move: Move) -> list[str]:
         if move.send:
-            reply = await self._send(move.send)
+            reply = await self._send(move.send, self._preparer(move.expect))
+            if move.expect:
+                stopped = (check for check in reply.checks if check.decision != "allow")
+                self._stopped |= {(self.run, check.call_id) for check in stopped}
             return list(_differences(move.expect, reply) if move.expect else _faults(reply))
         if move.wait:
             self.now += move.wait
@@ -53,18 +60,29 @@ class _Stage:
         status: Literal["approved", "rejected"] = "approved" if move.approve else "rejected"
         return self._decide(move.approve or move.reject, move.call_id, status)
 
-    async def _send(self, step: Step) -> Evaluation:
+    def _preparer(self, expect: ExpectedStep | None) -> Preparer:
+        """Observed policies are enforced, but for the findings that are expected as flags."""
+        flags = expect.all_flags if expect and expect.is_a_stop else self._flags
+        return replace(self.box.prepare, policy=self.box.prepare.policy.enforcing(but_for=flags))
+
+    async def _send(self, step: Step, prepare: Preparer) -> Evaluation:
         """A step goes to the same run as the one before it, unless it names another."""
         self.run = RunKey(step.tenant_id or self.run.tenant_id, step.run_id or self.run.run_id)
         unsaid = {} if self.run in self.ledger.runs else {"user_or_event": "user"}
         said = {name: value for name, value in step if value is not None}
+        said["tool_results"] = [r for r in step.tool_results if not self._never_ran(r.call_id)]
         step = step.model_copy(update=unsaid | said | self.run._asdict())
-        prepared = self.box.prepare(step, self.ledger.runs.get(self.run))
+        prepared = prepare(step, self.ledger.runs.get(self.run))
         self.run = prepared.run
         [reply] = await self.box.run([judge(self._journal(), prepared)])
         if isinstance(reply, Refusal):
             raise reply
         return reply
+
+    def _never_ran(self, call_id: str) -> bool:
+        """A recorded run still reports its result, after its `expect` has been corrected."""
+        call = self._journal().call(call_id)
+        return (self.run, call_id) in self._stopped and not (call and call.allowed_at)
 
     def _decide(
         self, role: str | None, call_id: str | None, status: Literal["approved", "rejected"]
@@ -94,10 +112,7 @@ def _faults(reply: Evaluation, expected: Iterable[str] = ()) -> Iterator[str]:
 
 
 def _differences(expected: ExpectedStep, reply: Evaluation) -> Iterator[str]:
-    every = [expected, *(expected.checks or ())]
-    yield from _faults(
-        reply, [c for each in every for c in (each.codes or []) + (each.flags or [])]
-    )
+    yield from _faults(reply, expected.all_codes | expected.all_flags)
     yield from _unmet(expected, reply.decision, _reasons(reply))
     if expected.status not in (None, reply.status):
         yield f"expected the status {expected.status}, but it is {reply.status}"

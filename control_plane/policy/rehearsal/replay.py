@@ -1,11 +1,13 @@
 """Replay: the log, in the order of its commits, judged again under a candidate policy."""
 
+import asyncio
 from collections.abc import AsyncIterable, Iterator
 from dataclasses import dataclass, replace
 
 from control_plane.domain import events as e
 from control_plane.domain.manifest import AFTER_THE_FACT, Manifest
 from control_plane.domain.state import RunKey
+from control_plane.policy.rehearsal.comparison import Comparison, Outcomes
 from control_plane.policy.rehearsal.history_page import History
 from control_plane.policy.rehearsal.recorded import RecordedStep, Timed
 from control_plane.policy.rehearsal.reports import ReplayReport
@@ -24,30 +26,38 @@ class _Move:
     """It must come after every earlier move that has one of these."""
 
 
-def look_back(manifest: Manifest) -> int | None:
+def look_back(*manifests: Manifest) -> int | None:
     """For how many seconds before the first run other runs' spending can still matter."""
-    shared = [budget for budget in manifest.budgets if budget.per != "run"]
+    shared = [budget for each in manifests for budget in each.budgets if budget.per != "run"]
     spans = (int(b.window.total_seconds()) if b.window else _FOR_EVER for b in shared)
     return max(spans, default=None)
 
 
-async def replay(box: Sandbox, pages: AsyncIterable[History]) -> ReplayReport:
-    """It holds only the runs that are open at each point of the log, and the changes."""
-    policy = box.prepare.policy
-    manifest = policy.manifest.model_copy(update={"tripwires": {}})
-    shared = Shared(replace(box.prepare, policy=replace(policy, manifest=manifest)))
-    watched = {budget.counter for budget in manifest.budgets if budget.per != "run"}
-    reruns: dict[RunKey, Rerun] = {}
+async def replay(pages: AsyncIterable[History], *boxes: Sandbox) -> ReplayReport:
+    """The first candidate is compared with the second, or without one with the record."""
+    candidates, comparison = [_Candidate(box) for box in boxes], Comparison()
     async for page in pages:
-        moves = [_ordered(*move, watched, manifest) for move in _moves(page, reruns, shared)]
+        comparison.add(*await asyncio.gather(*(each.judge(page) for each in candidates)))
+    return comparison.report()
+
+
+class _Candidate:
+    """It holds only the runs that are open at each point of the log."""
+
+    def __init__(self, box: Sandbox) -> None:
+        policy = box.prepare.policy
+        self._box, self._manifest = box, policy.manifest.model_copy(update={"tripwires": {}})
+        self._shared = Shared(replace(box.prepare, policy=replace(policy, manifest=self._manifest)))
+        self._reruns: dict[RunKey, Rerun] = {}
+
+    async def judge(self, page: History) -> Outcomes:
+        manifest, shared = self._manifest, self._shared
+        watched = {budget.counter for budget in manifest.budgets if budget.per != "run"}
+        moves = [_ordered(*move, watched, manifest) for move in _moves(page, self._reruns, shared)]
         for wave in _waves(moves):
-            await box.run([move.rerun.play(move.recorded) for move in wave])
-    return ReplayReport(
-        replayed=shared.replayed,
-        changed=sorted(shared.changed, key=lambda c: (c.tenant_id, c.run_id, c.step)),
-        not_replayable=shared.skipped.total(),
-        not_replayable_because=dict(+shared.skipped),
-    )
+            await self._box.run([move.rerun.play(move.recorded) for move in wave])
+        outcomes, shared.outcomes = shared.outcomes, {}
+        return outcomes
 
 
 def _moves(

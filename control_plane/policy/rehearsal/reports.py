@@ -32,6 +32,11 @@ class TestReport(Record):
         return [test for test in self.tests if test.failure is not None]
 
 
+class Cause(Record):
+    policy: str
+    code: str
+
+
 class Change(Record):
     tenant_id: str
     run_id: str
@@ -42,15 +47,35 @@ class Change(Record):
     before: Decision
     after: Decision
     policy: str
-    """The policy and code that now object, or else those that no longer do."""
+    """The first policy and code that now object, or else the first that no longer do."""
     code: str
+    causes: list[Cause]
+    """Every rule that makes the decision stricter, or else every rule that no longer holds it."""
     reasons: list[Reason]
     """Under the candidate."""
+
+
+class Credit(Cause):
+    """A change counts for each of its causes."""
+
+    before: Decision
+    after: Decision
+    count: int
+    runs: int
+
+    def covers(self, change: Change) -> bool:
+        return (change.before, change.after) == (self.before, self.after) and any(
+            (cause.policy, cause.code) == (self.policy, self.code) for cause in change.causes
+        )
 
 
 class ReplayReport(Record):
     replayed: int
     changed: list[Change]
+    by_rule: Maybe[list[Credit]] = None
+    would_be: Maybe[list[Change]] = None
+    """What would change if observed policies were enforced."""
+    would_be_by_rule: Maybe[list[Credit]] = None
     not_replayable: int
     not_replayable_because: dict[str, int]
 
@@ -71,3 +96,8 @@ class ExplainedCheck(Record):
     fired: list[FiredRule]
     input: Maybe[JsonObject] = None
     """What Rego saw, less what is never stored. Absent if Rego was not asked, or it is erased."""
+
+    @property
+    def objected(self) -> bool:
+        """A rule stopped it, or would have if it were enforced."""
+        return any(rule.effect != "flag" or rule.would_be for rule in self.fired)

@@ -5,7 +5,8 @@ still feeds the facts, and one changed decision does not drag the later ones wit
 the candidate would have let through never ran, so nothing is known of what would have followed.
 """
 
-from collections import ChainMap, Counter
+from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
@@ -26,9 +27,9 @@ from control_plane.domain.ledger import Ledger
 from control_plane.domain.state import Claim, RunKey, Setting
 from control_plane.domain.step import Step
 from control_plane.gateway import new_id
+from control_plane.policy.rehearsal.comparison import Place, Rejudged
 from control_plane.policy.rehearsal.history_page import PastRun
 from control_plane.policy.rehearsal.recorded import Gatherer, RecordedStep, Timed, why_not_whole
-from control_plane.policy.rehearsal.reports import Change
 from control_plane.policy.rehearsal.sandbox import Preparer
 from control_plane.proposals.case import Case
 
@@ -41,9 +42,8 @@ class Shared:
     counters: dict[Bucket, Decimal] = field(default_factory=dict)
     new_claims: dict[tuple[str, str], Claim | None] = field(default_factory=dict)
     """Writes that only the candidate grants."""
-    replayed: int = 0
-    changed: list[Change] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
+    outcomes: dict[Place, Rejudged | str] = field(default_factory=dict)
+    """Since they were last taken."""
 
 
 class Rerun:
@@ -70,7 +70,7 @@ class Rerun:
         if step.is_beyond_policy:
             for body in [*(b for b in step.bodies if isinstance(b, e.RunStarted)), step.decided]:
                 journal.record(body)
-            self._shared.replayed += len(step.checks)
+            self._note(step, [Rejudged(each.check, each.check) for each in step.checks])
             return
         try:
             prepared = self._prepare(step)
@@ -82,8 +82,15 @@ class Rerun:
             self._follow(step)
             return
         self._ledger.events.clear()
+        outcomes = []
         for (case, before), after in zip(recorded.items(), reply.checks, strict=True):
-            self._compare(case, before, after, step.at)
+            self._reconcile(case, before, after, step.at)
+            outcomes.append(why_not_whole(before) or Rejudged(before.check, after))
+        self._note(step, outcomes)
+
+    def _note(self, step: RecordedStep, outcomes: Sequence[Rejudged | str]) -> None:
+        for nth, outcome in enumerate(outcomes):
+            self._shared.outcomes[Place(self.key, step.decided.step, nth)] = outcome
 
     def _prepare(self, step: RecordedStep) -> Prepared:
         named = {"tenantId": self.key.tenant_id, "runId": self.key.run_id}
@@ -105,16 +112,12 @@ class Rerun:
         _put_back_switches(journal, before.reasons)
         return (yield from rule(journal, case))
 
-    def _compare(self, case: Case, checked: e.ProposalChecked, after: Check, at: datetime) -> None:
+    def _reconcile(
+        self, case: Case, checked: e.ProposalChecked, after: Check, at: datetime
+    ) -> None:
         before = checked.check
         if before.approval and after.approval:
             self._approvals[before.approval.id] = after.approval.id
-        if why := why_not_whole(checked):
-            self._shared.skipped[why] += 1
-        else:
-            self._shared.replayed += 1
-            if before.decision != after.decision:
-                self._shared.changed.append(_change(self.key, checked, after))
         if case.call_id and before.decision == "allow" != after.decision:
             self._ran_anyway(case, checked, at)
         if case.call_id and after.decision == "allow" != before.decision:
@@ -141,7 +144,7 @@ class Rerun:
     def _follow(self, step: RecordedStep) -> None:
         """Not judged, but what it really spent is charged to the candidate's shared budgets."""
         if self._is_selected and self._lost:
-            self._shared.skipped[self._lost] += len(step.checks)
+            self._note(step, [self._lost] * len(step.checks))
         journal, past = Journal(self._ledger, self.key, step.at, new_id), self._past
         if self.key not in self._ledger.runs:  # its start may lie before the stretch that is read
             journal.record(
@@ -166,17 +169,3 @@ class Rerun:
 def _put_back_switches(journal: Journal, reasons: list[Reason]) -> None:
     """A switch is no part of a policy, so each holds just where it was recorded to have held."""
     journal.ledger.switches = {r.switch.key: r.switch for r in reasons if r.switch}
-
-
-def _change(run: RunKey, checked: e.ProposalChecked, after: Check) -> Change:
-    cause = (after.objections or checked.check.objections)[0]
-    return Change(
-        **run._asdict(),
-        **after.model_dump(include={"boundary", "subject", "call_id"}),
-        step=checked.step,
-        before=checked.check.decision,
-        after=after.decision,
-        policy=cause.policy,
-        code=cause.code,
-        reasons=after.reasons,
-    )

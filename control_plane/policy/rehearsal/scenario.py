@@ -17,7 +17,7 @@ class Expected(Written):
     codes: list[Name] | None = None
     """Exactly the codes that deny or escalate, in any order."""
     flags: list[Name] | None = None
-    """Exactly the codes that are only flagged."""
+    """Exactly the codes that are only flagged. An observed policy is enforced but for these."""
 
     @model_validator(mode="after")
     def _expects_something(self) -> Self:
@@ -30,6 +30,22 @@ class ExpectedStep(Expected):
     checks: list[Expected] | None = None
     """One for each proposal, in the order of the checkpoints."""
     status: Status | None = None
+
+    @property
+    def _parts(self) -> list[Expected]:
+        return [self, *(self.checks or ())]
+
+    @property
+    def all_codes(self) -> set[str]:
+        return {code for part in self._parts for code in part.codes or ()}
+
+    @property
+    def all_flags(self) -> set[str]:
+        return {code for part in self._parts for code in part.flags or ()}
+
+    @property
+    def is_a_stop(self) -> bool:
+        return any(part.codes or part.decision in ("deny", "escalate") for part in self._parts)
 
 
 class Move(Written):

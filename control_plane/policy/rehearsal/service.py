@@ -3,10 +3,11 @@
 import asyncio
 
 from control_plane.domain.chain import Event
-from control_plane.domain.errors import Conflict
-from control_plane.domain.events import ProposalChecked
+from control_plane.domain.errors import Conflict, Invalid
+from control_plane.domain.events import ProposalChecked, StepDecided
 from control_plane.domain.keys import Key
 from control_plane.domain.state import Run
+from control_plane.domain.words import counted
 from control_plane.features.runs.service import find_run
 from control_plane.gateway import Gateway
 from control_plane.policy.active import stored_policy
@@ -27,10 +28,17 @@ async def explain_run(
     return await asyncio.to_thread(list, explain(events, versions, gateway.settings))
 
 
-async def run_as_scenario(gateway: Gateway, caller: Key, run_id: str, tenant_id: str | None) -> str:
+async def run_as_scenario(
+    gateway: Gateway, caller: Key, run_id: str, tenant_id: str | None, until_step: int | None = None
+) -> str:
     run, events = await _recorded(gateway, caller, run_id, tenant_id)
     if run.erased_at:
         raise Conflict("This run was erased, so there is nothing to make a test of.")
+    if until_step:
+        ends = [n for n, event in enumerate(events, 1) if isinstance(event.body, StepDecided)]
+        if until_step > len(ends):
+            raise Invalid("untilStep", f"this run has only {counted(len(ends), 'step')}")
+        events = events[: ends[until_step - 1]]
     return await asyncio.to_thread(scenario_text, run, events)
 
 

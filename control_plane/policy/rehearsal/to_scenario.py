@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Check
+from control_plane.domain.decisions import Check, Reason
 from control_plane.domain.model import JsonObject
 from control_plane.domain.state import Run
 from control_plane.domain.text import clip
@@ -70,10 +70,8 @@ class _Writer:
         self._allowed -= {c.check.call_id for c in step.checks if c.check.decision == "allow"}
         for checked in kept:
             self._note(checked.check)
-        if not kept:
-            return {"send": request} if request else None
-        expected = [_expected(checked.check) for checked in kept]
-        return {"send": request, "expect": expected[0] if len(kept) == 1 else {"checks": expected}}
+        expect = _expected_of([checked.check for checked in kept], step.decided.reasons)
+        return {"send": request, **({"expect": expect} if expect else {})} if request else None
 
     def _stands_alone(self, checked: e.ProposalChecked) -> bool:
         check = checked.check
@@ -101,6 +99,22 @@ class _Writer:
         return {verb: role} | ({"callId": call_id} if call_id else {})
 
 
+def _expected_of(checks: Sequence[Check], own_reasons: Sequence[Reason]) -> JsonObject:
+    each = [_expected(check) for check in checks]
+    expected = each[0] if len(each) == 1 else {"checks": each} if each else {}
+    if own_reasons:  # at the top, `flags` covers the step as well as its checks
+        expected |= _flags([*own_reasons, *(r for check in checks for r in check.reasons)])
+    return expected
+
+
 def _expected(check: Check) -> JsonObject:
     codes = sorted({reason.code for reason in check.objections})
-    return {"decision": check.decision, **({"codes": codes} if codes else {})}
+    expected = {"decision": check.decision, **({"codes": codes} if codes else {})}
+    return expected | _flags(check.reasons)
+
+
+def _flags(reasons: Sequence[Reason]) -> JsonObject:
+    """Only if one is of an observed policy, which a test would otherwise enforce."""
+    flags = [reason for reason in reasons if reason.effect == "flag"]
+    is_observed = any(flag.would_be for flag in flags)
+    return {"flags": sorted({flag.code for flag in flags})} if is_observed else {}

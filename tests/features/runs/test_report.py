@@ -28,7 +28,15 @@ def test_a_report_answers_each_question_of_an_incident(esclusa, api):
     memory_id = run.remember("Prefers email.")["classification"]["id"]
     run.answer("Refunded.")
 
-    _, *parts = re.split(r"^## (.*)\n", esclusa("runs", "report", run.id), flags=re.MULTILINE)
+    report = esclusa("runs", "report", run.id)
+    opening, *parts = re.split(r"^## (.*)\n", report, flags=re.MULTILINE)
+    assert opening.strip().splitlines()[-4:] == [
+        "- Status: **completed**, `The final answer was allowed.`",
+        "- 7 proposals in 8 steps: 4 allowed, 2 denied, 1 escalated",
+        "- Writes: `issue_refund`; `shell` (result not known)",
+        "- Stopped: `orders/B-7` in step 1 (`tenant_mismatch`); `issue_refund` in step 2 "
+        "(`approval_required`); `drop_database` in step 6 (`not_permitted`)",
+    ]
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
     expected = {
         "Who asked": ["user:42", "Refund order A-1"],
@@ -38,7 +46,7 @@ def test_a_report_answers_each_question_of_an_incident(esclusa, api):
         "What ran": ["key: `k1`", "Result: success", "may have run", "Prefers email."],
         "Why it stopped": ["**completed**", "The final answer was allowed."],
         "How to undo it": ["Void the refund", "no way to undo", f"erase memory {memory_id}"],
-        "How to disable it": [f"esclusa switch on tool issue_refund --tenant {api.tenant}"],
+        "How to disable it": [f"esclusa switch stop tool issue_refund --tenant {api.tenant}"],
     }
     assert list(sections) == list(expected)
     for title, facts in expected.items():

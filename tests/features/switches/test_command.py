@@ -12,18 +12,21 @@ def api(served):
 
 def test_a_switch_says_what_it_stops_and_stops_it_until_lifted(esclusa, api, run):
     target = ("source", "web/*", "--tenant", api.tenant)
-    assert "are denied for the tenant" in esclusa("switch", "on", *target, "--reason", "Poisoned.")
+    assert "are denied for the tenant" in esclusa(
+        "switch", "stop", *target, "--reason", "Poisoned."
+    )
     assert codes(run.retrieve("web/a")) == ["kill_switch"]
     assert "Poisoned." in esclusa("switch", "list", "--tenant", api.tenant)
-    esclusa("switch", "off", *target)
+    esclusa("switch", "lift", *target)
     assert run.retrieve("web/a")["decision"] == "allow"
 
 
-def test_a_switch_can_bypass_a_policy_for_a_while(esclusa, api):
+def test_a_switch_can_bypass_a_policy_for_a_while_under_the_earlier_names(esclusa, api):
     options = ("--tenant", api.tenant, "--reason", "Broken.", "--mode", "bypass", "--for", "2h")
     switch = esclusa.json("switch", "on", "policy", "tool.budget", *options)
     left = datetime.fromisoformat(switch["expiresAt"]) - datetime.now(UTC)
     assert (switch["mode"], round(left / timedelta(hours=1))) == ("bypass", 2)
+    assert "Lifted" in esclusa("switch", "off", "policy", "tool.budget", "--tenant", api.tenant)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +40,7 @@ def test_a_switch_can_bypass_a_policy_for_a_while(esclusa, api):
     ],
 )
 def test_a_mistyped_switch_never_looks_like_success(esclusa, target, advice):
-    assert advice in esclusa.fails("switch", "on", *target, "--reason", "Incident.")
+    assert advice in esclusa.fails("switch", "stop", *target, "--reason", "Incident.")
 
 
 def test_a_tripped_switch_shows_what_tripped_it(esclusa, api, run):

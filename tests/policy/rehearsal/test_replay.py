@@ -78,6 +78,70 @@ def test_a_lower_threshold_names_exactly_the_calls_between_the_two(api, replay, 
     assert "tool.approval approval_required: 2 from allow to escalate" in said
 
 
+NO_REFUNDS = """package esclusa.rules.tool.closed
+deny contains {"code": "closed", "message": "No."} if input.call.name == "issue_refund"
+"""
+
+
+def credits(report, name="byRule"):
+    return [(c["code"], c["before"], c["after"], c["count"], c["runs"]) for c in report[name]]
+
+
+def test_every_rule_that_changes_a_decision_is_credited(api, replay, candidate, esclusa):
+    run = api.run()
+    for amount in (10, 20):
+        run.call("issue_refund", amount=amount)
+    stricter = candidate("limit: 1000", "limit: 15", closed=NO_REFUNDS)
+    assert credits(replay(stricter)) == [
+        ("closed", "allow", "deny", 2, 1),
+        ("budget_exceeded", "allow", "deny", 1, 1),
+    ]
+    said = esclusa("policy", "replay", stricter, "--tenant", api.tenant)
+    assert "closed: 2 from allow to deny" in said
+    assert "budget_exceeded: 1 from allow to deny" in said
+    assert "2 decisions: 2 would change" in said
+
+
+def test_a_denial_that_becomes_an_escalation_is_credited_to_the_rule_that_let_go(
+    api, replay, candidate
+):
+    api.run().call("issue_refund", amount=2000)
+    report = replay(candidate("limit: 1000", "limit: 5000"))
+    assert credits(report) == [("budget_exceeded", "deny", "escalate", 1, 1)]
+
+
+def test_two_candidates_are_compared_with_each_other_on_the_same_runs(api, replay, candidate):
+    run = api.run(runId="r")
+    for amount in (20, 40, 60):
+        run.call("issue_refund", str(amount), amount=amount)
+    low, high = (candidate("{amount: 100}", f"{{amount: {limit}}}") for limit in (30, 50))
+    for one, other, moved in (
+        (low, high, ("allow", "escalate")),
+        (high, low, ("escalate", "allow")),
+    ):
+        assert changes(replay(one, "--against", other)) == [
+            ("r", "40", *moved, "approval_required")
+        ]
+    assert replay(low, "--against", "active") == replay(low)
+
+
+def test_a_candidate_on_trial_shows_what_it_would_stop(api, replay, candidate, esclusa):
+    run = api.run()
+    for amount in (20, 40, 60):
+        run.call("issue_refund", amount=amount)
+    low, high = (candidate("{amount: 100}", f"{{amount: {limit}}}") for limit in (30, 50))
+    for manifest in (low / "esclusa.yaml", high / "esclusa.yaml"):
+        manifest.write_text(manifest.read_text() + "observe: ['*']")
+    for against, count in (((), 2), (("--against", high), 1)):
+        report = replay(low, *against)
+        assert (report["changed"], len(report["wouldBe"])) == ([], count)
+        assert credits(report, "wouldBeByRule") == [
+            ("approval_required", "allow", "escalate", count, 1)
+        ]
+    said = esclusa("policy", "replay", low, "--tenant", api.tenant, "--fail-on-change")
+    assert "2 from allow to escalate in 1 run, if enforced" in said
+
+
 def test_what_follows_a_call_that_never_ran_is_not_replayable(api, replay, candidate):
     run = api.run(runId="r")
     run.call("issue_refund", "c1", **LARGE)
@@ -141,6 +205,33 @@ def test_a_run_becomes_a_scenario_that_passes_until_the_policy_changes(api, escl
     assert "expected escalate, but got allow" in esclusa("policy", "test", other, exits=1)
 
 
+def test_a_test_that_is_corrected_to_a_denial_passes_once_the_policy_is_mended(
+    api, esclusa, candidate
+):
+    run, mended = api.run(), candidate(closed=NO_REFUNDS)
+    run.report(run.call("issue_refund", amount=5))
+    run.call("search_web")
+    recorded = esclusa("runs", "to-test", run.id)
+    (mended / "a.scenario.yaml").write_text(recorded.replace("allow", "deny", 1))
+    assert "1 passed" in esclusa("policy", "test", mended)
+
+
+def test_a_test_can_end_with_a_step(api, esclusa):
+    run = api.run()
+    api.approver("finance").decide(run.call("wire_money"))
+    run.call("search_web")
+    first = esclusa("runs", "to-test", run.id, "--until-step", 1)
+    assert ("wire_money" in first, "approve:" in first, "search_web" in first) == (
+        True,
+        False,
+        False,
+    )
+    assert esclusa("runs", "to-test", run.id, "--until-step", 2) == esclusa(
+        "runs", "to-test", run.id
+    )
+    assert "only 2 steps" in esclusa("runs", "to-test", run.id, "--until-step", 3, exits=1)
+
+
 def test_text_that_yaml_would_misread_survives_the_trip(api, esclusa, candidate):
     run, directory = api.run(runId="007"), candidate()
     for odd in ("01234", "no", "2027-01-01", "a: b #c", "\x1b\u2028é", "1e3", "~", "<<"):
@@ -163,6 +254,7 @@ def test_explain_shows_what_each_check_saw_and_where_its_rules_are(api, esclusa)
         ("over_total", "refunds.rego"),
     ]
     assert "input" not in unknown
-    assert "deny over_total by tool.refunds at refunds.rego:3" in esclusa(
-        "policy", "explain", run.id
-    )
+    said = esclusa("policy", "explain", run.id)
+    assert "deny over_total by tool.refunds at refunds.rego:3" in said
+    assert ("Step 1," in said, "1 other check" in said) == (False, True)
+    assert "Step 1," in esclusa("policy", "explain", run.id, "--all")

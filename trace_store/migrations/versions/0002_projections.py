@@ -45,3 +45,13 @@ def upgrade() -> None:
     op.create_index(
         "switches_shared", "switches", ["tenant_id"], sqlite_where=shared, postgresql_where=shared
     )
+
+    op.add_column("checks", sa.Column("would_be", _first.TEXT))
+    is_set = sa.text("would_be IS NOT NULL")
+    op.create_index(
+        "checks_observed",
+        "checks",
+        ["at", "would_be"],
+        sqlite_where=is_set,
+        postgresql_where=is_set,
+    )
