@@ -35,6 +35,10 @@ def check(directory: Directory) -> None:
     policy = offline.check(directory).policy
     tools = counted(len(policy.manifest.tools), "tool")
     screen.say(f"{directory} loads, with {tools}, as version {policy.version}.")
+    names = sorted(name for names in policy.names.values() for name in names)
+    if observed := list(filter(policy.manifest.observes, names)):
+        which = "every policy" if observed == names else ", ".join(observed)
+        screen.say(f"Observed, not enforced: {which}.")
 
 
 @app.command("test")

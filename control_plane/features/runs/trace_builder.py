@@ -160,6 +160,7 @@ def _rollback_path(run: Run, calls: Sequence[t.TracedCall]) -> str | None:
         may_have_run = call.decision == "allow" and call.result != "failed"
         if may_have_run and call.authority in ("write", "execute"):
             writes[call.name, call.rollback].append(call.call_id)
+    # `switch on`, since the traces of stored runs must read as they always have.
     lines = [
         f"{name} ({', '.join(call_ids)}): {rollback or 'The manifest gives no way to undo it.'} "
         f"To stop further calls: esclusa switch on tool {shlex.quote(name)} "

@@ -1,7 +1,11 @@
 """A policy on trial, from publishing it to enforcing it."""
 
+import html
+import re
+
 import pytest
 
+from tests.console.visitor import Visitor
 from tests.support.gateway import damage_in
 from tests.support.processes import Served
 
@@ -65,6 +69,16 @@ def test_statistics_and_listings_show_what_would_have_been_stopped(served, api, 
     assert damage_in(served.database) == []
 
 
+def test_the_console_leads_from_a_rule_to_the_runs_that_it_would_stop(api, day):
+    visitor = Visitor.of(api)
+    overview = visitor.get("", tenantId=api.tenant).text
+    assert "3 would be denied, 1 escalated" in overview
+    [link] = re.findall(r'href="/console(/runs\?wouldBe=escalate[^"]+)"', overview)
+    listing = visitor.get(html.unescape(link)).text
+    assert re.findall(r"/run\?id=(\w+)", listing) == ["large"]
+    assert "would escalate" in visitor.read("/run", id="large", tenantId=api.tenant)
+
+
 def test_a_run_tells_what_would_have_stopped_it(api, esclusa, day):
     def told(*command):
         return esclusa(*command, "large", "--tenant", api.tenant)
@@ -80,7 +94,7 @@ def test_a_run_on_trial_becomes_a_test_that_passes(api, esclusa, candidate, day)
     assert "1 passed" in esclusa("policy", "test", directory)
 
 
-def test_tests_enforce_an_observed_rule_unless_they_expect_its_flag(esclusa, candidate):
+def test_tests_enforce_an_observed_rule_unless_they_expect_its_flag(served, esclusa, candidate):
     directory = candidate(*ON_TRIAL)
 
     def write(name, first, second):
@@ -97,6 +111,9 @@ def test_tests_enforce_an_observed_rule_unless_they_expect_its_flag(esclusa, can
     assert "3 passed, 1 failed" in said
 
 
-def test_a_pattern_that_matches_no_policy_does_not_load(esclusa, candidate):
+def test_checking_names_what_is_observed_and_refuses_a_pattern_of_nothing(esclusa, candidate):
+    directory = candidate("budgets:", "observe: ['tool.re*', '*.access']\nbudgets:")
+    said = esclusa("policy", "check", directory)
+    assert "not enforced: retrieval.access, tool.refunds." in said
     directory = candidate("budgets:", "observe: ['tools.*']\nbudgets:")
     assert "tools.* matches no policy" in esclusa("policy", "check", directory, exits=1)
