@@ -12,6 +12,7 @@ from trace_store.change import Change, Probe
 _RUN = "tenant_id = {0} AND run_id = {1}"
 _EVIDENCE = f"SELECT seq || ' ' || size FROM evidence WHERE {_RUN}"
 _IN_FORCE = "SELECT state FROM switches WHERE (expires_at IS NULL OR expires_at > {2})"
+_TRIPPED = f"{_IN_FORCE} AND tenant_id = {{0}} AND kind = 'run' AND name = {{1}} AND tripwire <> ''"
 _EVENT = "e.seq || ' ' || e.type || ' ' || e.at || ' ' || coalesce(e.payload, '')"
 _SEQ = "CAST({2} AS BIGINT)"
 
@@ -28,8 +29,9 @@ QUERIES = {
     "key_by_secret": "SELECT state FROM api_keys WHERE secret_digest = {0}",
     # Tripwires can leave a switch on thousands of runs, so only this run's is read.
     "switches": f"""{_IN_FORCE} AND tenant_id IN ('', {{0}}) AND (kind <> 'run' OR tripwire = '')
-        UNION ALL {_IN_FORCE} AND tenant_id = {{0}} AND kind = 'run' AND name = {{1}}
-        AND tripwire <> '' ORDER BY 1""",
+        UNION ALL {_TRIPPED} ORDER BY 1""",
+    "tripped": f"{_TRIPPED} ORDER BY 1",
+    "ancestor": f"SELECT as_ancestor FROM runs WHERE {_RUN} AND as_ancestor IS NOT NULL",
     "transmission": """SELECT state FROM transmissions
         WHERE tenant_id = {0} AND id = {1} AND at > {2}""",
     "counter": """SELECT used FROM counters WHERE tenant_id = {0} AND counter = {1} AND per = {2}

@@ -58,6 +58,7 @@ def run_row(run: Run) -> Values:
         "tokens": min(int(run.counters.get("tokens", 0)), _LARGEST),
         "cost_micros": min(round(run.counters.get("costUsd", 0) * 1_000_000), _LARGEST),
         "state": run.model_dump_json(),
+        "as_ancestor": run.as_ancestor.model_dump_json() if run.has_delegated else None,
     }
 
 

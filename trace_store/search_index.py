@@ -124,6 +124,7 @@ def _run_terms(event: Event) -> Iterator[tuple[str, str | None]]:
     if isinstance(body, e.RunStarted):
         yield "agent", body.agent
         yield "user", None if event.payload is None else body.user_digest
+        yield "delegated_by", body.delegation.parent.run_id if body.delegation else None
     if isinstance(body, e.RunStarted | e.RunChanged):
         yield "parent_run_id", body.setting.parent_run_id
 

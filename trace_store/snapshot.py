@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import EXACT, Leeway
@@ -12,8 +13,8 @@ from control_plane.domain.conversation import Place
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger, Needs, evidence_in
 from control_plane.domain.limits import TooHeavy
-from control_plane.domain.state import Claim, Evidence, Run, RunKey
-from control_plane.domain.switches import Switch, SwitchKey
+from control_plane.domain.state import Ancestor, Claim, Evidence, Run, RunKey
+from control_plane.domain.switches import Switch
 from control_plane.domain.times import stamp
 from trace_store import keys, rows, transmissions
 from trace_store.change import Probe, Spending, change_of
@@ -70,62 +71,80 @@ class Snapshot:
 
     async def read(self, needs: Needs) -> None:
         """Adds what is missing to the ledger, in one round trip."""
-        ledger, run, tenant_id = self.ledger, self._run, self._run.tenant_id
-        calls: dict[Probe, str] = {
-            ("call", *run, rows.call_key(name)): name for name in needs.calls
-        }
-        claims: dict[Probe, str] = {
-            ("claim", tenant_id, rows.claim_key(claim)): claim for claim in needs.claims
-        }
-        counters = {("counter", *rows.bucket_key(bucket)): bucket for bucket in needs.counters}
-        strikes: dict[Probe, SwitchKey] = {("strikes", *key): key for key in needs.tripwires}
-        approvals = [("approvals", *run, action) for action in needs.approvals]
-        probes = [("run", *run), *self._guards, *calls, *claims, *counters, *strikes, *approvals]
-        found = await self._look([probe for probe in probes if probe not in self._lines])
+        run, tenant_id = self._run, self._run.tenant_id
+        keys: dict[Probe, Any] = dict.fromkeys([("run", *run), *self._guards])
+        named = [(run.run_id, name) for name in needs.calls]
+        if needs.parent_call:
+            named.append(needs.parent_call)
+            keys["run", tenant_id, needs.parent_call[0]] = None
+        for run_id, name in named:
+            keys["call", tenant_id, run_id, rows.call_key(name)] = (tenant_id, run_id, name)
+        for claim in needs.claims:
+            keys["claim", tenant_id, rows.claim_key(claim)] = (tenant_id, claim)
+        for run_id in needs.ancestors:
+            keys["ancestor", tenant_id, run_id] = RunKey(tenant_id, run_id)
+            keys["tripped", tenant_id, run_id, self._switches[-1]] = None
+        keys |= {("counter", *rows.bucket_key(bucket)): bucket for bucket in needs.counters}
+        keys |= {("strikes", *key): key for key in needs.tripwires}
+        keys |= {("approvals", *run, action): None for action in needs.approvals}
+        await self._load(keys)
+
+    async def whole(self, run_ids: Iterable[str]) -> list[Run]:
+        """Other runs of the tenant, which must exist."""
+        keys = [RunKey(self._run.tenant_id, run_id) for run_id in run_ids]
+        await self._load({("run", *key): None for key in keys})
+        return [self.ledger.runs[key] for key in keys]
+
+    async def _load(self, keys: dict[Probe, Any]) -> None:
+        """`keys` says where in the ledger a probe's lines go, unless they say so themselves."""
+        ledger = self.ledger
+        found = await self._look([probe for probe in keys if probe not in self._lines])
         if self._only_small and sum(map(len, found.values())) > _SMALL_STATE:
             raise TooHeavy
         for probe, lines in found.items():
+            key = keys[probe]
             for line in filter(None, lines.split("\n")):
                 match probe[0]:
                     case "run":
-                        ledger.runs[run] = Run.model_validate_json(line)
+                        run = Run.model_validate_json(line)
+                        ledger.runs[run.key] = run
                     case "call":
                         state, granting = line.split("\t")
-                        call = rows.call_from(state, self._event(granting))
-                        ledger.calls[(*run, calls[probe])] = call
+                        ledger.calls[key] = rows.call_from(state, _event(key[:2], granting))
                     case "claim":
-                        ledger.claims[tenant_id, claims[probe]] = Claim.model_validate_json(line)
+                        ledger.claims[key] = Claim.model_validate_json(line)
+                    case "ancestor":
+                        ledger.ancestors[key] = Ancestor.model_validate_json(line)
                     case "counter":
-                        ledger.counters[counters[probe]] = Decimal(line)
+                        ledger.counters[key] = Decimal(line)
                     case "strikes":
-                        times = map(datetime.fromisoformat, json.loads(line))
-                        ledger.strikes[strikes[probe]] = tuple(times)
+                        ledger.strikes[key] = tuple(map(datetime.fromisoformat, json.loads(line)))
                     case "approvals":
                         approval = Approval.model_validate_json(line)
-                        ledger.approvals[tenant_id, approval.id] = approval
-                    case "switches":
+                        ledger.approvals[approval.tenant_id, approval.id] = approval
+                    case "switches" | "tripped":
                         switch = Switch.model_validate_json(line)
                         ledger.switches[switch.key] = switch
 
     async def evidence_from(self, sources: Iterable[str], small: int) -> list[Evidence]:
         """`small` is the most bytes that count as little to read."""
-        names = dict.fromkeys(map(rows.short_digest, sources))
-        return await self._evidence([("evidence_from", *self._run, name) for name in names], small)
+        run, names = self._run, dict.fromkeys(map(rows.short_digest, sources))
+        return await self._evidence(run, [("evidence_from", *run, name) for name in names], small)
 
-    async def evidence_after(self, seq: int, small: int) -> list[Evidence]:
-        return await self._evidence([("evidence_after", *self._run, str(seq))], small)
+    async def evidence_after(self, run: RunKey, seq: int, small: int) -> list[Evidence]:
+        return await self._evidence(run, [("evidence_after", *run, str(seq))], small)
 
     async def read_messages(self, places: Iterable[Place | None], small: int) -> None:
         sizes = {place.seq: place.size for place in places if place}
         if self._only_small and sum(sizes.values()) > small:
             raise TooHeavy
         found = await self._look([("event", *self._run, str(seq)) for seq in sizes])
-        for event in map(self._event, found.values()):
+        for event in (_event(self._run, line) for line in found.values()):
             self.ledger.said[(*self._run, event.seq)] = event.body.said if event.body else []
 
-    async def has_event(self, seq: int, digest: str) -> bool:
+    async def has_event(self, run: RunKey, seq: int, digest: str) -> bool:
         """One that was seen before can be gone, after a restore."""
-        return digest in (await self._look([("hash", *self._run, str(seq))])).values()
+        return digest in (await self._look([("hash", *run, str(seq))])).values()
 
     async def commit(self, loaded: Ledger, keep: Transmission | None) -> None:
         """`loaded` is a fork of the ledger from before the step. Raises `Outdated`."""
@@ -141,7 +160,7 @@ class Snapshot:
         change.unchanged = [
             (probe, lines)
             for probe, lines in self._lines.items()
-            if probe[0] in ("run_seq", "claim") or probe in self._guards or probe in struck
+            if self._must_hold(probe) or probe in struck
         ]
         change.spending = self._spending(loaded)
         before, after = loaded.switches, self.ledger.switches
@@ -149,6 +168,12 @@ class Snapshot:
         change.locks = [Lock.RUN.on(self._run), *map(Lock.SWITCH.on, switched)]
         if not await self._store.commit(change):
             raise Outdated
+
+    def _must_hold(self, probe: Probe) -> bool:
+        """`run_seq` stands for all that is the run's own. Its parent's call is not."""
+        if probe[0] == "call":
+            return probe[1:3] != self._run
+        return probe[0] in ("run_seq", "claim", "ancestor", "tripped") or probe in self._guards
 
     def _spending(self, loaded: Ledger) -> list[Spending]:
         ledger, found = self.ledger, []
@@ -170,20 +195,15 @@ class Snapshot:
             )
         return found
 
-    async def _evidence(self, listings: list[Probe], small: int) -> list[Evidence]:
+    async def _evidence(self, run: RunKey, listings: list[Probe], small: int) -> list[Evidence]:
         limit = str(_FEW_PROBES + 1 if self._only_small else _ALL)
         listed = await self._look([(*probe, limit) for probe in listings])
         sizes = dict(line.split() for lines in listed.values() for line in lines.splitlines())
         if self._only_small and sum(map(int, sizes.values())) > small:
             raise TooHeavy
-        found = await self._look([("evidence", *self._run, seq) for seq in sizes])
+        found = await self._look([("evidence", *run, seq) for seq in sizes])
         lines = dict.fromkeys(line for each in found.values() for line in each.split("\n"))
-        return evidence_in(self.ledger.runs[self._run], map(self._event, lines))
-
-    def _event(self, line: str) -> Event:
-        seq, type_, at, payload = line.split(" ", 3)
-        when = datetime.fromisoformat(at)
-        return Event(*self._run, int(seq), FORMAT, type_, when, payload, "", "", "", "")
+        return evidence_in(self.ledger.runs[run], (_event(run, line) for line in lines if line))
 
     async def _look(self, probes: Sequence[Probe]) -> dict[Probe, str]:
         """Every look also shows that the run has not moved since the first."""
@@ -198,3 +218,8 @@ class Snapshot:
         found = dict(zip(probes, answers, strict=True))
         self._lines |= found
         return found
+
+
+def _event(run: tuple[str, str], line: str) -> Event:
+    seq, type_, at, payload = line.split(" ", 3)
+    return Event(*run, int(seq), FORMAT, type_, datetime.fromisoformat(at), payload, "", "", "", "")

@@ -45,10 +45,12 @@ events = _table(
 
 log_head = _table("log_head", "", "position#")
 
+# `as_ancestor`: for a run that has delegated, what the steps of the runs below it rest on.
 runs = _table(
     "runs",
     "run_id",
-    "agent! started_at! seq# updated_at outcome waiting_until? tokens# cost_micros# state",
+    "agent! started_at! seq# updated_at outcome waiting_until? tokens# cost_micros# state "
+    "as_ancestor?",
     Index("runs_by_id", "run_id"),
     Index("runs_by_start", "started_at", "run_id"),
     Index("runs_by_tenant_start", "tenant_id", "started_at", "run_id"),

@@ -160,37 +160,49 @@ class Cycle:
         if snapshot.policy_version != prepared.context.policy.version:
             raise Superseded
 
-        first, run = snapshot.first_sending, snapshot.ledger.runs.get(prepared.run)
+        first = snapshot.first_sending
         if first and first.body_digest != self._body_digest:
             raise Invalid("Idempotency-Key", "it was already used for another body; use a new one")
         if first and first.reply.run_id != prepared.run.run_id:  # the id was generated
             self._step = self._step.model_copy(update={"run_id": first.reply.run_id})
             self._prepared = None
-        elif run and run.secret_marks and run.secret_marks != self._marks:
-            self._marks, self._prepared = run.secret_marks, None
-        elif run and not first:
-            await snapshot.read(prepared.needs(snapshot.ledger, now))
-            if not run.closed:
-                await self._read_evidence(snapshot, prepared, run)
+        else:
+            await self._read_on(snapshot, prepared, is_repeat=bool(first))
         return snapshot if self._prepared else None
+
+    async def _read_on(self, snapshot: Snapshot, prepared: Prepared, is_repeat: bool) -> None:
+        """What could not be named before the run was known, or the parent of a new child."""
+        runs, named = snapshot.ledger.runs, prepared.identity.delegated_by
+        run = runs.get(prepared.run)
+        known = run or (runs.get(prepared.run._replace(run_id=named.run_id)) if named else None)
+        if known is None:
+            return
+        if known.secret_marks and known.secret_marks != self._marks:
+            self._marks, self._prepared = known.secret_marks, None
+            return
+        await snapshot.read(prepared.needs(snapshot.ledger, self._arrival.now))
+        if is_repeat or known.closed:
+            return
+        if run:
+            await self._read_evidence(snapshot, prepared, run)
+        if any(case.traces for case in prepared.cases):
+            for each in [*await snapshot.whole(link.run_id for link in known.above), known]:
+                snapshot.ledger.tracers[each.key] = await self._tracer(snapshot, each)
 
     async def _read_evidence(self, snapshot: Snapshot, prepared: Prepared, run: Run) -> None:
         if cited := [source for case in prepared.cases for source in case.cites(run)]:
             for item in await snapshot.evidence_from(cited, _LITTLE_TO_CITE):
                 snapshot.ledger.evidence[(*run.key, item.seq)] = item
         if (turns := run.conversation) and prepared.reads_messages:
-            await snapshot.read_messages(
-                [turns.user, turns.answered, turns.assistant], _LITTLE_TO_CITE
-            )
-        if any(case.traces for case in prepared.cases):
-            snapshot.ledger.tracers[run.key] = await self._tracer(snapshot, run)
+            places = [turns.user, turns.answered, turns.assistant]
+            await snapshot.read_messages(places, _LITTLE_TO_CITE)
 
     async def _tracer(self, snapshot: Snapshot, run: Run) -> Tracer:
         """Only the evidence that this process has not yet read is read."""
         tracer, kept = Tracer(), self._lane.kept.get(run.key)
-        if kept and await snapshot.has_event(*kept[1:]):
+        if kept and await snapshot.has_event(run.key, *kept[1:]):
             tracer = kept[0]
-        added = await snapshot.evidence_after(tracer.through, _LITTLE_TO_TRACE)
+        added = await snapshot.evidence_after(run.key, tracer.through, _LITTLE_TO_TRACE)
         tracer = tracer.extended(added, self._gateway.settings.max_depth)
         self._lane.kept.put(run.key, (tracer, run.seq, run.head), tracer.size + 1000)
         return tracer

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from control_plane.domain.decisions import Reason, denial
+from control_plane.domain.delegation import invalid
 from control_plane.domain.errors import Invalid
 from control_plane.domain.events import RunStarted
 from control_plane.domain.keys import Key
 from control_plane.domain.state import Run, Setting
+from control_plane.domain.switches import CallRef
 
 _UNSTATED = "(not stated)"
 
@@ -23,6 +25,7 @@ class Identity:
     user_digest: str
     setting: dict[str, Any]
     """The parts of the setting that it sent."""
+    delegated_by: CallRef | None = None
 
     def mismatches(self, run: Run | None) -> list[Reason]:
         pinned_tenant, pinned_agent = self.caller.tenant_id, self.caller.agent
@@ -31,10 +34,14 @@ class Identity:
             return [denial("tenant", "tenant_mismatch", message)]
         if pinned_agent and self.agent not in (None, pinned_agent):
             return [_changed(f"This key acts as the agent {pinned_agent}, not as {self.agent}.")]
+        if run and run.disowned:
+            return [run.disowned]
         if run and (pinned_agent or self.agent) not in (None, run.agent):
             return [_changed("This run was started by another agent. Start a new run.")]
         if run and self.user is not None and self.user_digest != run.user_digest:
             return [_changed("This run was started for another user. Start a new run.")]
+        if run and self.delegated_by not in (None, run.delegated_by):
+            return [invalid("This run was not started by that delegation. Start a new run.")]
         return []
 
     def start(self) -> RunStarted:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from control_plane.decide import observations
+from control_plane.decide import family, observations
 from control_plane.decide.prepare import Prepared
 from control_plane.decide.ruling import Rule, Ruling, record, rule, turn_away
 from control_plane.decide.stops import run_stops, step_faults, switches_on
@@ -32,14 +32,20 @@ def judge(journal: Journal, prepared: Prepared, rule: Rule = rule) -> Asking[Eva
     mismatches = identity.mismatches(existing)
     if not mismatches:
         observations.require_allowed_calls(journal, prepared.results)
-    if existing is None:
+    if existing is None and identity.delegated_by and not mismatches:
+        journal.record(started := family.start_child(journal, identity, identity.delegated_by))
+        mismatches = [started.disowned] if started.disowned else []
+    elif existing is None:
         journal.record(identity.start())
     if mismatches:
         return _deny_all(journal, prepared, mismatches)
 
     reasons = yield from _observe(journal, prepared)
     if not prepared.only_reports:
-        reasons = step_faults(journal, prepared.context.manifest) + reasons
+        faults = step_faults(journal, prepared.context.manifest)
+        reasons = (
+            faults or family.role_faults(journal, identity.setting.get("roles", []))
+        ) + reasons
     if decide(reasons) == "deny":
         return _deny_all(journal, prepared, reasons)
 
@@ -74,6 +80,11 @@ def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
     run, reasons = journal.run, []
     if not run.closed:
         sent = prepared.identity.setting
+        if run.delegation:
+            roles = family.roles_within(journal, sent.get("roles", run.setting.roles))
+            sent = sent | {"roles": roles, "parent_run_id": run.delegation.parent.run_id}
+        if run.has_delegated:
+            family.note_seen_below(journal)
         if any(value != getattr(run.setting, name) for name, value in sent.items()):
             journal.record(RunChanged(setting=run.setting.model_copy(update=sent)))
         for messages in prepared.messages:

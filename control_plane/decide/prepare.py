@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from control_plane.decide import family
 from control_plane.decide.identity import Identity
 from control_plane.decide.observations import Reported, received
 from control_plane.detect.sensitive.masking import AlreadyMasked, Masker
@@ -16,13 +17,15 @@ from control_plane.domain.budgets import charge_to
 from control_plane.domain.digests import Digester
 from control_plane.domain.errors import Invalid, TooLarge
 from control_plane.domain.events import MessagesReceived
+from control_plane.domain.journal import Journal
 from control_plane.domain.kept import Kept
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import MOST_SECRET_MARKS, Ledger, Needs
 from control_plane.domain.limits import Limits
 from control_plane.domain.manifest import AFTER_THE_FACT
-from control_plane.domain.state import RunKey, SecretMark, Setting
+from control_plane.domain.state import Run, RunKey, SecretMark, Setting
 from control_plane.domain.step import Step
+from control_plane.domain.switches import CallRef
 from control_plane.proposals.case import Case
 from control_plane.proposals.context import Allowance, Context, Models, Policy
 from control_plane.proposals.kinds import proposals_in
@@ -72,9 +75,11 @@ class Prepared:
             calls = (ledger.calls.get((*self.run, result.call_id)) for result in self.results)
             needs.claims += (call.claim for call in calls if call and call.claim)
         counted = {*AFTER_THE_FACT, *(name for case in self.cases for name in case.amounts)}
-        shared = [b for b in manifest.budgets if b.is_shared and b.counter in counted]
+        kin = family.add_needs(needs, ledger, self.run, self.identity.delegated_by)
+        root_id = kin.root_id if kin else None
+        shared = [b for b in manifest.budgets if (b.is_shared or root_id) and b.counter in counted]
         if shared or manifest.tripwires:
-            run = run or self.identity.as_stated().run(self.run, now)
+            run = run or self._as_it_would_start(ledger, now)
             needs.counters += (run.bucket(charge_to(b, Decimal(0), now)) for b in shared)
             needs.tripwires += tripwires.on_denials(manifest.tripwires, self.run, run.agent)
             for result in self.results:
@@ -83,6 +88,12 @@ class Prepared:
                         manifest.tripwires, run.tenant_id, call.name
                     )
         return needs
+
+    def _as_it_would_start(self, ledger: Ledger, now: datetime) -> Run:
+        if named := self.identity.delegated_by:
+            journal = Journal(ledger, self.run, now, self.context.new_id)
+            return family.start_child(journal, self.identity, named).run(self.run, now)
+        return self.identity.as_stated().run(self.run, now)
 
 
 def prepare(
@@ -171,6 +182,7 @@ def _identity(
             setting[name] = [mask_name(item) for item in value]
         elif value is not None:
             setting[name] = masker.text(value) if name == "goal" else mask_name(value)
+    named = step.delegated_by
     return Identity(
         caller=caller,
         tenant_id=step.tenant_id and mask_name(step.tenant_id),
@@ -178,4 +190,7 @@ def _identity(
         user=step.user_or_event and mask_name(step.user_or_event),
         user_digest=digest("user", step.user_or_event),
         setting=setting,
+        delegated_by=CallRef(run_id=mask_name(named.run_id), call_id=mask_name(named.call_id))
+        if named
+        else None,
     )

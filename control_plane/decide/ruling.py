@@ -170,6 +170,8 @@ def _new_approval(journal: Journal, case: Case, reasons: list[Reason]) -> Approv
         agent=run.agent,
         user_or_event=run.user,
         goal=run.setting.goal,
+        delegators=run.delegation.delegators if run.delegation else None,
+        root_goal=run.delegation.root_goal if run.delegation else None,
         boundary=case.boundary,
         subject=case.subject,
         description=case.description,

@@ -1,9 +1,10 @@
 """What stops a step or a proposal before any policy is asked."""
 
 from control_plane.domain.decisions import Boundary, Reason, denial, stopped_by
+from control_plane.domain.delegation import invalid
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Manifest
-from control_plane.domain.state import Run
+from control_plane.domain.state import Ancestor, Run
 from control_plane.domain.switches import Switch, Switchboard
 from control_plane.domain.text import suggest
 from control_plane.proposals.case import Case
@@ -19,14 +20,18 @@ def run_stops(journal: Journal) -> list[Reason]:
     if run.closed:
         message = f"This run was closed as {run.outcome.status}. Start a new run."
         return [denial("run", "run_closed", message)]
-    return [stopped_by(switch) for switch in _on_run(journal.switches, run)]
+    for above in journal.ancestors:
+        if above.closed:
+            message = f"The run {above.run_id} above this one is closed, so this work is over."
+            return [denial("run", "run_closed", message)]
+    return [stopped_by(switch) for switch in _on_run(journal.switches, journal)]
 
 
 def switches_on(journal: Journal, case: Case) -> list[Reason]:
     """Those on the run count here too, since a tripwire can set one in the middle of a step."""
     if not (board := journal.switches):
         return []
-    own = _on_run(board, journal.run) + case.switches(board)
+    own = _on_run(board, journal) + case.switches(board)
     return [*map(stopped_by, own), *blocks_at(board, case.context.policy, case.boundary)]
 
 
@@ -34,16 +39,18 @@ def blocks_at(board: Switchboard, policy: Policy, boundary: Boundary) -> list[Re
     return [stopped_by(switch) for switch in board.stopping("policy", *policy.names[boundary])]
 
 
-def _on_run(board: Switchboard, run: Run) -> list[Switch]:
+def _on_run(board: Switchboard, journal: Journal) -> list[Switch]:
+    """What stops a run stops the runs below it."""
     if not board:
         return []
+    line: list[Run | Ancestor] = [*journal.ancestors, journal.run]
     return [
-        *board.stopping("tenant", run.tenant_id),
-        *board.stopping("agent", run.agent),
-        *board.stopping("run", run.run_id),
-        *board.stopping("route", run.setting.route),
-        *board.stopping("model", run.setting.model),
-        *board.stopping("prompt", run.setting.prompt_version),
+        *board.stopping("tenant", journal.key.tenant_id),
+        *board.stopping("agent", *(run.agent for run in line)),
+        *board.stopping("run", *(run.run_id for run in line)),
+        *board.stopping("route", *(run.setting.route for run in line)),
+        *board.stopping("model", *(run.setting.model for run in line)),
+        *board.stopping("prompt", *(run.setting.prompt_version for run in line)),
     ]
 
 
@@ -52,6 +59,8 @@ def _undeclared(run: Run, manifest: Manifest) -> list[Reason]:
     if agent is None:
         hint = suggest(run.agent, manifest.agents) or " Declare it under `agents` in esclusa.yaml."
         return [denial("manifest", "unknown_agent", f"There is no agent named {run.agent}.{hint}")]
+    if agent.delegated_only and not run.delegation:
+        return [invalid(f"The agent {run.agent} only works for another run. Send delegatedBy.")]
     if run.setting.route not in agent.routes:
         message = (
             f"The agent {run.agent} may not take the route {run.setting.route}. "

@@ -43,6 +43,16 @@ class Tracer:
     _blocks: tuple["_Block", ...] = ()
     _latest: tuple["_Witness", ...] = ()
 
+    @classmethod
+    def of_all(cls, tracers: Sequence["Tracer"]) -> "Tracer":
+        """For looking values up in the evidence of several runs. It cannot be extended."""
+        if len(tracers) == 1:
+            return tracers[0]
+        return cls(
+            _blocks=tuple(block for each in tracers for block in each._blocks),
+            _latest=tuple(witness for each in tracers for witness in each._latest),
+        )
+
     def extended(self, evidence: Iterable[Evidence], max_depth: int) -> "Tracer":
         if not (new := sorted((e for e in evidence if e.seq > self.through), key=lambda e: e.seq)):
             return self

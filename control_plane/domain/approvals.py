@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from control_plane.domain.decisions import ApprovalRef, Checkpoint, Reason, decide, denial
+from control_plane.domain.delegation import Delegator
 from control_plane.domain.model import JsonObject, Maybe, Record
 
 ApprovalStatus = Literal["pending", "approved", "rejected", "used", "withdrawn", "expired"]
@@ -18,6 +19,10 @@ class Approval(Record):
     agent: str
     user_or_event: str
     goal: str
+    delegators: Maybe[list[Delegator]] = None
+    """The runs above this one, from the root down."""
+    root_goal: Maybe[str] = None
+    """What was asked of the root. A child's own goal was written by a model."""
     boundary: Checkpoint
     subject: str
     description: Maybe[str] = None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Context, Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from control_plane.domain.manifest import Budget, Scope
 from control_plane.domain.model import Maybe, Number, Record
@@ -35,7 +35,8 @@ class Bucket(NamedTuple):
 
     tenant_id: str
     counter: str
-    per: Scope
+    per: Scope | Literal["below"]
+    """`below` counts the runs below the holder that have seen something."""
     window_seconds: int
     starts_at: datetime
     holder: str
@@ -107,3 +108,5 @@ class Overrun(Record):
     left: Number
     requested: Number
     resets_at: Maybe[str] = None
+    root_run_id: Maybe[str] = None
+    """Set when the runs of one family share the budget: the run at its top."""

@@ -8,10 +8,11 @@ from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import Charge, Overrun
 from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import Check, Decision, Ending, Freshness, Outcome, Reason
+from control_plane.domain.delegation import Delegation, Mandate
 from control_plane.domain.keys import Key
 from control_plane.domain.manifest import Authority
 from control_plane.domain.model import Json, JsonObject, Maybe, Record
-from control_plane.domain.state import Run, RunKey, SecretMark, Setting
+from control_plane.domain.state import Run, RunKey, SecretMark, Seen, Setting
 from control_plane.domain.step import ResultStatus, Speaker
 from control_plane.domain.switches import Switch
 
@@ -38,9 +39,23 @@ class RunStarted(Payload):
     user: str
     user_digest: str
     setting: Setting
+    delegation: Maybe[Delegation] = None
+    disowned: Maybe[Reason] = None
+    """Why the delegation that it named was refused."""
+    seen: Maybe[Seen] = None
+    """Its parent's, as are the marks."""
+    secret_marks: Maybe[list[SecretMark]] = None
 
     def run(self, key: RunKey, at: datetime) -> Run:
-        return Run(**key._asdict(), **dict(self), started_at=at, updated_at=at)
+        known = {name: value for name, value in self if value is not None}
+        return Run(**key._asdict(), **known, started_at=at, updated_at=at)
+
+
+class SeenBelow(Payload):
+    """Runs below it have seen this, so it may have too."""
+
+    type = "seen.below"
+    seen: Seen
 
 
 class RunChanged(Payload):
@@ -104,6 +119,7 @@ class Derived(Record):
     """The call needs the user's yes, and an allow uses that up."""
     undoes: Maybe[bool] = None
     """Its tool is in another's `undoneBy`."""
+    delegates: Maybe[Mandate] = None
 
 
 class ProposalChecked(Payload):

@@ -9,7 +9,7 @@ from control_plane.domain.chain import link
 from control_plane.domain.conversation import Place
 from control_plane.domain.events import Payload
 from control_plane.domain.ledger import Ledger
-from control_plane.domain.state import Call, Evidence, Run, RunKey
+from control_plane.domain.state import Ancestor, Call, Evidence, Run, RunKey
 from control_plane.domain.switches import Switchboard
 
 
@@ -28,6 +28,12 @@ class Journal:
     @property
     def switches(self) -> Switchboard:
         return Switchboard(self.ledger.switches.values(), self.key.tenant_id, self.now)
+
+    @property
+    def ancestors(self) -> list[Ancestor]:
+        """From the root down."""
+        keys = (RunKey(self.key.tenant_id, link.run_id) for link in self.run.above)
+        return [self.ledger.ancestors.get(k) or self.ledger.runs[k].as_ancestor for k in keys]
 
     def call(self, call_id: str) -> Call | None:
         return self.ledger.calls.get((*self.key, call_id))

@@ -17,8 +17,19 @@ from control_plane.domain.budgets import EXACT, Bucket, Charge, Leeway
 from control_plane.domain.chain import Event
 from control_plane.domain.conversation import Conversation, Place, Said
 from control_plane.domain.decisions import Outcome
+from control_plane.domain.delegation import Delegation
 from control_plane.domain.model import Json, JsonObject
-from control_plane.domain.state import Call, Claim, Evidence, Run, RunKey, Seen, Wait
+from control_plane.domain.state import (
+    Ancestor,
+    Call,
+    Claim,
+    Evidence,
+    Run,
+    RunKey,
+    Seen,
+    Wait,
+    seen_below,
+)
 from control_plane.domain.step import OUTPUT_PREFIX, USER_SOURCE
 from control_plane.domain.switches import Switch, SwitchKey
 from control_plane.domain.text import clip
@@ -39,6 +50,9 @@ class Needs:
     tripwires: list[SwitchKey]
     approvals: list[str]
     """By action."""
+    ancestors: list[str] = field(default_factory=list)
+    parent_call: tuple[str, str] | None = None
+    """The run and the call that a new child names."""
 
 
 @dataclass
@@ -46,6 +60,8 @@ class Ledger:
     """Every value in it is immutable, so a fork is cheap and a change shows by identity."""
 
     runs: dict[RunKey, Run] = field(default_factory=dict)
+    ancestors: dict[RunKey, Ancestor] = field(default_factory=dict)
+    """Those that were not read whole."""
     calls: dict[tuple[str, str, str], Call] = field(default_factory=dict)
     claims: MutableMapping[tuple[str, str], Claim | None] = field(default_factory=dict)
     """By tenant and digest. `None` is one that was given up."""
@@ -70,10 +86,13 @@ class Ledger:
         forked.leeway = self.leeway
         return forked
 
-    def used(self, run: Run, charge: Charge) -> Decimal:
-        if not charge.is_shared:
-            return run.counters.get(charge.counter, Decimal(0))
-        return self.counters.get(run.bucket(charge), Decimal(0))
+    def add(self, bucket: Bucket, amount: Decimal) -> None:
+        self.counters[bucket] = EXACT.add(self.counters.get(bucket, Decimal(0)), amount)
+
+    def seen_by(self, run: Run) -> Seen:
+        """With what the runs below it have seen."""
+        below = (what for what, _ in run.seen if self.counters.get(seen_below(run.key, what)))
+        return run.seen.model_copy(update=dict.fromkeys(below, True))
 
     def apply(self, event: Event) -> None:
         body, key = event.body, event.key
@@ -119,6 +138,7 @@ def granted_by(event: Event, body: e.ProposalChecked) -> Call:
         trusted_fields=body.derived.trusted_fields or [],
         charges=body.charges if allowed else [],
         undoes=body.derived.undoes,
+        delegates=body.derived.delegates,
     )
 
 
@@ -139,6 +159,10 @@ class _Fold:
                 if body.secret_marks:
                     marks = [*(self.run.secret_marks or ()), *body.secret_marks]
                     self.changes["secret_marks"] = marks[-MOST_SECRET_MARKS:]
+            case e.RunStarted(delegation=Delegation() as delegation):
+                self._take(delegation)
+            case e.SeenBelow():
+                self.changes["seen"] = body.seen
             case e.RunChanged():
                 self.changes["setting"] = body.setting
             case e.MessagesReceived():
@@ -172,11 +196,30 @@ class _Fold:
         if outcome.status in ("evidence_missing", "completed"):
             self.changes["lacks_evidence"] = outcome.status == "evidence_missing"
 
+    def _take(self, delegation: Delegation) -> None:
+        self.ledger.claims[self.run.tenant_id, delegation.claim] = Claim(
+            run_id=self.run.run_id,
+            call_id=delegation.parent.call_id,
+            result="pending",
+            action="delegation",
+            seq=self.event.seq,
+        )
+
+    def _found_family(self) -> None:
+        """From here on a root's totals are in counters that the runs below it share."""
+        if not self.run.root_id:
+            for counter, total in self.changes["counters"].items():
+                self.ledger.add(self.run.bucket(Charge(counter=counter, amount=total)), total)
+        self.changes["has_delegated"] = True
+
     def _messages(self, body: e.MessagesReceived) -> None:
+        self._see(untrusted=False, sensitive=body.sensitive)
+        if self.run.delegation:  # its "user" is a model
+            self._remember(body.remembered if body.roles else None)
+            return
         said = body.said
         if of_user := [message.content for message in said if message.role == "user"]:
             self._admit(USER_SOURCE, "\n".join(of_user), trusted=True)
-        self._see(untrusted=False, sensitive=body.sensitive)
         self._hear(said, body.remembered)
 
     def _hear(self, said: list[Said], remembered: JsonObject | None) -> None:
@@ -214,6 +257,8 @@ class _Fold:
         if earlier and earlier.has_failed and body.derived.authority in ("write", "execute"):
             call = call.model_copy(update={"follows_failure": True, "failure": earlier.failure})
         self._store_call(call)
+        if call.delegates:
+            self._found_family()
         if body.derived.confirms and call.allowed_at and self.run.conversation:
             self.changes["conversation"] = self.run.conversation.serving(call.action)
 
@@ -251,14 +296,13 @@ class _Fold:
             self.ledger.claims[call.tenant_id, call.claim] = claim
 
     def _spend(self, charges: Iterable[Charge], give_back: bool = False) -> None:
-        add = EXACT.subtract if give_back else EXACT.add
         own = self.changes["counters"] = dict(self.run.counters)
         for charge in charges:
-            used = add(self.ledger.used(self.run, charge), charge.amount)
-            if charge.is_shared:
-                self.ledger.counters[self.run.bucket(charge)] = used
-            else:
-                own[charge.counter] = used
+            amount = charge.amount.copy_negate() if give_back else charge.amount
+            if charge.is_shared or self.run.root_id:
+                self.ledger.add(self.run.bucket(charge), amount)
+            if not charge.is_shared:
+                own[charge.counter] = EXACT.add(own.get(charge.counter, Decimal(0)), amount)
 
     def _admit(self, source: str, content: Json, call: Call | None = None, **origin: Any) -> None:
         tenant_id, run_id, seq = *self.run.key, self.event.seq
@@ -278,9 +322,14 @@ class _Fold:
 
     def _see(self, untrusted: bool, sensitive: bool) -> None:
         seen = self.run.seen
-        self.changes["seen"] = Seen(
+        now = self.changes["seen"] = Seen(
             untrusted=seen.untrusted or untrusted, sensitive=seen.sensitive or sensitive
         )
+        for link in self.run.above if now != seen else ():
+            for what in (what for what, is_seen in now if is_seen):
+                self.ledger.add(
+                    seen_below(RunKey(self.run.tenant_id, link.run_id), what), Decimal(1)
+                )
 
     def _number(self, source: str, step: int) -> None:
         earlier = self.run.numbered_sources if self.run.numbered_in_step == step else []

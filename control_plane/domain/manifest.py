@@ -41,6 +41,11 @@ class Agent(Written):
     """Whether every answer needs evidence."""
     claims: Literal["flag", "strict", "off"] = "flag"
     """What to do about a claim that the source it cites does not support."""
+    description: str | None = None
+    skills: list[Name] = []
+    """With `description`, what `GET /agents` tells those that may delegate to it."""
+    delegated_only: StrictBool = False
+    """It can start only as the child of another run."""
 
     @cached_property
     def tool_grants(self) -> Globs:
@@ -68,6 +73,22 @@ class Confirm(Written):
     """The assistant must have shown the value of each."""
 
 
+class Delegates(Written):
+    """Exactly one of `agent` and `agentArgument`."""
+
+    agent: Name | None = None
+    agent_argument: Name | None = None
+    """The argument that names the agent."""
+    tools: list[Name] | None = None
+    """All that the child, or any run below it, may call. Left out: what its agent is granted."""
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.agent is None) == (self.agent_argument is None):
+            raise ValueError("give either agent or agentArgument")
+        return self
+
+
 class _ToolRules(Written):
     description: str | None = None
     """Shown to whoever approves a call."""
@@ -92,6 +113,8 @@ class _ToolRules(Written):
     """Calls that differ only in these are the same call, for approvals and duplicates."""
     undone_by: Maybe[list[Name]] = None
     """After a successful call of one of these, the same arguments are a new write."""
+    delegates: Maybe[Delegates] = None
+    """A call hands work to another agent, which may do no more than this tool's `authority`."""
 
 
 class Operation(_ToolRules):

@@ -10,9 +10,11 @@ from typing import Literal, NamedTuple
 
 from control_plane.domain.budgets import ORIGIN, Bucket, Charge, window_seconds
 from control_plane.domain.conversation import Conversation
-from control_plane.domain.decisions import RUNNING, Original, Outcome
+from control_plane.domain.decisions import RUNNING, Original, Outcome, Reason
+from control_plane.domain.delegation import Delegation, Delegator, Link, Mandate
 from control_plane.domain.manifest import Route
 from control_plane.domain.model import Json, JsonObject, Maybe, Record
+from control_plane.domain.switches import CallRef
 from control_plane.domain.times import format_duration, to_second
 
 
@@ -55,6 +57,13 @@ class Wait(Record):
     expires_at: datetime
 
 
+class Ancestor(Delegator):
+    """All of a run that bears on each step of the runs below it."""
+
+    closed: bool
+    setting: Setting
+
+
 class Run(Record):
     tenant_id: str
     run_id: str
@@ -90,10 +99,39 @@ class Run(Record):
     conversation: Maybe[Conversation] = None
     undos: Maybe[dict[str, int]] = None
     """For each tool that undoes others, the event that granted its latest successful call."""
+    delegation: Maybe[Delegation] = None
+    disowned: Maybe[Reason] = None
+    """It named a delegation that was not its to take, so none of its steps is allowed."""
+    has_delegated: Maybe[bool] = None
 
     @property
     def key(self) -> RunKey:
         return RunKey(self.tenant_id, self.run_id)
+
+    @property
+    def above(self) -> list[Link]:
+        return self.delegation.chain if self.delegation else []
+
+    @property
+    def delegated_by(self) -> CallRef | None:
+        link = self.delegation.parent if self.delegation else None
+        return CallRef(run_id=link.run_id, call_id=link.call_id) if link else None
+
+    @property
+    def root_id(self) -> str | None:
+        """Of its family, if it is in one.
+
+        Every run has the same budgets, and the root's total holds all the others'. So a family
+        has one counter for each, which is the root's.
+        """
+        if self.delegation:
+            return self.delegation.chain[0].run_id
+        return self.run_id if self.has_delegated else None
+
+    @property
+    def as_ancestor(self) -> Ancestor:
+        setting = self.setting.model_copy(update={"goal": ""})
+        return Ancestor(run_id=self.run_id, agent=self.agent, closed=self.closed, setting=setting)
 
     @property
     def waiting_until(self) -> datetime | None:
@@ -112,9 +150,15 @@ class Run(Record):
         return self.outcome
 
     def bucket(self, charge: Charge) -> Bucket:
-        holders = {"run": self.run_id, "user": self.user_digest, "agent": self.agent, "tenant": ""}
+        run_id = self.root_id or self.run_id
+        holders = {"run": run_id, "user": self.user_digest, "agent": self.agent, "tenant": ""}
         window = window_seconds(charge.window), charge.starts_at or ORIGIN
         return Bucket(self.tenant_id, charge.counter, charge.per, *window, holders[charge.per])
+
+
+def seen_below(run: RunKey, what: str) -> Bucket:
+    """`what` is a field of `Seen`. A child writes only to its own log, so this is how it tells."""
+    return Bucket(run.tenant_id, what, "below", 0, ORIGIN, run.run_id)
 
 
 class Claim(Original):
@@ -156,6 +200,7 @@ class Call(Record):
     trusted_fields: list[str] = []
     charges: list[Charge] = []
     undoes: Maybe[bool] = None
+    delegates: Maybe[Mandate] = None
 
     @property
     def is_settled(self) -> bool:

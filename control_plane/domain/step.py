@@ -24,6 +24,11 @@ def _addressable(run_id: str) -> str:
     return run_id
 
 
+class DelegatedBy(Written):
+    run_id: Name
+    call_id: Annotated[CallId, Field(min_length=1)]
+
+
 class Message(Written):
     role: Speaker
     content: Text
@@ -103,6 +108,9 @@ class Step(Written):
     model: Name | None = None
     prompt_version: Name | None = None
     parent_run_id: Name | None = None
+    """Only a label. `delegatedBy` is what binds a run to its parent."""
+    delegated_by: DelegatedBy | None = None
+    """On a child's first step: the allowed call that hands it its work."""
     atomic: StrictBool = False
     """Grant nothing unless every proposal is allowed."""
 

@@ -131,7 +131,8 @@ class MemoryCase(Case):
 
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> MemoryInput:
         evidence = journal.evidence()
-        trusted = {item.source for item in evidence if item.trusted} | {USER_SOURCE}
+        trusted = {item.source for item in evidence if item.trusted}
+        trusted |= set() if journal.run.delegation else {USER_SOURCE}
         trusted -= {item.source for item in evidence if not item.trusted}
         said = (item.content for item in evidence if item.source == USER_SOURCE)
         memory = MemoryFacts(

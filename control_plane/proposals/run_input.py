@@ -7,6 +7,7 @@ from decimal import Decimal
 from control_plane.domain import budgets
 from control_plane.domain.budgets import Bucket, Leeway, Overrun
 from control_plane.domain.conversation import Said
+from control_plane.domain.delegation import Delegator
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import AFTER_THE_FACT, BUILT_IN_COUNTERS, Budget, Manifest, Route
 from control_plane.domain.model import JsonObject, Maybe, Number, Record
@@ -29,6 +30,8 @@ class RunFacts(Record):
     model: Maybe[str] = None
     prompt_version: Maybe[str] = None
     parent_run_id: Maybe[str] = None
+    delegators: list[Delegator]
+    """The runs above it, from the root down. Empty unless it was delegated."""
     started_at: datetime
     step: int
     """This step's number, from 1."""
@@ -61,9 +64,10 @@ def run_facts(journal: Journal) -> RunFacts:
         tenant_id=run.tenant_id,
         agent=run.agent,
         user_or_event=run.user,
+        delegators=run.delegation.delegators if run.delegation else [],
         started_at=run.started_at,
         step=run.steps + 1,
-        counters={**_NOTHING_YET, **totals, "seconds": _age(journal)},
+        counters={**_NOTHING_YET, **totals, "seconds": _since(journal, run.started_at)},
         seen=run.seen,
         facts=run.facts,
         last_user_message=journal.text_at(turns.user if turns else None),
@@ -86,7 +90,7 @@ def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal
         left = budgets.left(budget.limit, used)
         needed = _ANY if budget.counter in AFTER_THE_FACT else requested
         spare = budgets.EXACT.subtract(left, needed) if needed <= left else None
-        if budget.is_shared:
+        if budget.is_shared or journal.run.root_id:
             leeway, bucket = journal.ledger.leeway, _bucket(journal, budget)
             leeway[bucket] = leeway.get(bucket, Leeway()).narrowed(spare)
         if spare is None:
@@ -100,6 +104,7 @@ def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal
                 left=budgets.as_number(left),
                 requested=budgets.as_number(requested),
                 resets_at=to_second(resets_at) if resets_at else None,
+                root_run_id=journal.run.root_id if budget.per == "run" else None,
             )
             found.append(overrun)
     return found
@@ -107,8 +112,9 @@ def overruns(journal: Journal, manifest: Manifest, amounts: Mapping[str, Decimal
 
 def _used(journal: Journal, budget: Budget) -> Decimal:
     if budget.counter == "seconds":
-        return Decimal(_age(journal))
-    if not budget.is_shared:
+        above = journal.run.delegation
+        return Decimal(_since(journal, above.root_started_at if above else journal.run.started_at))
+    if not (budget.is_shared or journal.run.root_id):
         return journal.run.counters.get(budget.counter, Decimal(0))
     return journal.ledger.counters.get(_bucket(journal, budget), Decimal(0))
 
@@ -117,5 +123,5 @@ def _bucket(journal: Journal, budget: Budget) -> Bucket:
     return journal.run.bucket(budgets.charge_to(budget, Decimal(0), journal.now))
 
 
-def _age(journal: Journal) -> int:
-    return int((journal.now - journal.run.started_at).total_seconds())
+def _since(journal: Journal, start: datetime) -> int:
+    return int((journal.now - start).total_seconds())

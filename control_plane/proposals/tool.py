@@ -10,10 +10,12 @@ from control_plane.detect.schemas.argument_schema import TOO_SLOW
 from control_plane.domain import duplicates
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.decisions import Decision, Reason, denial
+from control_plane.domain.delegation import Mandate, invalid
 from control_plane.domain.events import Derived, ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Agent, Tool, TrustedFields
 from control_plane.domain.model import Json, JsonObject
+from control_plane.domain.state import RunKey
 from control_plane.domain.step import Step, ToolCall
 from control_plane.domain.switches import Switch, Switchboard
 from control_plane.domain.text import clip, some_of, suggest
@@ -47,6 +49,7 @@ class ToolCase(Case):
         self.schema_errors: list[str] = []
         self.to_trace: JsonObject = {}
         self.to_confirm: JsonObject = {}
+        self.mandate: Mandate | None = None
 
         sent: JsonObject | str
         try:
@@ -82,6 +85,10 @@ class ToolCase(Case):
         names = stored if context.policy.reads_origins else tool.trusted_arguments
         self.to_trace = {name: stored[name] for name in names if name in stored}
         self.traces = bool(self.to_trace)
+        if to := tool.delegates:
+            agent = to.agent or self.arguments.get(to.agent_argument or "")
+            if isinstance(agent, str) and agent in context.manifest.agents:
+                self.mandate = Mandate(agent=agent, authority=tool.authority, tools=to.tools)
         if tool.confirm:
             self.confirms = True
             self.to_confirm = {n: stored[n] for n in tool.confirm.arguments if n in stored}
@@ -113,6 +120,10 @@ class ToolCase(Case):
             return Veto([duplicates.id_conflict(earlier)])
         if self.unreadable:
             return Veto([self.unreadable])
+        if beyond := next(
+            filter(None, (link.forbids(self.use) for link in journal.run.above)), None
+        ):
+            return Veto([beyond])
         holder = self.claim and journal.ledger.claims.get((journal.key.tenant_id, self.claim))
         tool = self.use.rules
         original = duplicates.original(resent, holder or None) if tool.has_effects else None
@@ -139,6 +150,11 @@ class ToolCase(Case):
         found, policy = [], self.context.policy
         if self.bad_amount:  # any policy may count on the amount, so any enforced one keeps this
             found.append(policy.weighed(self.bad_amount, *policy.names["tool"]))
+        if (to := self.use and self.use.rules.delegates) and not self.mandate:
+            message = (
+                f"{to.agent_argument} must name an agent: {some_of(self.context.manifest.agents)}."
+            )
+            found.append(invalid(message))
         name, tenant_id = self.use and self.use.rules.tenant_argument, self.context.run.tenant_id
         if name and self.arguments.get(name) != tenant_id:
             message = f"{name} must be this run's tenant. Set it to {tenant_id}."
@@ -171,15 +187,22 @@ class ToolCase(Case):
     def _origins(self, journal: Journal) -> dict[str, provenance.Origin]:
         if not self.to_trace:
             return {}
-        ledger, board = journal.ledger, journal.switches
-        evidence = (item for key, item in ledger.evidence.items() if key[:2] == journal.key)
-        tracer: provenance.Tracer = ledger.tracers.get(journal.key) or provenance.Tracer()
-        tracer = tracer.extended(evidence, self.context.limits.max_depth)
-        ledger.tracers[journal.key] = tracer
+        above = (RunKey(journal.key.tenant_id, link.run_id) for link in journal.run.above)
+        tracer = provenance.Tracer.of_all(
+            [self._tracer(journal, key) for key in (*above, journal.key)]
+        )
+        board = journal.switches
         return {
             name: tracer.origin(value, lambda source: not board.stopping("source", source))
             for name, value in self.to_trace.items()
         }
+
+    def _tracer(self, journal: Journal, run: RunKey) -> provenance.Tracer:
+        ledger = journal.ledger
+        evidence = (item for key, item in ledger.evidence.items() if key[:2] == run)
+        tracer: provenance.Tracer = ledger.tracers.get(run) or provenance.Tracer()
+        tracer = ledger.tracers[run] = tracer.extended(evidence, self.context.limits.max_depth)
+        return tracer
 
     def stored(self, decision: Decision) -> JsonObject:
         keyed = {"idempotencyKey": self.idempotency_key} if self.idempotency_key else {}
@@ -197,6 +220,7 @@ class ToolCase(Case):
             rollback=tool.rollback,
             trusted=tool.output == "trusted",
             trusted_fields=tool.output.trusted if isinstance(tool.output, TrustedFields) else None,
+            delegates=self.mandate,
             confirms=self.confirms or None,
             undoes=not self.context.manifest.undoing_tools.isdisjoint(self.use.names) or None,
         )

@@ -60,7 +60,12 @@ def ending_of(outcome: Outcome) -> Outcome:
 def _stand_in(body: e.Payload) -> e.Payload:
     match body:
         case e.RunStarted():
-            return _with(body, user=ERASED, setting=_setting(body.setting))
+            bare_start = _with(body, user=ERASED, setting=_setting(body.setting), secret_marks=None)
+            return _with(
+                bare_start,
+                delegation=body.delegation and _with(body.delegation, root_goal=ERASED),
+                disowned=body.disowned and _with(body.disowned, message=ERASED),
+            )
         case e.RunChanged():
             return _with(body, setting=_setting(body.setting))
         case e.MessagesReceived():
@@ -77,7 +82,9 @@ def _stand_in(body: e.Payload) -> e.Payload:
             reasons = _reasons(approval.reasons)
             bare = _with(approval, user_or_event=ERASED, goal=ERASED, proposal={}, reasons=reasons)
             subject = ERASED if approval.boundary == "retrieval" else approval.subject
-            return _with(body, approval=_with(bare, subject=subject))
+            return _with(
+                body, approval=_with(bare, subject=subject, root_goal=approval.root_goal and ERASED)
+            )
         case e.ApprovalDecided() | e.RunClosed():
             return _with(body, reason=ERASED)
     return body

@@ -39,6 +39,8 @@ def used_arguments(tool: Tool) -> Iterator[tuple[Place, str]]:
     for place, rules in rule_sets(tool):
         if rules.tenant_argument:
             yield (*place, "tenantArgument"), rules.tenant_argument
+        if rules.delegates and rules.delegates.agent_argument:
+            yield (*place, "delegates", "agentArgument"), rules.delegates.agent_argument
         for index, name in enumerate(rules.trusted_arguments):
             yield (*place, "trustedArguments", index), name
         for index, name in enumerate(rules.confirm.arguments if rules.confirm else ()):

@@ -23,6 +23,7 @@ def cross_check(bundle: Bundle, policies: Mapping[Boundary, Sequence[str]]) -> N
         *_arguments(manifest),
         *_ignored(manifest),
         *_named_by_tools(bundle),
+        *_delegations(manifest),
         *_counters(manifest),
         *_tripwires(manifest),
         *_observed(manifest, [name for names in policies.values() for name in names]),
@@ -76,6 +77,21 @@ def _named_by_tools(bundle: Bundle) -> Faults:
             if rules.confirm and CONFIRMATION not in bundle.files.shipped:
                 message = "confirm needs the shipped tool.confirmation. Give yours another name."
                 yield ("tools", name, *place, "confirm"), message
+
+
+def _delegations(manifest: Manifest) -> Faults:
+    agents, tools = manifest.agents, dict.fromkeys(manifest.tool_names)
+    for name, tool in manifest.tools.items():
+        for place, rules in rule_sets(tool):
+            if not (to := rules.delegates):
+                continue
+            if to.agent and to.agent not in agents:
+                message = f"There is no agent {to.agent}.{_advice(to.agent, agents)}"
+                yield ("tools", name, *place, "delegates", "agent"), message
+            for index, grant in enumerate(to.tools or ()):
+                if not _matches_any(grant, tools):
+                    message = f"{grant} matches no tool or operation.{_advice(grant, tools)}"
+                    yield ("tools", name, *place, "delegates", "tools", index), message
 
 
 def _counters(manifest: Manifest) -> Faults:

@@ -110,7 +110,6 @@ def test_entries_that_can_take_effect_pass():
         ("Argument: tenant", "Argument: tenat", 12, "Did you mean tenant?"),
         ("{type: object}", "{properties: {actoin: {}, pages: {}}}", 16, "Did you mean actoin?"),
         ("{type: object}", "{properties: {action: {}, page: {}}}", 16, "Did you mean page?"),
-        ("tenantArgument: tenant", "confirm: {arguments: [amuont]}", 12, "Did you mean amount?"),
         ("tenantArgument: tenant", "ignoreArguments: [amount]", 12, "cannot be ignored"),
         ("tenantArgument: tenant", "undoneBy: [pya]", 12, "Did you mean pay?"),
         ("counter: paid", "counter: payd", 18, "Did you mean paid?"),

@@ -38,6 +38,7 @@ def upgrade() -> None:
     index("evidence_by_source", "evidence", "tenant_id run_id source_digest")
 
     op.add_column("runs", sa.Column("seq", sa.BigInteger(), nullable=False, server_default="0"))
+    op.add_column("runs", sa.Column("as_ancestor", _first.TEXT))
     # No tally is dropped before the next strike has dated it.
     op.add_column("strikes", sa.Column("last_at", _first.TEXT, nullable=False, server_default="9"))
 
