@@ -134,6 +134,16 @@ def of_user(tx: Tx, reach: Reach, user_digest: str, limit: int) -> list[Run]:
     return [Run.model_validate_json(row.state) for row in tx.all(query.limit(limit))]
 
 
+def children(tx: Tx, parent: RunKey) -> list[Run]:
+    """The oldest first."""
+    query = select(runs.c.state).select_from(terms.join(runs, _same_run(terms, runs)))
+    query = query.where(
+        terms.c.tenant_id == parent.tenant_id, terms.c.term == term("delegated_by", parent.run_id)
+    )
+    found = tx.all(query.order_by(terms.c.started_at, terms.c.run_id))
+    return [Run.model_validate_json(row.state) for row in found]
+
+
 def last_active_before(
     tx: Tx, reach: Reach, cutoff: datetime, after: list[str], limit: int
 ) -> list[Run]:

@@ -16,6 +16,7 @@ from control_plane.domain.decisions import (
 )
 from control_plane.domain.manifest import Authority, Route
 from control_plane.domain.model import Json, Maybe, Record
+from control_plane.domain.switches import CallRef
 
 
 class ContextEntry(Record):
@@ -90,6 +91,15 @@ class TracedStep(Record):
     trace_id: Maybe[str] = None
 
 
+class ChildRun(Record):
+    run_id: str
+    agent: str
+    call_id: str
+    """The call that delegated to it."""
+    final_status: Status
+    children: list["ChildRun"]
+
+
 class RunSummary(Record):
     run_id: str
     tenant_id: str
@@ -101,6 +111,7 @@ class RunSummary(Record):
     model: Maybe[str] = None
     prompt_version: Maybe[str] = None
     parent_run_id: Maybe[str] = None
+    delegated_by: Maybe[CallRef] = None
     started_at: datetime
     updated_at: datetime
     state_version: str
@@ -109,6 +120,7 @@ class RunSummary(Record):
     closed: bool
     erased_at: Maybe[datetime] = None
     counters: dict[str, int | float]
+    """In a listing, the run's own. In a trace, with those of the runs below it."""
 
 
 class ReferenceRunTrace(RunSummary):
@@ -120,5 +132,6 @@ class ReferenceRunTrace(RunSummary):
     memory_writes: list[TracedMemory]
     answers: list[TracedAnswer]
     approvals: list[Approval]
+    children: list[ChildRun] = []
     rollback_path: Maybe[str] = None
-    """How to undo the writes that were allowed, and the switch that stops them."""
+    """How to undo the writes that were allowed, here and below, and the switch that stops them."""

@@ -145,6 +145,25 @@ def test_a_switch_is_set(here, there, meanwhile):
     assert outcome(here.run().call("get_order")) == "kill_switch"
 
 
+@pytest.mark.parametrize(
+    ("act", "expected"),
+    [
+        (lambda root, granted: root.call("print_pages", amount=6), "budget_exceeded"),
+        (lambda root, granted: root.child(granted).step(), "delegation_invalid"),
+        (lambda root, granted: root.report(granted), "delegation_invalid"),
+        (lambda root, granted: root.close(), "run_closed"),
+        (lambda root, granted: root.api.switch("run", root.id), "kill_switch"),
+    ],
+    ids=["spends", "has another child", "has the result", "is closed", "is switched off"],
+)
+def test_the_root_of_a_new_child(here, there, meanwhile, act, expected):
+    root = there.run()
+    granted = root.call("hand_over")
+    meanwhile(lambda: act(root, granted))
+
+    assert outcome(root.child(granted).on(here).call("print_pages", amount=5)) == expected
+
+
 def test_the_key_is_revoked(here, there, meanwhile):
     agent = here.with_key("agent")
     meanwhile(lambda: there.ok("DELETE", f"/admin/keys/{agent.key_id}"))

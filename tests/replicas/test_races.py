@@ -217,3 +217,25 @@ def test_a_long_poll_ends_with_a_decision_taken_elsewhere(here, there):
         approver.decide(asked).raise_for_status()
 
         assert poll.result()["status"] == "approved"
+
+
+def test_room_for_ten_in_a_roots_budget_admits_ten_children(cluster, here):
+    root = here.run()
+    children = [root.child(root.call("hand_over", task=n)) for n in range(30)]
+
+    checks = cluster.race(
+        here, lambda api, n: children[n].on(api).call("print_pages", amount=1), 30
+    )
+
+    assert tally(checks) == {"allow": 10, "budget_exceeded": 20}
+    assert root.trace()["counters"]["pages"] == 10
+
+
+def test_one_delegation_starts_one_child(cluster, here):
+    root = here.run()
+    granted = root.call("hand_over")
+
+    checks = cluster.race(here, lambda api, _: root.child(granted).on(api).call("get_order"), 20)
+
+    assert tally(checks) == {"allow": 1, "delegation_invalid": 19}
+    assert len(root.trace()["children"]) == 1

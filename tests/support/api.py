@@ -1,5 +1,6 @@
 """The HTTP API, spelled briefly. It adds defaults and nothing else."""
 
+import copy
 import json
 import uuid
 from urllib.parse import quote
@@ -80,12 +81,20 @@ class Run:
             "userOrEvent": "user:42",
             "roles": ["support"],
         } | fields
-        self.id = self.fields["runId"]
-        self.path = f"/runs/{quote(self.id, safe='', errors='replace')}"
+
+    @property
+    def id(self):
+        return self.fields["runId"]
+
+    @property
+    def path(self):
+        return f"/runs/{quote(self.id, safe='', errors='replace')}"
 
     def on(self, api):
         """The same run, through another key or gateway."""
-        return Run(api, self.fields)
+        moved = copy.copy(self)
+        moved.api = api
+        return moved
 
     def send(self, headers=None, **fields):
         return self.api.request("POST", "/evaluate", self.fields | fields, headers)
@@ -104,6 +113,15 @@ class Run:
         return self.step(
             toolResults=[{"callId": check["callId"], "status": status, "output": output}]
         )
+
+    def child(self, check, **fields):
+        """The run that this allowed call delegates to. It takes its agent and user from there."""
+        named = {"delegatedBy": {"runId": self.id, "callId": check["callId"]}}
+        child = copy.copy(self)
+        child.fields = (
+            {"runId": unique("child"), "tenantId": self.fields["tenantId"]} | named | fields
+        )
+        return child
 
     def retrieve(self, source, **fields):
         return self.check(retrieval=[{"source": source, **fields}])

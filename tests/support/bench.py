@@ -19,6 +19,13 @@ from control_plane.settings import Settings
 from tests.support.api import Run
 
 MIDNIGHT = datetime(2027, 3, 1, tzinfo=UTC)
+_WHO = {
+    "tenantId": "acme",
+    "runId": "r1",
+    "agent": "support",
+    "userOrEvent": "user:42",
+    "roles": ["support"],
+}
 
 
 @contextmanager
@@ -51,8 +58,7 @@ class Bench:
         return Journal(self.ledger, RunKey(tenant, run_id), self.now, new_id)
 
     def prepared(self, **fields):
-        who = {"tenantId": "acme", "runId": "r1", "agent": "support", "userOrEvent": "user:42"}
-        step = Step.model_validate(who | {"roles": ["support"]} | fields)
+        step = Step.model_validate(fields if "delegatedBy" in fields else _WHO | fields)
         return self.prepare(step, self.ledger.runs.get((step.tenant_id, step.run_id)))
 
     def evaluate(self, **fields):
@@ -77,7 +83,7 @@ class _RunOnBench(Run):
     """The same shorthand as for a run at a gateway, as far as it only sends steps."""
 
     def __init__(self, bench, fields):
-        self.bench, self.fields = bench, fields
+        self.bench, self.fields = bench, _WHO | fields
 
     def step(self, **fields):
         return self.bench.step(**self.fields | fields)

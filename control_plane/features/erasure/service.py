@@ -55,9 +55,12 @@ class Erased(Record):
 
 class Eraser(Service):
     async def run(self, caller: Key, run_id: str, tenant_id: str | None, reason: str) -> None:
+        """With the runs below it, which were handed its content. Once erased, it starts no more."""
         caller.require()
-        run = await self._store.read(lambda tx: find_run(tx, caller.reach(tenant_id), run_id))
-        await self._runs([run], self._gateway.act_by(caller, reason))
+        found = [await self._store.read(lambda tx: find_run(tx, caller.reach(tenant_id), run_id))]
+        while found:
+            await self._runs(found, self._gateway.act_by(caller, reason))
+            found = await self._store.read(partial(_children_of, found))
 
     async def memory(self, caller: Key, memory_id: str, reason: str) -> None:
         """A runtime may do this too: it is the one that hears "forget that"."""
@@ -150,3 +153,7 @@ class Eraser(Service):
         log.blank(tx, key, stand_ins)
         log.append(tx, added)
         return True
+
+
+def _children_of(parents: list[Run], tx: Tx) -> list[Run]:
+    return [child for parent in parents for child in runs.children(tx, parent.key)]

@@ -11,8 +11,9 @@ from control_plane.domain.paging import Page
 from control_plane.domain.state import Run
 from control_plane.domain.text import some_of
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
+from control_plane.features.runs.family import family_trace
 from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter
-from control_plane.features.runs.trace_builder import summary_of, trace_of
+from control_plane.features.runs.trace_builder import summary_of
 from control_plane.gateway import Service
 from trace_store import ledgers, log, runs
 from trace_store.tx import Tx
@@ -87,9 +88,7 @@ class Runs(Service):
         return wanted.cut(found, runs.position)
 
     def _trace(self, tx: Tx, run: Run) -> ReferenceRunTrace:
-        return trace_of(
-            run, log.chain(tx, run.key), self._gateway.now(), self._gateway.settings.idle_time
-        )
+        return family_trace(tx, run, self._gateway.now(), self._gateway.settings.idle_time)
 
 
 def find_run(tx: Tx, reach: Reach, run_id: str) -> Run:

@@ -26,6 +26,7 @@ def summary_of(run: Run, now: datetime, idle_time: timedelta) -> t.RunSummary:
         tenant_id=run.tenant_id,
         agent=run.agent,
         user_or_event=run.user,
+        delegated_by=run.delegated_by,
         started_at=run.started_at,
         updated_at=run.updated_at,
         state_version=str(run.seq),

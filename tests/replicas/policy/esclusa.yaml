@@ -11,6 +11,7 @@ tools:
   buy_credits: {authority: write, inputSchema: {type: object}, spends: {credits: amount}}
   print_pages: {authority: draft, inputSchema: {type: object}, spends: {pages: amount}}
   call_carrier: {authority: read, inputSchema: {type: object}}
+  hand_over: {authority: execute, inputSchema: {type: object}, delegates: {agent: support}}
 budgets:
   - {counter: seats, limit: 10, per: tenant}
   - {counter: refunded, limit: 1, per: user}
