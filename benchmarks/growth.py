@@ -8,7 +8,6 @@ from benchmarks import history, refunds
 from benchmarks.harness import gateway_with, scratch
 from benchmarks.load import Target, load
 from tests.support.gateway import running
-from trace_store import tables
 
 ROUNDS = 15
 
@@ -38,12 +37,11 @@ def many_tools() -> None:
 
 
 def full_store() -> None:
-    copied = [tables.events, tables.runs, tables.calls, tables.checks, tables.terms]
     with scratch() as folder:
         with running(database := f"sqlite:///{folder}/full.db") as gateway:
             history.play_a_day(gateway)
-        history.set_the_day_aside(database, copied)
-        history.copy_rows(database, copied, gateway.clock().date(), range(1, 1000))
+        history.set_the_day_aside(database, history.OF_RUNS)
+        history.copy_rows(database, history.OF_RUNS, gateway.clock().date(), range(1, 1000))
         stored = refunds.stored_decisions(database)
         with (
             gateway_with(refunds.manifest(), database) as full,

@@ -3,7 +3,10 @@
 import asyncio
 import random
 from contextlib import closing
-from datetime import timedelta
+from datetime import date, timedelta
+from itertools import product
+
+from sqlalchemy import Column, Table
 
 from control_plane.domain.journal import Journal
 from control_plane.domain.ledger import Ledger
@@ -11,13 +14,17 @@ from control_plane.domain.state import RunKey
 from control_plane.gateway import new_id
 from tests.support.api import Api, call
 from tests.support.gateway import connect, sql
-from trace_store import ledgers, log
+from trace_store import ledgers, log, tables
 from trace_store.store import Store
 
 DECISIONS_A_DAY = 1000
 TENANTS = ["acme", "globex", "initech", "umbrella"]
 RARE = "rare"
 """In the id of the one run that is never copied."""
+
+OF_RUNS = [table for table in tables.metadata.sorted_tables if "run_id" in table.columns]
+LISTED = [table for table in OF_RUNS if table not in (tables.events, tables.calls, tables.claims)]
+"""Without the bulky tables, which no listing or count reads."""
 
 
 def play_a_day(gateway) -> None:
@@ -44,35 +51,36 @@ def play_the_rare_run(gateway) -> None:
     run.answer()
 
 
-def copy_rows(database: str, copied: list, day, days_back: range) -> None:
+def copy_rows(database: str, copied: list[Table], day: date, days_back: range) -> None:
     """Quickly, in SQL, from the tables that were set aside. The copies do not verify."""
-    for back in days_back:
-        with connect(database) as connection:
-            for table in copied:
-                columns = [_shifted(column.name, day, back) for column in table.columns]
-                connection.exec_driver_sql(
-                    f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) "
-                    f"SELECT {', '.join(columns)} FROM day_{table.name}"
-                )
+    with connect(database) as connection:
+        for back, table in product(days_back, copied):
+            columns = [_shifted(column, day, back) for column in table.columns]
+            connection.exec_driver_sql(
+                f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) "
+                f"SELECT {', '.join(columns)} FROM day_{table.name}"
+            )
     if database.startswith("postgresql"):
         sql(database, "ANALYZE")  # as autovacuum would; nothing ever analyses the SQLite file
 
 
-def set_the_day_aside(database: str, copied: list) -> None:
+def set_the_day_aside(database: str, copied: list[Table]) -> None:
     for name in (table.name for table in copied):
         sql(database, f"CREATE TABLE day_{name} AS SELECT * FROM {name} WHERE run_id != '{RARE}'")
 
 
-def _shifted(column: str, day, back: int) -> str:
-    if column == "run_id":
+def _shifted(column: Column, day: date, back: int) -> str:
+    """A copy has its own run ids, its own keys and an earlier date."""
+    name, key = column.name, column.table.primary_key.columns.keys()
+    if name == "run_id":
         return f"run_id || '-{back}'"
-    if column == "position":
+    if name == "position":
         return f"position - {back * 10_000}"
-    if column == "claim":
-        return f"substr(claim, {back % 50 + 1}) || '{back}'"
-    if column in ("at", "started_at", "updated_at", "waiting_until", "state"):
-        return f"replace({column}, '{day}', '{day - timedelta(days=back)}')"
-    return column
+    if "run_id" not in key and name == key[-1]:
+        return f"{name} || '-{back}'"
+    if name.rpartition("_")[2] in ("at", "until", "state"):
+        return f"replace({name}, '{day}', '{day - timedelta(days=back)}')"
+    return name
 
 
 def copy_whole_runs(database: str, days_back: range) -> None:

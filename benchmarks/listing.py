@@ -6,11 +6,9 @@ from datetime import timedelta
 
 from benchmarks import history
 from benchmarks.harness import both_stores
-from benchmarks.history import RARE
+from benchmarks.history import LISTED, RARE
 from tests.support.gateway import running
-from trace_store import tables
 
-LISTED = [tables.runs, tables.checks, tables.terms]
 DAYS = (100, 1000)
 REPEATS = 7
 

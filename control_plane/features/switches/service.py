@@ -18,6 +18,8 @@ from trace_store import log, switches
 from trace_store.tx import Tx
 
 _PREVIEW_SECONDS = 10
+_OWN_TURN = "switches"
+"""What is read on the way to a switch does not queue behind other reads."""
 
 
 class Switches(Service):
@@ -44,7 +46,7 @@ class Switches(Service):
             effect = effect_of(tx, policy, switch, covered)
             return Preview(effect=effect, affected=affected, allowed=allowed)
 
-        return await self._store.report(read, caller.tenant_id, _PREVIEW_SECONDS)
+        return await self._store.report(read, (caller.tenant_id, _OWN_TURN), _PREVIEW_SECONDS)
 
     def may_change(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> bool:
         """Whether the key can set and lift this very switch."""
@@ -75,7 +77,7 @@ class Switches(Service):
         """Those that hold for the tenant, whoever set them."""
         caller.require("auditor", "approver")
         tenant_id, now = caller.reach(tenant_id).tenant_id, self._gateway.now()
-        found = await self._store.read(lambda tx: switches.in_force(tx, tenant_id, now))
+        found = await self._store.read(lambda tx: switches.in_force(tx, tenant_id, now), _OWN_TURN)
         shown = (s for s in found if not tenant_id or s.kind != "tenant" or s.covers(tenant_id))
         return sorted(shown, key=lambda switch: switch.set_at, reverse=True)
 
