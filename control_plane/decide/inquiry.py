@@ -59,7 +59,7 @@ class Inquiry:
         return Verdict(fault=self._fault) if self._fault else verdict
 
     async def _ask_about(self, question: Question, verdict: Verdict) -> None:
-        if not await self._ask_all(question, verdict):
+        if len(question.policies) == 1 or not await self._ask_all(question, verdict):
             for name in question.policies:
                 await self._ask_one(name, question, verdict)
 

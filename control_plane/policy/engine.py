@@ -77,7 +77,7 @@ class Engine(Protocol):
         """For a caller that has the engine to itself. Waiting for a processor takes no time."""
 
     async def ask_briefly(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
-        """For one of many callers. The time is the clock's, so running out of it proves nothing."""
+        """For one of many callers. The time may be another's, so running out proves nothing."""
 
     async def is_ready(self) -> bool: ...
 

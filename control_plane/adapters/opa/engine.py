@@ -86,25 +86,22 @@ class OpaEngine:
 
     async def ask(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         server = await self._usable_server()
-        before = server.processor_seconds()
-        query = asyncio.create_task(self._query(server, questions))
         try:
-            await _await_while_working(query, server, before + timeout, timeout)
-        except BaseException:
+            return await self._watched(server, questions, timeout, _FROZEN_SECONDS)
+        except (RuleTooSlow, _Frozen, asyncio.CancelledError):
             # Hanging up cancels an evaluation only between built-ins. A kill always stops it.
-            query.cancel()
-            await asyncio.wait([query])
             await server.retire()
             raise
-        share = max(server.processor_seconds() - before, 0) / max(len(questions), 1)
-        return [Reply(reply.outputs, min(reply.seconds, share)) for reply in query.result()]
 
     async def ask_briefly(self, questions: Sequence[Question], timeout: float) -> list[Reply]:
         server = self._server if self._server.is_usable else await self._usable_server()
-        try:
+        with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 return await self._query(server, questions)
-        except TimeoutError:
+        server = await self._usable_server()
+        try:  # once more, since it may only have waited for a processor
+            return await self._watched(server, questions, timeout, PROBE_TIME_LIMIT)
+        except (RuleTooSlow, _Frozen):
             if server is self._server and (self._renewal is None or self._renewal.done()):
                 self._renewal = asyncio.create_task(self._renew())
             raise RuleTooSlow(timeout) from None
@@ -135,6 +132,20 @@ class OpaEngine:
                 raise EngineDown(f"OPA could not be reached: {type(error).__name__}.") from error
         return read_replies(status, body, questions, self._modules)
 
+    async def _watched(
+        self, server: Server, questions: Sequence[Question], timeout: float, patience: float
+    ) -> list[Reply]:
+        before = server.processor_seconds()
+        async with server.client():  # or it could be stopped before the query has begun
+            query = asyncio.create_task(self._query(server, questions))
+            try:
+                await _await_while_working(query, server, before + timeout, timeout, patience)
+            finally:
+                if query.cancel():
+                    await asyncio.wait([query])
+        share = max(server.processor_seconds() - before, 0) / max(len(questions), 1)
+        return [Reply(reply.outputs, min(reply.seconds, share)) for reply in query.result()]
+
     async def _renew(self) -> None:
         """The server may be stuck on a rule, but it serves the others until its successor is up."""
         with suppress(EngineDown):
@@ -154,8 +165,16 @@ class OpaEngine:
             return self._server
 
 
+class _Frozen(EngineDown):
+    pass
+
+
 async def _await_while_working(
-    query: asyncio.Task[list[Reply]], server: Server, allowed: float, timeout: float
+    query: asyncio.Task[list[Reply]],
+    server: Server,
+    allowed: float,
+    timeout: float,
+    patience: float,
 ) -> None:
     """A rule is too slow once it has had its seconds, by the clock and of a processor."""
     started = worked_at = time.monotonic()
@@ -165,8 +184,8 @@ async def _await_while_working(
         worked_at = now if used > before else worked_at
         if used >= allowed and now - started >= timeout:
             raise RuleTooSlow(timeout)
-        if now - worked_at > _FROZEN_SECONDS:
-            raise EngineDown("OPA stopped answering, and is being replaced.")
+        if now - worked_at > patience:
+            raise _Frozen("OPA stopped answering, and is being replaced.")
 
 
 def engines_for(settings: Settings) -> Engines:

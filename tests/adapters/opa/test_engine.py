@@ -148,6 +148,17 @@ def test_a_rule_that_outlasts_a_brief_question_is_stopped(runner, engine):
     assert runner.run(echoes(engine))
 
 
+def test_a_brief_question_that_only_waits_for_a_processor_is_answered(runner, engine):
+    async def held_up():
+        process.suspend()
+        asyncio.get_running_loop().call_later(0.3, process.resume)
+        return await engine.ask_briefly([about("a", "tool.echo")], 0.1)
+
+    process = psutil.Process(engine.pid)
+    assert runner.run(held_up())[0].outputs["tool.echo"]["flag"] == ["a"]
+    assert engine.pid == process.pid
+
+
 def test_one_time_out_does_not_cut_off_another_query(runner, engine):
     async def both():
         asked = (engine.ask([about("a", "tool.slow")], timeout) for timeout in (0.05, 0.4))
