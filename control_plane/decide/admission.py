@@ -1,15 +1,16 @@
 """Who may wait for a decision, and whose turn it is. A flood is refused only to its sender."""
 
+import asyncio
 import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import msgspec
 
-from control_plane.domain.errors import Unavailable
+from control_plane.domain.errors import Overloaded, Unavailable
 from control_plane.domain.keys import Key
 from control_plane.domain.limits import Limits
 from control_plane.domain.step import Step
@@ -20,6 +21,7 @@ _AT_ONCE_BESIDE_OTHERS = 4
 """A step waits for whatever else is on the event loop, so tenants who share it put less there."""
 _COMPANY_SECONDS = 2
 _LARGEST_BODIES_WAITING = 16
+_BETWEEN_REFUSALS, _LATEST_REFUSAL = 0.005, 0.5
 
 
 class _Heading(msgspec.Struct, rename="camel"):
@@ -50,6 +52,7 @@ class Admission:
         self._depth = 0
         self._runs = Turns(math.inf, each=1)
         self._quick = Turns(2 * self._at_once, each=self._at_once)
+        self._refusals = Turns(math.inf, each=1)
         self._last_tenant: str | None = None
         self._in_company_until = 0.0
 
@@ -59,7 +62,8 @@ class Admission:
     @asynccontextmanager
     async def enter(self, to: Addressee, size: int, deadline: float) -> AsyncIterator[None]:
         """The steps of one run go one at a time, since each would outdate the others."""
-        self._require_room(to.tenant, size)
+        if not self._has_room(to.tenant, size):
+            await self._refuse(to.tenant)
         self._count(to.tenant, 1, size)
         try:
             async with self._runs.take(to if to.run_id else object(), deadline - time.monotonic()):
@@ -75,13 +79,20 @@ class Admission:
         self._quick.each = _AT_ONCE_BESIDE_OTHERS if now < self._in_company_until else self._at_once
         return self._quick.take(tenant, seconds)
 
-    def _require_room(self, tenant: str, size: int) -> None:
+    def _has_room(self, tenant: str, size: int) -> bool:
         limits, own = self._limits, self._steps[tenant]
         room = limits.max_queue + self._at_once
         is_over_its_share = self._depth >= room and own >= room / len(self._steps)
         most_bytes = _LARGEST_BODIES_WAITING * limits.max_request_bytes
-        if is_over_its_share or self._bytes[tenant] + size > most_bytes:
-            raise Unavailable(f"{own} steps of this tenant are already waiting. Try again shortly.")
+        return not is_over_its_share and self._bytes[tenant] + size <= most_bytes
+
+    async def _refuse(self, tenant: str) -> NoReturn:
+        """One at a time, or a sender that tries again at once would keep the event loop full."""
+        own = self._steps[tenant]
+        with suppress(Overloaded):
+            async with self._refusals.take(tenant, _LATEST_REFUSAL):
+                await asyncio.sleep(_BETWEEN_REFUSALS)
+        raise Unavailable(f"{own} steps of this tenant are already waiting. Try again shortly.")
 
     def _count(self, tenant: str, steps: int, size: int) -> None:
         self._depth += steps
