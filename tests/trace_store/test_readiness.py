@@ -6,7 +6,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from tests.support.gateway import POLICY, everything_stored, running
+from tests.support.gateway import POLICY, connect, everything_stored, running
 from tests.support.postgres import USER
 from tests.support.processes import Served, eventually
 from trace_store.migrate import migrate
@@ -53,6 +53,14 @@ def test_postgresql_is_not_ready_while_it_is_read_only(postgres):
         dba.execute(ended, [name])
         assert [readiness(gateway), readiness(gateway)] == [503, 503]
         dba.execute(f"ALTER DATABASE {name} RESET default_transaction_read_only")
+        eventually(lambda: readiness(gateway) == 200)
+
+
+def test_a_store_that_someone_keeps_locked_is_not_ready(database):
+    with running(database, store_seconds=2) as gateway:
+        with connect(database) as holder:
+            holder.exec_driver_sql("UPDATE log_head SET position = position")
+            assert readiness(gateway) == gateway.api.run().send().status_code == 503
         eventually(lambda: readiness(gateway) == 200)
 
 
