@@ -1,6 +1,6 @@
 """Storing policy versions and choosing the active one.
 
-Activation is one row. Every decision reads it inside its own transaction, so it takes effect on
+Activation is one row. Every decision checks it again as it commits, so it takes effect on
 all replicas at once.
 """
 
