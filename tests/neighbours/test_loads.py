@@ -52,8 +52,8 @@ def test_a_runaway_rule_is_the_only_one_named_and_only_its_tenant_is_denied(serv
 
 
 def test_waiting_behind_other_steps_is_not_held_against_a_rule(served):
-    scene = unharmed_by(loads.slow_rule, served, connections=8)
-    assert scene.answers["heavy"].outcomes == {"allow": 8}
+    scene = unharmed_by(loads.slow_rule, served, connections=7)  # and the bystander fills the queue
+    assert scene.answers["heavy"].outcomes == {"allow": 7}
 
 
 def test_large_sources_are_all_judged(served):
