@@ -4,6 +4,7 @@ A load is sent for some seconds, and is measured until its last answer.
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import threading
@@ -56,6 +57,7 @@ def measure(store: str, database: str, wanted: list[str], seconds: float) -> Non
         calm = beside(loads.nothing, served, 2, PAUSE).answers["bystander"].seconds
         idle = statistics.median(calm)
         print(f"\n{store}: idle is the median, {idle * 1000:.1f} ms; p99 {p99(calm) * 1000:.1f} ms")
+        print(f"The machine's load average is {os.getloadavg()[0]:.1f}")
         print(*(ROW.format(*line) for line in HEADINGS), sep="\n")
         for name in filter(wanted.__contains__, LOADS):
             if name != "frozen" or store == "PostgreSQL":
@@ -145,10 +147,10 @@ def sixty_calls(served: Served, idle: float) -> str:
             await heavy.step(run_id, toolCalls=loads.payments(range(calls)))
 
     taken = seconds_of_allowed_steps(play, served)
-    one, sixty = min(taken[2::6]), min(taken[5::6])
+    one, sixty = min(taken[2::6]) * 1000, min(taken[5::6]) * 1000
     return (
-        f"The first step on 1 MB of evidence: 60 calls {sixty * 1000:.0f} ms, 1 call "
-        f"{one * 1000:.0f} ms; twice that and 60 idle decisions {(2 * one + 60 * idle) * 1000:.0f} ms"
+        f"The first step on 1 MB of evidence: 60 calls {sixty:.0f} ms, 1 call {one:.0f} ms; "
+        f"twice that and 60 idle decisions {2 * one + 60 * idle * 1000:.0f} ms"
     )
 
 
