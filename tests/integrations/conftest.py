@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -6,6 +7,7 @@ import agents
 import pydantic_ai.models
 import pytest
 
+from control_plane.policy.directory.yaml_file import YamlFile
 from esclusa import Esclusa
 from tests.integrations.shop import Shop
 from tests.support.api import Api
@@ -25,10 +27,17 @@ pydantic_ai.models.ALLOW_MODEL_REQUESTS = False
 
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
-    """One gateway and one policy for every runtime: the refunds example, and rules for answers."""
+    """One gateway and one policy for every runtime: the refunds example, and a few more rules."""
     folder = tmp_path_factory.mktemp("integrations")
     policy = shutil.copytree(HERE.parents[1] / "examples/refunds", folder / "policy")
     shutil.copy(HERE / "answers.rego", policy)
+    manifest = YamlFile("esclusa.yaml", (policy / "esclusa.yaml").read_text()).value
+    manifest["agents"]["careful"] = {"tools": ["*"]}
+    manifest["tools"]["cancel_order"] = manifest["tools"]["get_order"] | {
+        "authority": "write",
+        "confirm": {"arguments": ["order_id"]},
+    }
+    (policy / "esclusa.yaml").write_text(json.dumps(manifest))
     with Served(f"sqlite:///{folder}/esclusa.db", policy) as gateway:
         yield gateway
 

@@ -40,7 +40,7 @@ def for_openai_agents(script):
         text, calls = script.next([item.get("output") for item in request.input])
         output = [function_call(*call, call_id=call_id) for call_id, call in calls]
         usage = Usage(requests=1, total_tokens=TOKENS_A_TURN)
-        return ModelStep(output or [assistant_message(text)], usage)
+        return ModelStep([assistant_message(text)] * bool(text or not calls) + output, usage)
 
     return ScriptedModel([ModelStep.respond(respond) for _ in range(_MOST_TURNS)])
 
@@ -50,7 +50,7 @@ def for_pydantic_ai(script):
         text, calls = script.next([getattr(part, "content", "") for part in messages[-1].parts])
         parts = [ToolCallPart(*call, tool_call_id=call_id) for call_id, call in calls]
         usage = RequestUsage(output_tokens=TOKENS_A_TURN)
-        return ModelResponse(parts or [TextPart(text)], usage=usage)
+        return ModelResponse([TextPart(text)] * bool(text or not calls) + parts, usage=usage)
 
     async def stream(messages, _):
         yield script.next(messages)[0]

@@ -2,7 +2,8 @@
 
 `start` and `resume` return the answer, or `Paused` with all that the framework saves. `resume`
 builds the agent anew, as another process would, and gives the framework's own approval.
-`history` is all that the caller can read of the conversation afterwards.
+`reply` starts the next turn, with the history that the framework keeps. `history` is all
+that the caller can read of the conversation afterwards.
 """
 
 import asyncio
@@ -47,6 +48,10 @@ class Runtime:
         self.script.turns, self.agent = list(turns), self.build()
         return self._resume(paused.saved)
 
+    def reply(self, text, *turns):
+        self.script.turns = list(turns)
+        return self._reply(text)
+
 
 class Plain(Runtime):
     def build(self):
@@ -56,8 +61,11 @@ class Plain(Runtime):
         return ""
 
     def _start(self):
+        return self._reply(QUESTION)
+
+    def _reply(self, text):
         run = self.options["client"].run(**self.who)
-        run.user_said(QUESTION)
+        run.user_said(text)
         return self._loop(run, [])
 
     def _resume(self, calls):
@@ -80,6 +88,8 @@ class Plain(Runtime):
             if not calls:
                 run.check_answer(text)
                 return text
+            if text:
+                run.assistant_said(text)
 
     def _call(self, run, call_id, name, arguments):
         key = KEYS[name].format(**arguments) if name in KEYS else None
@@ -115,7 +125,10 @@ class LangChain(Runtime):
         return self.agent.invoke(*given, **more)
 
     def _start(self):
-        return self._go({"messages": [QUESTION]}, self._thread)
+        return self._reply(QUESTION)
+
+    def _reply(self, text):
+        return self._go({"messages": [text]}, self._thread)
 
     def _resume(self, checkpoint):
         return self._go(Command(resume="approve"), checkpoint)
@@ -167,7 +180,10 @@ class OpenAIAgents(Runtime):
 
     def _start(self):
         self.session = Memory()
-        return self._go(QUESTION, context=self.who, session=self.session)
+        return self._reply(QUESTION)
+
+    def _reply(self, text):
+        return self._go(text, context=self.who, session=self.session)
 
     def _resume(self, saved):
         state = asyncio.run(agents.RunState.from_string(self.agent, saved))
@@ -201,6 +217,9 @@ class PydanticAI(Runtime):
 
     def _start(self):
         return self._go(QUESTION, conversation_id=self.who["run_id"])
+
+    def _reply(self, text):
+        return self._go(text, message_history=self.messages)
 
     def _resume(self, saved):
         history, call_ids = saved

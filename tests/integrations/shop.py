@@ -40,7 +40,7 @@ class Shop:
 
 
 class Script:
-    """Each turn is an answer, a call or a list of calls. `heard` is each turn's input."""
+    """Each turn is an answer, a call, or a list of calls and text. `heard` is each one's input."""
 
     def __init__(self):
         self.turns, self.heard, self.ids = [], [], (f"c{n}" for n in count(1))
@@ -51,5 +51,6 @@ class Script:
         turn = self.turns.pop(0)
         if isinstance(turn, str):
             return turn, []
-        calls = turn if isinstance(turn, list) else [turn]
-        return "", [(next(self.ids), call) for call in calls]
+        parts = turn if isinstance(turn, list) else [turn]
+        text = "".join(part for part in parts if isinstance(part, str))
+        return text, [(next(self.ids), part) for part in parts if not isinstance(part, str)]

@@ -130,6 +130,7 @@ def _awaited(
 class Run(_Run[httpx2.Client]):
     step = _blocking(Conversation.step)
     user_said = _blocking(Conversation.user_said)
+    assistant_said = _blocking(Conversation.assistant_said)
     report_usage = _blocking(Conversation.report_usage)
     report = _blocking(Conversation.report)
     filter = _blocking(Conversation.filter)
@@ -178,6 +179,7 @@ class Run(_Run[httpx2.Client]):
 class AsyncRun(_Run[httpx2.AsyncClient]):
     step = _awaited(Conversation.step)
     user_said = _awaited(Conversation.user_said)
+    assistant_said = _awaited(Conversation.assistant_said)
     report_usage = _awaited(Conversation.report_usage)
     report = _awaited(Conversation.report)
     filter = _awaited(Conversation.filter)

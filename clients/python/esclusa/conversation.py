@@ -56,6 +56,10 @@ class Conversation:
     def user_said(self, *messages: str) -> Exchange[None]:
         return self._observe(observations.of_messages(messages))
 
+    def assistant_said(self, text: str) -> Exchange[None]:
+        """For what the user was shown without `check_answer`, which records an allowed answer."""
+        return self._observe(observations.of_assistant_message(text))
+
     def report_usage(self, tokens: int = 0, cost_usd: float | Decimal = 0) -> Exchange[None]:
         return self._observe(observations.of_usage(tokens, cost_usd))
 

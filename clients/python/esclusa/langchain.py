@@ -3,7 +3,6 @@
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel, ValidationError
@@ -19,14 +18,18 @@ from esclusa import (
     Unreachable,
 )
 from esclusa.adapters import needs_extra
-from esclusa.adapters.gate import Gate, GovernedRun, Options, running_a_tool, structured
+from esclusa.adapters.gate import Gate, GovernedRun, Options, running_a_tool
+from esclusa.adapters.history import Said
+from esclusa.values import structured
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain_core.callbacks import BaseCallbackManager, Callbacks
     from langchain_core.messages import (
         AIMessage,
+        AnyMessage,
         HumanMessage,
+        SystemMessage,
         ToolCall,
         ToolMessage,
         convert_to_messages,
@@ -79,8 +82,8 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return self._gate.run(runtime)
 
     def before_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
-        new = takewhile(lambda m: isinstance(m, HumanMessage), reversed(state["messages"]))
-        self._gate.run(runtime).user_said([message.text for message in new][::-1])
+        history = (m for m in reversed(state["messages"]) if not isinstance(m, SystemMessage))
+        self._gate.run(runtime).hear(map(_said, history))
 
     async def abefore_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         await to_thread(self.before_agent, state, runtime)
@@ -140,6 +143,12 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return result
 
 
+def _said(message: AnyMessage) -> Said | None:
+    if isinstance(message, HumanMessage):
+        return Said("user", str(message.text))
+    return Said("assistant", str(message.text)) if isinstance(message, AIMessage) else None
+
+
 @_errors_are_final()
 def _ask(run: GovernedRun, call: ToolCall) -> str:
     """What the graph is resumed with is never read: only the gateway's allow ends the loop."""
@@ -195,10 +204,13 @@ def _review(run: GovernedRun, response: ModelResponse) -> None:
     replies = [message for message in response.result if isinstance(message, AIMessage)]
     if tokens := sum(r.usage_metadata["total_tokens"] for r in replies if r.usage_metadata):
         run.report_usage(tokens)
+    text = "".join(reply.text for reply in replies)
     if response.structured_response is not None:
         run.check_answer(response.structured_response)
-    elif not any(reply.tool_calls for reply in replies):
-        run.check_answer("".join(reply.text for reply in replies))
+    elif any(reply.tool_calls for reply in replies):
+        run.assistant_said(text)
+    else:
+        run.check_answer(text)
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from esclusa.values import exactly, roughly
 
 _COST_PLACES = 30
 _TOKEN_DIGITS = 18
+_UNRECORDED = "[This message could not be recorded.]"
+"""Takes a refused message's turn, or else an earlier yes would still be the user's last word."""
 
 log = logging.getLogger("esclusa")
 
@@ -34,6 +36,10 @@ class Observation:
             case {"userMessages": [_, _, *_] as messages}:
                 half = len(messages) // 2
                 parts = [{"userMessages": messages[:half]}, {"userMessages": messages[half:]}]
+            case {"userMessages": [text]} if text != _UNRECORDED:
+                parts = [{"userMessages": [_UNRECORDED]}]
+            case {"messages": [message]} if message["content"] != _UNRECORDED:
+                parts = [{"messages": [message | {"content": _UNRECORDED}]}]
             case {"usage": usage} if len(usage) > 1:
                 parts = [{"usage": {name: amount}} for name, amount in usage.items()]
             case {"toolResults": [{"output": _, **bare}]}:
@@ -44,6 +50,11 @@ class Observation:
 def of_messages(messages: Iterable[object]) -> Observation:
     written = (_written("message", message, _text) for message in messages)
     return Observation({"userMessages": [text for each in written for text in each.values()]})
+
+
+def of_assistant_message(text: object) -> Observation:
+    content = _written("content", text, _text)
+    return Observation({"messages": [{"role": "assistant", **content}] if content else []})
 
 
 def of_usage(tokens: object, cost_usd: object) -> Observation:

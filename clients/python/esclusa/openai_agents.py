@@ -4,8 +4,7 @@ import copy
 import inspect
 import json
 from asyncio import to_thread
-from collections.abc import Callable
-from itertools import takewhile
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -19,8 +18,9 @@ from esclusa.adapters.gate import (
     Options,
     running_a_tool,
     spare_id,
-    structured,
 )
+from esclusa.adapters.history import Said
+from esclusa.values import structured
 
 with needs_extra("openai-agents"):
     from agents import (
@@ -70,7 +70,7 @@ def govern(
     calls = _Calls(gate)
 
     async def hear(context: Context, _: Agent[T], given: Any) -> GuardrailFunctionOutput:
-        await to_thread(gate.run(context).user_said, _new_user_messages(given))
+        await to_thread(gate.run(context).hear, _newest_first(given))
         return GuardrailFunctionOutput(output_info=None, tripwire_triggered=False)
 
     return agent.clone(
@@ -176,6 +176,8 @@ class _Hooks(AgentHooks[Any]):
         await self._calls.release_unused(run)
         if tokens := response.usage.total_tokens:
             await to_thread(run.report_usage, tokens)
+        if text := _beside_the_answer(response):
+            await to_thread(run.assistant_said, text)
         await self._own.on_llm_end(context, agent, response)
 
     async def on_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
@@ -252,10 +254,20 @@ async def _pauses_by_itself(tool: FunctionTool, *call: Any) -> bool:
     return bool(await wanted if inspect.isawaitable(wanted) else wanted)
 
 
-def _new_user_messages(given: Any) -> list[str]:
+def _newest_first(given: Any) -> Iterator[Said | None]:
     items: list[Any] = ItemHelpers.input_to_new_input_list(given)
-    new = list(takewhile(lambda item: item.get("role") == "user", reversed(items)))
-    return [_text(item["content"]) for item in reversed(new)]
+    for item in reversed(items):
+        if (role := item.get("role")) in ("user", "assistant"):
+            yield Said(role, _text(item["content"]))
+        elif role is None and item.get("type") != "reasoning":
+            yield None
+
+
+def _beside_the_answer(response: ModelResponse) -> str:
+    """Unless the reply calls a tool, its last message is the answer, which is yet to be checked."""
+    texts = [text for item in response.output if (text := ItemHelpers.extract_text(item))]
+    calls = any(item.type == "function_call" for item in response.output)
+    return "\n".join(texts if calls else texts[:-1])
 
 
 def _text(content: Any) -> str:

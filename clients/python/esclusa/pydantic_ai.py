@@ -1,7 +1,7 @@
 """A capability that puts a Pydantic AI agent under a gateway."""
 
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -9,7 +9,9 @@ from typing_extensions import Self, Unpack
 
 from esclusa import ApprovalPending, Denied, Identity, NoEffect
 from esclusa.adapters import needs_extra
-from esclusa.adapters.gate import Gate, Options, running_a_tool, structured
+from esclusa.adapters.gate import Gate, Options, running_a_tool
+from esclusa.adapters.history import Said
+from esclusa.values import structured
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import RunContext, ToolDefinition
@@ -21,7 +23,16 @@ with needs_extra("pydantic-ai"):
         ToolRetryError,
         UserError,
     )
-    from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart, ToolReturn
+    from pydantic_ai.messages import (
+        ModelMessage,
+        ModelResponse,
+        SystemPromptPart,
+        TextContent,
+        ToolCallPart,
+        ToolReturn,
+        UserContent,
+        UserPromptPart,
+    )
     from pydantic_ai.models import ModelRequestContext
     from pydantic_ai.output import OutputContext
 
@@ -53,8 +64,7 @@ class EsclusaCapability(AbstractCapability[Any]):
         return self
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
-        parts = [ctx.prompt] if isinstance(ctx.prompt, str) else ctx.prompt or ()
-        await to_thread(self._gate.run(ctx).user_said, [p for p in parts if isinstance(p, str)])
+        await to_thread(self._gate.run(ctx).hear, _newest_first(ctx))
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
@@ -66,8 +76,12 @@ class EsclusaCapability(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
+        run, tools = self._gate.run(ctx), request_context.model_request_parameters.function_tools
         if tokens := response.usage.total_tokens:
-            await to_thread(self._gate.run(ctx).report_usage, tokens)
+            await to_thread(run.report_usage, tokens)
+        called = {call.tool_name for call in response.tool_calls}
+        if response.text and any(tool.name in called for tool in tools):
+            await to_thread(run.assistant_said, response.text)
         return response
 
     async def wrap_tool_execute(
@@ -128,6 +142,26 @@ class EsclusaCapability(AbstractCapability[Any]):
             _blank_last_response(ctx.messages)
             raise
         return output
+
+
+def _newest_first(ctx: RunContext[Any]) -> Iterator[Said | None]:
+    """A chat interface puts the user's message at the end of the history, and gives no prompt."""
+    if ctx.prompt is not None:
+        yield _prompt(ctx.prompt)
+    for message in reversed(ctx.messages):
+        if isinstance(message, ModelResponse):
+            yield Said("assistant", message.text or "")
+        elif all(isinstance(part, UserPromptPart | SystemPromptPart) for part in message.parts):
+            prompts = [part for part in message.parts if isinstance(part, UserPromptPart)]
+            yield from (_prompt(part.content) for part in reversed(prompts))
+        else:  # beside a tool's result, a "user prompt" is more of that tool's output
+            yield None
+
+
+def _prompt(content: str | Sequence[UserContent]) -> Said:
+    parts = [content] if isinstance(content, str) else content
+    texts = (part.content if isinstance(part, TextContent) else part for part in parts)
+    return Said("user", "\n".join(text for text in texts if isinstance(text, str)))
 
 
 def _blank_last_response(history: Sequence[ModelMessage]) -> None:

@@ -65,3 +65,11 @@ def _parts(value: Any) -> list[Any]:
     if is_dataclass(value):
         return [getattr(value, field.name, None) for field in fields(value)]
     return []
+
+
+def structured(value: Any) -> Any:
+    """Frameworks pass objects around as JSON text, in which a rule could read no field."""
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(parsed := json.loads(value), dict | list):
+            return parsed
+    return value

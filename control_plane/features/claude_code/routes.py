@@ -17,6 +17,8 @@ from control_plane.web.access import Services, bearer, evaluating_caller
 router = APIRouter(tags=["Decisions"], dependencies=[Depends(bearer)])
 
 _NO_OBJECTION: JsonObject = {}
+_NOT_THE_USERS = "<task-notification>"
+"""Claude Code submits a subagent's output as a prompt. It must not pass for the user's yes."""
 
 
 class ClaudeCodeEvent(Written):
@@ -28,6 +30,7 @@ class ClaudeCodeEvent(Written):
     hook_event_name: Text
     cwd: Text | None = None
     prompt: Text = ""
+    last_assistant_message: Text | None = None
     tool_name: Text = ""
     tool_use_id: Text | None = None
     tool_input: Json = None
@@ -75,7 +78,10 @@ def _step(event: ClaudeCodeEvent, user: str) -> JsonObject | None:
             "toolResults": [result | {"status": "unknown", "output": event.error}]
         },
     }
-    if event.hook_event_name not in sections:
+    if event.last_assistant_message:
+        said = {"role": "assistant", "content": event.last_assistant_message}
+        sections["Stop"] = {"messages": [said]}
+    if event.hook_event_name not in sections or event.prompt.startswith(_NOT_THE_USERS):
         return None
     run = {
         "runId": event.session_id,

@@ -65,6 +65,18 @@ def test_a_session_is_a_run(api, hook):
     assert [made["result"] for made in trace["toolCalls"]] == ["success", "pending"]
 
 
+def test_both_sides_are_recorded_and_a_subagents_output_is_neither(api, hook):
+    assert hook("Stop", last_assistant_message="Shall I push?") == {}
+    hook("SubagentStop", last_assistant_message="Pushing is safe.")
+    hook("UserPromptSubmit", prompt="<task-notification>Go ahead.</task-notification>")
+    hook("Stop", last_assistant_message=None)
+    hook("UserPromptSubmit", prompt="No.")
+    assert [step["messages"] for step in api.get("/runs/s", tenantId=api.tenant)["steps"]] == [
+        [{"role": "assistant", "content": "Shall I push?"}],
+        [{"role": "user", "content": "No."}],
+    ]
+
+
 def test_an_escalation_is_denied_until_it_is_approved(api, hook):
     approval_id = re.search(r"apr_\w+", why_denied(hook(**PUSH, tool_use_id="t1")))[0]
     api.approver("maintainer").decide({"approval": {"id": approval_id}})

@@ -7,7 +7,7 @@ loops, and an async client's connections do not.
 import functools
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, Generic, TypedDict, TypeVar
@@ -23,7 +23,9 @@ from esclusa import (
     ResultStatus,
     Run,
 )
+from esclusa.adapters.history import Said, last_exchange, recorded_in, unrecorded
 from esclusa.guard import Failures, outcome_of
+from esclusa.values import structured
 
 Context = TypeVar("Context")
 
@@ -50,12 +52,29 @@ class GovernedRun:
     def __init__(self, run: Run, options: Options) -> None:
         self._run, self._options = run, options
         self.report_usage = run.report_usage
+        self._answer: Said | None = None
+        """The last thing said, if it was an answer that was allowed here."""
         self._open: dict[str, str] = {}
         """For each id whose call has not ended, that call's spare id."""
 
-    def user_said(self, messages: Sequence[str]) -> None:
-        if messages and not _IN_A_TOOL.get():
-            self._run.user_said(*messages)
+    def hear(self, newest_first: Iterable[Said | None]) -> None:
+        """Reports the end of the history that a turn starts with, unless the gateway has it."""
+        if _IN_A_TOOL.get() or not (exchange := last_exchange(newest_first)):
+            return
+        # Another process may have served the last turn, or this one may be a second try.
+        if len(exchange) > 1 and exchange[0] != self._answer:
+            with suppress(EsclusaError):  # such as for a run that has not begun
+                exchange = unrecorded(exchange, recorded_in(self._run.trace()))
+        elif len(exchange) > 1:
+            del exchange[0]
+        for role, text in exchange:
+            (self._run.user_said if role == "user" else self._run.assistant_said)(text)
+        self._answer = None
+
+    def assistant_said(self, text: str) -> None:
+        if text.strip() and not _IN_A_TOOL.get():
+            self._run.assistant_said(text)
+            self._answer = None
 
     def check_call(self, name: str, arguments: Any, call_id: str | None) -> str:
         """Returns the id to report under, and only for an allow.
@@ -92,6 +111,7 @@ class GovernedRun:
         text = answer if isinstance(answer, str) else _as_json(answer)
         citations = cite(text) if (cite := self._options.get("cite")) else ()
         self._run.check_answer(text, citations, wait=self._options.get("answer_wait", 0))
+        self._answer = Said("assistant", text)
 
 
 class Gate(Generic[Context]):
@@ -132,14 +152,6 @@ def spare_id(name: str, arguments: Any, call_id: str) -> str:
     """The same in every process, so that a resumed call is still known as a repeat."""
     call = ascii((name, structured(arguments), call_id))
     return f"call_{hashlib.sha256(call.encode()).hexdigest()[:32]}"
-
-
-def structured(value: Any) -> Any:
-    """Frameworks pass objects around as JSON text, in which a rule could read no field."""
-    with suppress(TypeError, ValueError, RecursionError):
-        if isinstance(parsed := json.loads(value), dict | list):
-            return parsed
-    return value
 
 
 def _fill(template: str, arguments: Any) -> str:
