@@ -50,7 +50,8 @@ _YES = _any(f"""
 _COURTESY = _any(r"""
     please; pls; plz; kindly; (?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?
     for (?:all )?(?:your|the) (?:help|patience|assistance); thx; cheers; (?:much )?appreciated
-    i (?:really )?appreciate (?:it|that|your help); have a (?:nice|good|great) (?:day|one)
+    the sooner the better; i (?:really )?appreciate (?:it|that|your help)
+    have a (?:nice|good|great) (?:day|one)
     thats (?:all|it|everything); great; good; awesome; excellent; wonderful; lovely; cool
     and; so; then; now; today; oh; ah; just; also; sir; maam
     por ?favor; porfa; (?:muchas |muchisimas |mil )?gracias; por (?:todo|(?:tu|su|la) ayuda)
@@ -127,11 +128,13 @@ ASIDE = _anywhere(rf"""
     no (?:other|further|more|additional|(?:\w+ )?(?:changes|modifications))
     (?:do )?not (?:need|want|use)(?:ed)? (?!to |you ){_FEW}any ?(?:more|longer)
     do not (?:need|want|have) (?:to \w+ )?(?:any (?:other|further|more)|anything else)
-    (?:does|do|did) not fit; do not (?:remember|recall|have) (?:my|the|an|which)
+    (?:does|do|did) not fit; do not (?:remember|recall|have (?:my|the|an)|transfer me)
     i (?:understand|know|acknowledge|realize) (?:(?!if ){_NO_TURN}){{0,20}}(?:not|no|after)
     {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= {_NO_TURN}{{0,40}}+[.,])
     (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?:just |please )*+(?:let me know|share)
-    {_WHEN_DONE}; if (?:you need|possible|needed|necessary|you could {_TELL_ME}); even if
+    {_WHEN_DONE}; after (?:that|this)(?= ,); when i (?:can expect|will (?:get|receive)); even if
+    if (?:you need|possible|needed|necessary|you (?:can|could) (?:also )?{_TELL_ME})
+    if (?:theres|there is) any (?:price )?difference(?= \.); if thats (?:ok|okay|alright)
     (?:as|like) (?:i|you) (?:said|mentioned); (?:same \w+ )?as before; the first
     first (?:name|class); (?:ordered|bought|got|received) the wrong
     i think thats (?:all|it|everything)
@@ -198,10 +201,13 @@ QUESTION = _opening(rf"""
     cuant[oa]s?; cual(?:es)?; donde; por que; puedo; podria""")
 """Opens a question that was typed without its mark."""
 _PAPERS = "(?:confirmation|email|receipt|label|confirmacion|recibo|comprobante)"
+_CAN_YOU = "(?:aside )?(?:can|could|would|will) you (?:also |please |just )*+"
 FOLLOW_UP = _opening(rf"""
+    (?:can|could) you(?= $)
     (?:when|how (?:long|soon)) (?:will|does|do|should|can|would); how (?:will|do) i
     (?:will|do) i (?:get|receive) {_FEW}{_PAPERS}
-    (?:can|could|would|will) you (?:also |please |just )*+(?:help me|(?:send|email) {_FEW}{_PAPERS})
+    {_CAN_YOU}(?:help (?:me|with)|{_TELL_ME} {_FEW}(?:new|updated|final) (?:total|balance))
+    {_CAN_YOU}(?:send|email) {_FEW}{_PAPERS}
     when (?:me )?(?:llega|recib|estara)\w*; cuanto (?:tiempo )?tarda\w*
     me (?:puedes?|podrias?) (?:enviar|mandar) {_FEW}{_PAPERS}""")
 """A question that takes the action as done. Any other may be one on which the yes depends."""

@@ -133,7 +133,8 @@ class _Witness:
 
 def unshown(values: Mapping[str, Json], text: str) -> list[str]:
     """The names of those that a reader of the text did not see whole. Case is no difference."""
-    shown = Searchable.read([text.casefold()] if values else ())
+    lines = text.casefold().replace("\\n", "\n")  # some models escape their line breaks
+    shown = Searchable.read({text.casefold(), lines} if values else ())
 
     def is_shown(leaf: Json) -> bool:
         return leaf == "" or shown.holds(
