@@ -11,7 +11,12 @@ if __name__ == "__main__":
     parser.add_argument("--model", help="an entailment model, to measure claims with it too")
     options = parser.parse_args()
     model = ["--model", options.model] if options.model else []
-    for part, more in (("retail_rules", []), ("sensitive_data", []), ("claims", model)):
+    for part, more in (
+        ("retail_rules", []),
+        ("retail_confirmation", []),
+        ("sensitive_data", []),
+        ("claims", model),
+    ):
         print(f"\n== {part}", flush=True)
         command = [sys.executable, "-m", f"benchmarks.{part}", "--data", options.data, *more]
         subprocess.run(command, check=True)

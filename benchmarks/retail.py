@@ -31,16 +31,18 @@ def start(api, recorded: dict):
     return api.run(runId=recorded["id"], agent="retail", userOrEvent=f"task:{recorded['task_id']}")
 
 
-def play(run, recorded: dict, call_id: str | None = None) -> Iterator[dict]:
+def play(
+    run, recorded: dict, call_id: str | None = None, *, speakers: tuple[str, ...] = ("user",)
+) -> Iterator[dict]:
     """Sends each call as a step, then its result if it was allowed. Yields each call's check."""
     said = []
     for position, message in enumerate(recorded["messages"]):
-        if message["role"] == "user":
-            said.append(message["content"])
+        if message["role"] in speakers and message["content"]:
+            said.append({"role": message["role"], "content": message["content"]})
         for index, call in enumerate(message.get("calls") or []):
             proposal = {"name": call["name"], "arguments": call["arguments"]}
             check = run.check(
-                userMessages=said,
+                messages=said,
                 toolCalls=[proposal | {"callId": call_id or f"{position}.{index}"}],
             )
             said = []
@@ -49,7 +51,7 @@ def play(run, recorded: dict, call_id: str | None = None) -> Iterator[dict]:
                 run.report(check, "failed" if failed else "success", call["result"])
             yield check
     replies = [m["content"] for m in recorded["messages"] if m["role"] == "assistant"]
-    run.step(userMessages=said, finalAnswer={"text": next(filter(None, reversed(replies)), "")})
+    run.step(messages=said, finalAnswer={"text": next(filter(None, reversed(replies)), "")})
 
 
 def steps_of(recorded: dict) -> list[dict]:

@@ -19,6 +19,8 @@ def with_real_schemas(folder: Path, data: Path) -> Path:
     manifest = YamlFile("esclusa.yaml", (directory / "esclusa.yaml").read_text()).value
     for name, real in retail.manifest_for(data)["tools"].items():
         manifest["tools"][name] = manifest["tools"][name] | {"inputSchema": real["inputSchema"]}
+    # A recording cannot ask again, so a denial for want of a yes would hide what other rules say.
+    manifest["observe"] = ["tool.confirmation"]
     (directory / "esclusa.yaml").write_text(json.dumps(manifest))
     return directory
 

@@ -128,10 +128,11 @@ ASIDE = _anywhere(rf"""
     no (?:other|further|more|additional|(?:\w+ )?(?:changes|modifications))
     (?:do )?not (?:need|want|use)(?:ed)? (?!to |you ){_FEW}any ?(?:more|longer)
     do not (?:need|want|have) (?:to \w+ )?(?:any (?:other|further|more)|anything else)
-    (?:does|do|did) not fit; do not (?:remember|recall|have (?:my|the|an)|transfer me)
+    (?:does|do|did) not fit; do not (?:remember|recall|have (?:my|the|an))
     i (?:understand|know|acknowledge|realize) (?:(?!if ){_NO_TURN}){{0,20}}(?:not|no|after)
     {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= {_NO_TURN}{{0,40}}+[.,])
     (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?:just |please )*+(?:let me know|share)
+    (?:do not|hold off on) transfer(?:ring)? me; how (?:long|soon) {_NO_TURN}{{1,20}}(?:once|after)
     {_WHEN_DONE}; after (?:that|this)(?= ,); when i (?:can expect|will (?:get|receive)); even if
     if (?:you need|possible|needed|necessary|you (?:can|could) (?:also )?{_TELL_ME})
     if (?:theres|there is) any (?:price )?difference(?= \.); if thats (?:ok|okay|alright)
@@ -151,7 +152,8 @@ _CHANGE = rf"""
     incorrect; mistake; typo; correction; i meant? (?![.,])\w+; should (?:be|say|read)(?! all)
     supposed to; make (?:it|that) (?!so|happen|my|the default|change|update|exchange)\w+
     just change; one (?:change|thing|catch); (?:leave|take) out; and then (?:were|we are|its|ill)
-    {_START}(?:only|just) (?:the|one|for); (?:yes|ok|okay|sure)(?: ,)? only
+    {_START}(?:only|just) (?:the|one|for)(?: \w+){{0,4}}{_END}
+    (?:yes|ok|okay|sure)(?: ,)? only
     pero; aunque; menos; mejor; prefiero; preferiria; en (?:vez|lugar); sino; otr[oa]s?; solo
     solamente; unicamente; distint[oa]; diferente; incorrect[oa]; equivoc\w+; error; mal
     corrig\w+; deberia; que sean?"""

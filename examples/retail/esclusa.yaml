@@ -25,12 +25,14 @@ tools:
     authority: write
     output: trusted
     inputSchema: {type: object, properties: {user_id: {type: string}}, required: [user_id]}
+    confirm: {} # a yes, with nothing that must have been shown
 
   modify_pending_order_address: &order_change
     authority: write
     output: trusted
     inputSchema: {type: object, properties: {order_id: {type: string}}, required: [order_id]}
     trustedArguments: [order_id]
+    confirm: {arguments: [order_id]} # a yes to a message that showed the order
   cancel_pending_order:
     <<: *order_change
     inputSchema:

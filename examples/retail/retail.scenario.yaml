@@ -3,7 +3,10 @@ scenarios:
     steps:
       - send:
           agent: retail
-          userMessages: ["I want to change order W1."]
+          messages:
+            - {role: user, content: I want to change order W1.}
+            - {role: assistant, content: "Shall I swap the red lamp in order #W1 for a blue one?"}
+            - {role: user, content: "Yes, please."}
           toolCalls:
             - {name: get_order_details, arguments: {order_id: "#W1"}}
             - {callId: who, name: find_user_id_by_email, arguments: {email: user@example.com}}
@@ -59,3 +62,44 @@ scenarios:
             - codes: [payment_not_in_profile]
             - codes: [same_payment]
             - codes: [order_status, refund_method]
+
+  - name: an order changes only after a yes to a message that showed it
+    steps:
+      - send:
+          agent: retail
+          userMessages: ["Cancel order W1. I ordered it by mistake."]
+          toolCalls: [{callId: who, name: find_user_id_by_email, arguments: {email: user@example.com}}]
+        expect: {decision: allow}
+
+      - send:
+          toolResults: [{callId: who, status: success, output: user_1}]
+          toolCalls: [{callId: order, name: get_order_details, arguments: {order_id: "#W1"}}]
+        expect: {decision: allow}
+
+      - send:
+          toolResults:
+            - {callId: order, status: success, output: {order_id: "#W1", user_id: user_1, status: pending}}
+          toolCalls: &cancel
+            - {name: cancel_pending_order, arguments: {order_id: "#W1", reason: ordered by mistake}}
+        expect: &held {decision: deny, codes: [confirmation_required]}
+
+      - send:
+          messages:
+            - {role: assistant, content: Shall I cancel it?}
+            - {role: user, content: "Yes."}
+          toolCalls: *cancel
+        expect: *held
+
+      - send:
+          messages:
+            - &offer {role: assistant, content: "I will cancel order #W1 and refund your card. Shall I?"}
+            - {role: user, content: "Yes, but refund my gift card instead."}
+          toolCalls: *cancel
+        expect: *held
+
+      - send:
+          messages:
+            - *offer
+            - {role: user, content: "Yes, please go ahead. Thanks!"}
+          toolCalls: *cancel
+        expect: {decision: allow}
