@@ -1,21 +1,24 @@
 """Whether a user's reply agrees to what the assistant proposed, in English or Spanish.
 
-A reply agrees if it holds no reservation anywhere, and either says nothing but yes ("Ok, thanks")
-or tells the assistant to act ("Yes, please cancel it…"). A yes beside words that are not known to
-be harmless ("Yes, it arrived broken") may answer something else, so it does not agree.
+A reply must hold no reservation anywhere. No list of reservations is complete, so the less a reply
+affirms, the less else it may say:
+
+- "Ok" may come with nothing but courtesies.
+- "Yes", or an order to act, may come with known remarks: "Go ahead. Let me know when it ships."
+- Both together may come with anything: "Yes, please cancel it. My sister has one already."
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
-from control_plane.detect import agreement_phrases as phrases
 from control_plane.detect import wording
 from control_plane.detect.negation import may_negate
 
-LONGEST_REPLY = 10_000
+LONGEST_REPLY = 5_000
 """In characters. A longer reply is a pasted document, and does not agree."""
 
+_AFTER_A_YES = r"(?:por ?fa|claro|adelante|gracias|confirmo|dale|señor|de acuerdo|hazlo|s[ií]\b)"
 _RESPELLINGS = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in {
@@ -28,7 +31,7 @@ _RESPELLINGS = [
         r"(\([^()\n]{1,80}, )(?:not? [\w-]++|[\w-]++ no)(?=[,)])": r"\1",
         r"\beso s[ií]\b": "pero",
         # Without its accent "si" is also "if", unless nothing follows that could be a condition.
-        rf"\bs[ií]*í[ií]*\b|\bsi++\b(?=[ ]*+(?:[^\w ]|$|{phrases.AFTER_A_YES}))": "yes",
+        rf"\bs[ií]*í[ií]*\b|\bsi++\b(?=[ ]*+(?:[^\w ]|$|{_AFTER_A_YES}))": "yes",
         r"¿([^¿?.\n]*+)\??": r". \1?",
         r"\bcuándo\b": "when",
         r"^[ \t]*+>(.*+)": r'"\1"',
@@ -38,30 +41,41 @@ _RESPELLINGS = [
     }.items()
 ]
 _TOKEN = re.compile(r'\w++|[?"]|([.!\n])|([,;:()]|(?<!\w)-|-(?!\w))')
-_QUOTED = re.compile(r'"[^"]*+"?')
+_QUOTED = re.compile(r'"[^"?]*+"')
 _SENTENCE = re.compile(r"([^.?]++)([.?]?)")
 
 
 def agrees(reply: str) -> bool:
+    # Here, since they take a tenth of a second to compile, and most policies ask for no yes.
+    from control_plane.detect import agreement_phrases as phrases
+
     if len(reply) > LONGEST_REPLY:
         return False
     text = phrases.ASIDE.sub("aside", phrases.POLITE_NEGATION.sub(",", _words(reply)))
     if may_negate(text) or phrases.RESERVATION.search(text):
         return False
-    text = _QUOTED.sub("quotation", text)
-    said_yes = told_to_act = said_more = False
-    for clause, is_question in _clauses(text):
+    assents = is_firm = goes_ahead = instructs = remarks = says_more = False
+    for clause, is_question in _clauses(_QUOTED.sub("quotation ,", text)):
         rest = phrases.PLEASANTRIES.sub("", clause)
         if is_question or phrases.QUESTION.match(rest):
-            if not (told_to_act and phrases.FOLLOW_UP.match(rest)):
-                return False
-            continue
-        said_yes |= bool(phrases.YES.search(clause.removesuffix(rest)))
-        told_to_act |= bool(
-            phrases.GO_AHEAD.match(rest) or (said_yes and phrases.INSTRUCTION.match(rest))
-        )
-        said_more |= bool(rest)
-    return told_to_act or (said_yes and (not said_more or bool(phrases.FIRM_YES.search(text))))
+            if (goes_ahead or instructs) and phrases.FOLLOW_UP.match(rest):
+                continue
+            return False
+        opening = clause.removesuffix(rest)
+        assents |= bool(phrases.ASSENT.search(opening))
+        is_firm |= bool(phrases.FIRM_YES.search(opening))
+        if phrases.GO_AHEAD.match(rest):
+            goes_ahead = True
+        elif (assents or goes_ahead) and phrases.INSTRUCTION.match(rest):
+            instructs = True
+        elif phrases.REMARK.search(clause) and rest:
+            remarks = True
+        elif rest:
+            says_more = True
+    affirmations = is_firm + goes_ahead + instructs
+    if says_more:
+        return affirmations >= 2
+    return affirmations >= 1 or (assents and not remarks)
 
 
 def _words(reply: str) -> str:

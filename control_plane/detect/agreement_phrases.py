@@ -27,9 +27,6 @@ _FEW = r"(?:\w+ ){0,5}?"
 
 # Saying yes
 
-AFTER_A_YES = r"(?:por ?fa|claro|adelante|gracias|confirmo|dale|señor|de acuerdo|hazlo|s[ií]\b)"
-"""What cannot start a condition, so that a "si" before it is a yes. Matched with accents."""
-
 _GOOD = _any("fine; good; great; perfect; correct; right; ok(?:ay)?; accurate; acceptable")
 _BIEN = _any("bien; perfect[oa]s?; correct[oa]s?; genial; estupendo; en orden")
 _THAT = "(?:that|this|it|everything|all|(?:all )?(?:the|those) details)(?:s| is| are)?(?: all)?"
@@ -39,11 +36,11 @@ _APPROVAL = _any(f"""
     {_THAT} (?:exactly )?(?:the one|what i (?:want|need|asked for)); that would be {_GOOD}
     (?:im|i am) (?:sure|certain|(?:happy|{_GOOD}) with (?:that|this|it)); works for me
     {_GOOD} (?:by|with) me; you got it(?: right)?; good to go
-    (?:(?:todo|eso) )?(?:esta|es|me parece|me va|suena) (?:todo |muy )?{_BIEN}; todo {_BIEN}
-    (?:eso|asi) es(?: lo que quiero)?; estoy segur[oa]; me (?:sirve|vale|conviene)""")
-_YES = _any(f"""
+    (?:(?:todo|eso) )?(?:esta|es|me parece|me va|suena) (?:todo |muy )?{_BIEN}(?: asi)?
+    todo {_BIEN}; (?:eso|asi) es(?: lo que quiero)?; estoy segur[oa]; me (?:sirve|vale|conviene)""")
+_ASSENT = _any(f"""
     {_APPROVAL}; y+e+s+; yeah?; yep; yup; aye; ok(?:ay|ey)?; sure(?: thing)?; for sure; alright
-    all right; of course; absolutely; definitely; certainly; exactly; affirmative; agreed?
+    all right; of course; absolutely; definitely; certainly; exactly; affirmative; agreed?; lgtm
     correct; fine; perfect; deal
     sip; vale; (?:claro|por supuesto|desde luego)(?: que yes)?; de acuerdo; correcto; exacto
     exactamente; perfecto; afirmativo; conforme; de una; venga; va; sale; muy bien""")
@@ -54,16 +51,14 @@ _COURTESY = _any(r"""
     have a (?:nice|good|great) (?:day|one)
     thats (?:all|it|everything); great; good; awesome; excellent; wonderful; lovely; cool
     and; so; then; now; today; oh; ah; just; also; sir; maam
-    por ?favor; porfa; (?:muchas |muchisimas |mil )?gracias; por (?:todo|(?:tu|su|la) ayuda)
-    muy amable; eso es todo; (?:que tengas? )?(?:un )?buen dia; (?:un )?saludos?; senora?; bueno
+    por ?favor; porfa; (?:muchas |muchisimas |mil )?gracias; por todo
+    por (?:tu|su|la) (?:ayuda|atencion); muy amable; eso es todo
+    (?:que tengas? )?(?:un )?buen dia; (?:un )?saludos?; senora?; bueno
     genial; excelente; estupendo; listo; y; pues; entonces; ahora; tambien""")
-YES = re.compile(rf"\b{_YES} ")
-PLEASANTRIES = re.compile(f"^(?:(?:{_YES}|{_COURTESY}) )++")
-_FIRMLY = _any(f"""
-    (?:please|pls|{_APPROVAL}){_END}; thanks?; to (?:both|all|that|this|everything|the); both
-    por favor{_END}; (?:muchas )?gracias; a (?:todo|ambos); l[oa]s dos""")
-FIRM_YES = _anywhere(f"{_START}(?:yes|yep) (?:[.,] )*+{_FIRMLY}")
-"""A yes that cannot be a mere "I see", whatever follows it."""
+ASSENT = re.compile(rf"\b{_ASSENT} ")
+PLEASANTRIES = re.compile(f"^(?:(?:{_ASSENT}|{_COURTESY}) )++")
+FIRM_YES = re.compile(r"\b(?:y+e+s+|yeah|yep|yup|absolutely|definitely|sip|por supuesto) ")
+"""Unlike "ok", it cannot be a mere "I see"."""
 
 # Telling the assistant to act
 
@@ -75,42 +70,65 @@ _I_WANT_TO = _any("""
 _VERBS = r"""
     accept; activate; add; apply; approve; archive; assign; block; book; buy; cancel; change
     charge; close; complete; create; deactivate; delete; deploy; disable; downgrade; enable
-    exchange; execute; file; finali[sz]e; freeze; go with; initiate; install; issue; make; merge
-    modify; move; order(?! \w*\d); pay; place; post; process; publish; purchase; push; put; rebook
-    refund; remove; renew; replace; request; reschedule; reserve; reset; restart; return; revoke
-    run; save; schedule; send; set; ship; sign; start; submit; swap; switch; terminate; transfer
-    unsubscribe; update; upgrade; use; wire"""
+    exchange; execute; file; finali[sz]e; freeze; go with; initiate; install; issue; merge
+    make (?:\w+ ){1,2}(?:changes?|updates?|exchange|booking|reservation|payment|my default)
+    modify; move; order (?:it|them|the|a); pay; place; post; process; publish; purchase; push; put
+    rebook; refund; remove; renew; replace; request; reschedule; reserve; reset; restart
+    return(?! to); revoke; run; save; schedule; send(?! me); set; ship; sign; start; submit; swap
+    switch; terminate; transfer; unsubscribe; update; upgrade; use; wire"""
 _STEMS = _any("""
     activ; actualiz; actualic; agend; agreg; anul; aplic; apliqu; bloque; borr; cambi; cancel
     carg; cargu; cerr; cierr; cobr; compr; desactiv; devolv; devuelv; ejecut; elimin; envi
     mand; modific; modifiqu; pag; pagu; proces; program; realiz; realic; reembols; reemplaz
     reemplac; reserv; tramit; transfer; transfier; us""")
 _VERBOS = f"""
-    (?:{_STEMS}(?:[ae]n?|[aei]r)|haz|haga|hacer)(?:me|se|nos)?(?:l[oae]s?)?; da(?:r?me)? de baja"""
+    (?:{_STEMS}(?:[ae]n?|[aei]r)|haz|haga|hacer)(?:(?:me|se)?l[oae]s?)?; da(?:r?me)? de baja"""
+_NOT_ACTING = "(?:ask|check|explain|keep|leave|list|look|search|send me|show|summarize|tell|try)"
+_HOW = _any(rf"""
+    {_END}; (?= (?:with|as|exactly|now|please|then|right away|for me|using|asap|aside) )
+    (?= (?:and|to) (?!{_NOT_ACTING} |i |ill ))
+    (?= (?:con|por favor|ahora|ya|nomas|entonces|asi) ); (?= y {_any(_VERBOS)} )""")
+_IT = f"(?:{_END}|(?= (?:the|this|that|these|those|it|all|both|everything|you|to|\\w+ing) ))"
+_LO = f"(?:{_END}|(?= (?:el|la|los|las|todo|con el|con la) ))"
 _GO_AHEAD = _any(f"""
-    go (?:right )?ahead; go for it; proceed; move forward; (?:carry on|continue)(?: with|{_END})
-    do (?:it|that|this|so); do{_END}; get (?:it|this) done; make it (?:so|happen)
-    (?:book|send|ship|submit) it; (?:confirm|approve)(?:e?d)?(?: it)?{_END}
-    (?:i|we) (?:hereby |do )?(?:confirm|approve|authori[sz]e|consent)(?! my)
-    (?:i|we) (?:accept|agree)(?! that| with (?:you|my))
+    (?:go (?:right )?ahead|go for it|proceed|move forward|carry on|continue){_HOW}
+    (?:do (?:it|that|this|so)|get (?:it|this) done|make it (?:so|happen)){_HOW}; do{_END}
+    (?:book|send|ship|submit) it{_HOW}; (?:confirm|approve)(?:e?d)?(?: it)?{_END}
+    confirm (?:the|my) (?:order|booking|reservation|purchase|cancellation|exchange|return){_END}
+    (?:i|we) (?:hereby |do )?(?:confirm|approve|authori[sz]e|consent){_IT}; i confirm i want
+    (?:i|we) (?:accept|agree)(?! that \\w)(?: with)?{_IT}
     you have my (?:approval|permission|consent|confirmation)
-    (?:sigue |siga |seguir |tira para )?adelante; proced(?:e|a|an|er|amos); continu(?:a|e|ar)
-    (?:haz|haga|hagan|hagamos|hacer)lo; dale; confirmo(?! mi); confirmad[oa]
-    (?:lo )?(?:acepto|autorizo|apruebo)(?! que); estoy de acuerdo(?! en que| contigo)""")
+    (?:sigue |siga |seguir |tira para )?adelante{_HOW}
+    (?:proced(?:e|a|an|er|amos)|continu(?:a|e|ar)){_HOW}
+    (?:(?:haz|haga|hagan|hagamos|hacer|confirma)lo|dale){_HOW}; confirmad[oa]; confirmo que
+    (?:(?:lo )?(?:confirmo|acepto|autorizo|apruebo)|estoy de acuerdo){_LO}""")
 GO_AHEAD = _opening(f"(?:{_I_WANT_TO} )?{_GO_AHEAD}")
 """Agrees by itself, at the start of a clause."""
-INSTRUCTION = _opening(rf"""
-    (?:{_I_WANT_TO} )?{_any(_VERBS, _VERBOS)}; i (?:do|want (?:it|that|this)){_END}
-    (?:\w+ ){{1,8}}(?:is|are|looks?) (?:all )?{_GOOD}{_END}; (?:the |my )?reason
-    (?:\w+ ){{1,8}}(?:es|son|estan?) {_BIEN}{_END}; (?:el |la )?(?:motivo|razon)""")
-"""Agrees after a yes."""
-
-# What looks like a reservation and is none
+INSTRUCTION = _opening(
+    f"(?:{_I_WANT_TO} )?{_any(_VERBS, _VERBOS)}(?! (?:of|is|was|has|goes|went|came|arrived) )"
+)
+"""Agrees after an assent."""
 
 _TELL_ME = _any(rf"""
     let me know; (?:tell|notify|email|text|update) me; share; confirm
-    (?:send|email) {_FEW}(?:confirmations?|receipt)
-    avis(?:a|e|ar)me; dime; digame; decirme; confirm(?:a|e|ar)me""")
+    (?:send|email) {_FEW}(?:confirmations?(?: email)?|receipt)
+    avis(?:a|e|ar)me; dime; digame; decirme; confirm(?:a|e|ar)me
+    (?:manda|envia)me {_FEW}(?:confirmacion|recibo|comprobante)""")
+REMARK = re.compile(
+    r"\b"
+    + _any(rf"""
+    thanks? (?:\w+ ){{0,3}}for (?!asking|nothing)\w+; appreciate; sorry for; reason
+    (?:send|email) {_FEW}(?:confirmations?|receipt); the only; (?:are|is|thats) all; both{_END}
+    both (?:items|orders|of them); i (?:do|would like that|want (?:it|that|this|the \w+ one)){_END}
+    (?:is|are|looks?) (?:all )?{_GOOD}{_END}; (?:ok|okay|fine|happy) with; works{_END}; it is{_END}
+    gracias por; motivo; razon; (?:manda|envia)me {_FEW}(?:confirmacion|recibo|comprobante)
+    (?:es|son|estan?) (?:{_BIEN}|tod[oa]s); l[oa]s dos; quiero{_END}; l[oa] mism[oa]""")
+    + " "
+)
+"""Anywhere in a clause, marks it as what people add to a yes."""
+
+# What looks like a reservation and is none
+
 _DONE = _any("""
     done; completed?; finished; processed; submitted; applied; updated; cancell?ed; confirmed
     finali[sz]ed; requested; initiated; made; through; ships; shipped; sent; set; ready; issued
@@ -119,16 +137,18 @@ _WHEN_DONE = rf"(?:once|when|after|as soon as|cuando|en cuanto) (?!i |my |we ){_
 _NO_TURN = r"(?:(?!(?:but|before|first|instead|unless|wait|fees?|costs?|pero|antes) )\w+ )"
 POLITE_NEGATION = _anywhere(rf"""
     no (?:problems?|objections?); why not(?= [.,]); can not wait; nothing (?:else|more|further)
-    no longer needed; (?:ordered )?by (?:mistake|accident); {_TELL_ME} {_WHEN_DONE}
+    no longer needed; ordered by (?:mistake|accident); {_TELL_ME} {_WHEN_DONE}
     no (?:other|further|more|additional) (?:changes|items|questions)(?: needed)?{_END}
+    let me know if you need anything(?: else)?(?: from me)?
     (?:sin|no hay) (?:ningun )?problemas?; nada mas{_END}""")
 """Read as if it had not been said."""
 ASIDE = _anywhere(rf"""
-    no (?:worries|rush|need to); no longer (?:need|want|require|use); non; with no
+    no (?:worries|rush|need to); no longer (?:need|want|require|use); non; with no; by mistake
     no (?:other|further|more|additional|(?:\w+ )?(?:changes|modifications))
     (?:do )?not (?:need|want|use)(?:ed)? (?!to |you ){_FEW}any ?(?:more|longer)
     do not (?:need|want|have) (?:to \w+ )?(?:any (?:other|further|more)|anything else)
-    (?:does|do|did) not fit; do not (?:remember|recall|have (?:my|the|an))
+    when (?:youre|you are) ready; (?:does|do|did) not fit
+    do not (?:remember|recall|have (?:my|the|an))
     i (?:understand|know|acknowledge|realize) (?:(?!if ){_NO_TURN}){{0,20}}(?:not|no|after)
     {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= {_NO_TURN}{{0,40}}+[.,])
     (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?:just |please )*+(?:let me know|share)
@@ -146,30 +166,39 @@ ASIDE = _anywhere(rf"""
 
 # Reservations, besides the negations
 
+_EDIT = "(?:add|change|remove|replace|swap|switch|agrega|anade|cambia|quita)"
 _CHANGE = rf"""
     but; however; except; although; though; instead; rather; prefer; apart from; aside from; minus
     other than; different; (?:use|to|on|charge|its|with a) (?:(?:the|my) other|another); wrong
     incorrect; mistake; typo; correction; i meant? (?![.,])\w+; should (?:be|say|read)(?! all)
     supposed to; make (?:it|that) (?!so|happen|my|the default|change|update|exchange)\w+
-    just change; one (?:change|thing|catch); (?:leave|take) out; and then (?:were|we are|its|ill)
+    just change; one (?:change|thing|catch); (?:leave|take) out; exception; besides; has changed
+    and then (?:were|we are|its|ill|proceed|go ahead)
+    yes (?:, )?(?:please )?\w+ (?:only|just) (?:the|half|one)
+    (?:yes|please|ahead|proceed|ok|okay) [.,] (?:(?:and|also|y|ademas|,) )++(?:please )?{_EDIT}
     {_START}(?:only|just) (?:the|one|for)(?: \w+){{0,4}}{_END}
     (?:yes|ok|okay|sure)(?: ,)? only
     pero; aunque; menos; mejor; prefiero; preferiria; en (?:vez|lugar); sino; otr[oa]s?; solo
     solamente; unicamente; distint[oa]; diferente; incorrect[oa]; equivoc\w+; error; mal
-    corrig\w+; deberia; que sean?"""
-_TIME = r"""(?:tomorrow|tonight|next \w+|on \w+day|in \w+ (?:hours?|days?|weeks?)|manana|el \w+)"""
+    corrig\w+; deberia; que sean?; excepcion; nomas que; y listo"""
+_TIME = _any(r"""
+    tomorrow; tonight; next (?:week|month|year|\w+day); on \w+day; in \w+ (?:hours?|days?|weeks?)
+    at the end; manana; a fin(?:ales)? de; la (?:proxima semana|semana que viene)""")
 _CONDITION = rf"""
     if; unless; provided (?!by|[.,])\w+; providing; assuming; (?:as|so) long as; condition(?:al)?
     until; till; before; first; once; after; when (?:i|you|my|we|the|it); subject to; depend\w*
     as soon as (?!possible|you can)\w+; contingent; in case; otherwise; make sure
-    (?:i|we) (?:might|may|would (?:say|have|agree|accept|go)); (?:do it|ahead|proceed) {_TIME}
-    si; siempre (?:que|y); con tal; condicion; mientras; hasta que; antes; primero; despues
-    en cuanto; cuando; una vez; en caso; suponiendo; a cambio; asegur\w+
-    (?:hazlo|hagalo|adelante|procede) {_TIME}"""
+    (?:i|we) (?:might|may|would (?:say|have|agree|accept|go)); (?:it|them|ahead|proceed) {_TIME}
+    {_START}(?:pending|should|only with) (?:my|the|a|your); presuming; whenever (?!you)\w+
+    up to \d+
+    si; siempre (?:que|y); con tal; condicion; mientras; hasta (?!luego|pronto)\w+; antes; primero
+    despues; en cuanto; cuando; una vez; en caso; suponiendo; a cambio; asegur\w+
+    \w+l[oa]s? {_TIME}; previ[oa]; tan pronto"""
 _HESITATION = rf"""
-    wait; hold (?:on|off|up|it|that); hang on; pause (?:it|that); actually; maybe; perhaps
-    probably; possibly; (?:i|ill|to|me) (?:think|guess|suppose); thinking; unsure; undecided
-    doubts?; hm+; second thoughts?; reconsider; let me (?!know)\w+; later; yet; get back to
+    wait; hold (?:on|off|up|it|that); on hold; hang on; almost; pause (?:it|that); actually; maybe
+    perhaps; probably; possibly; (?:i|ill|to|me) (?:think|guess|suppose); thinking; unsure
+    undecided; doubts?; hm+; second thoughts?; reconsider; let me (?!know)\w+; later; yet
+    get back to
     (?:a|one) (?:sec|second|minute|moment); ill (?:let you|check|decide|confirm|see|ask|pass)
     need to (?:check|ask|talk|see); in (?:principle|theory); tentative\w*
     esper[ae]n?(?:me|te)?; aguarda; quizas?; tal vez; a lo mejor; puede ser; creo; supongo
@@ -178,19 +207,15 @@ _HESITATION = rf"""
 _REFUSAL = rf"""
     nope; nah; naw; stop; abort; decline; refuse; reject; disagree; forget; nevermind; nvm; oops
     scratch; ignore; disregard; skip; undo; changed? my mind; take (?:it|that) back; yourself
-    cancel (?:that|this)(?: request)?{_END}; (?:ahead and|proceed to) (?:keep|leave)
+    cancel (?:that|this)(?: request)?{_END}; (?:transfer|connect) me; cancel the cancellation
     (?:leave|keep) (?:it|them|everything|things)(?: as| the way| alone|{_END})
     kidding; joking; jk; sarcas\w+; yeah right; whatever{_END}
     nop; negativo; olvid\w+; dej[ae]\w*; deten\w*; par[ae]{_END}; paso{_END}; rechazo; opinion
-    me (?:l[oa]s? )?quedo; arrepent\w+; broma"""
+    me (?:l[oa]s? )?quedo; arrepent\w+; broma; cancela la cancelacion"""
 _HEARSAY = r"""
-    said; says?; saying; told; wrote; typed; (?:type|reply) (?:with )?(?:yes|")
+    said; says?; reads; asked me to; saying; told; wrote; typed; (?:type|reply) (?:with )?(?:yes|")
     dij[eo]; dicen?; decir; escrib\w+"""
-_ONLY_TO_INFORM = r"""
-    (?:ahead|proceed)(?: and| to)? (?:ask|check|explain|list|look|search|show|tell)
-    (?:send|email) (?:me )?(?:the |a |some )?(?:more|details|options|quote|list|info\w*|terms)
-    explica\w*; muestra\w+"""
-RESERVATION = _anywhere(_CHANGE, _CONDITION, _HESITATION, _REFUSAL, _HEARSAY, _ONLY_TO_INFORM)
+RESERVATION = _anywhere(_CHANGE, _CONDITION, _HESITATION, _REFUSAL, _HEARSAY)
 
 # Questions
 
@@ -205,11 +230,11 @@ QUESTION = _opening(rf"""
 _PAPERS = "(?:confirmation|email|receipt|label|confirmacion|recibo|comprobante)"
 _CAN_YOU = "(?:aside )?(?:can|could|would|will) you (?:also |please |just )*+"
 FOLLOW_UP = _opening(rf"""
-    (?:can|could) you(?= $)
-    (?:when|how (?:long|soon)) (?:will|does|do|should|can|would); how (?:will|do) i
+    (?:when|how (?:long|soon)) (?:will|does|should|can|would|do(?! i have))
+    how (?:will|do) i; (?:can|could) you(?= $)
     (?:will|do) i (?:get|receive) {_FEW}{_PAPERS}
-    {_CAN_YOU}(?:help (?:me|with)|{_TELL_ME} {_FEW}(?:new|updated|final) (?:total|balance))
-    {_CAN_YOU}(?:send|email) {_FEW}{_PAPERS}
+    {_CAN_YOU}help (?:me )?(?:with|return); {_CAN_YOU}(?:send|email) {_FEW}{_PAPERS}
+    {_CAN_YOU}{_TELL_ME} {_FEW}(?:new|updated|final) (?:total|balance)
     when (?:me )?(?:llega|recib|estara)\w*; cuanto (?:tiempo )?tarda\w*
     me (?:puedes?|podrias?) (?:enviar|mandar) {_FEW}{_PAPERS}""")
 """A question that takes the action as done. Any other may be one on which the yes depends."""
