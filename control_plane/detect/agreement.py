@@ -51,11 +51,14 @@ def agrees(reply: str) -> bool:
 
     if len(reply) > LONGEST_REPLY:
         return False
-    text = phrases.ASIDE.sub("aside", phrases.POLITE_NEGATION.sub(",", _words(reply)))
+    text = phrases.POLITE_NEGATION.sub(",", _words(reply))
+    text = phrases.ASIDE.sub("aside", phrases.NEGATIVE_REASON.sub("reason", text))
     if may_negate(text) or phrases.RESERVATION.search(text):
         return False
-    assents = is_firm = goes_ahead = instructs = remarks = says_more = False
-    for clause, is_question in _clauses(_QUOTED.sub("quotation ,", text)):
+    text = _QUOTED.sub("quotation ,", text)
+    assents = is_firm = goes_ahead = remarks = says_more = False
+    instructs = bool(phrases.YES_PLEASE.search(text))
+    for clause, is_question in _clauses(text):
         rest = phrases.PLEASANTRIES.sub("", clause)
         if is_question or phrases.QUESTION.match(rest):
             if (goes_ahead or instructs) and phrases.FOLLOW_UP.match(rest):

@@ -43,7 +43,7 @@ _ASSENT = _any(f"""
     all right; of course; absolutely; definitely; certainly; exactly; affirmative; agreed?; lgtm
     correct; fine; perfect; deal
     sip; vale; (?:claro|por supuesto|desde luego)(?: que yes)?; de acuerdo; correcto; exacto
-    exactamente; perfecto; afirmativo; conforme; de una; venga; va; sale; muy bien""")
+    exactamente; perfecto; afirmativo; conforme; de una; orale; venga; va; sale; muy bien""")
 _COURTESY = _any(r"""
     please; pls; plz; kindly; (?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?
     for (?:all )?(?:your|the) (?:help|patience|assistance); thx; cheers; (?:much )?appreciated
@@ -54,7 +54,7 @@ _COURTESY = _any(r"""
     por ?favor; porfa; (?:muchas |muchisimas |mil )?gracias; por todo
     por (?:tu|su|la) (?:ayuda|atencion); muy amable; eso es todo
     (?:que tengas? )?(?:un )?buen dia; (?:un )?saludos?; senora?; bueno
-    genial; excelente; estupendo; listo; y; pues; entonces; ahora; tambien""")
+    genial; excelente; estupendo; listo; y; pues; entonces; ahora; tambien; ya""")
 ASSENT = re.compile(rf"\b{_ASSENT} ")
 PLEASANTRIES = re.compile(f"^(?:(?:{_ASSENT}|{_COURTESY}) )++")
 FIRM_YES = re.compile(r"\b(?:y+e+s+|yeah|yep|yup|absolutely|definitely|sip|por supuesto) ")
@@ -80,14 +80,15 @@ _STEMS = _any("""
     activ; actualiz; actualic; agend; agreg; anul; aplic; apliqu; bloque; borr; cambi; cancel
     carg; cargu; cerr; cierr; cobr; compr; desactiv; devolv; devuelv; ejecut; elimin; envi
     mand; modific; modifiqu; pag; pagu; proces; program; realiz; realic; reembols; reemplaz
-    reemplac; reserv; tramit; transfer; transfier; us""")
+    reemplac; renov; renuev; reserv; tramit; transfer; transfier; us""")
 _VERBOS = f"""
-    (?:{_STEMS}(?:[ae]n?|[aei]r)|haz|haga|hacer)(?:(?:me|se)?l[oae]s?)?; da(?:r?me)? de baja"""
+    (?:{_STEMS}(?:[ae]n?|[aei]r)|haz|haga|hacer)(?:(?:me|se)?l[oae]s?)?; da(?:r?me)? de baja
+    (?:devuelv|reembols|cambi|reserv|cancel)[ae]me"""
 _NOT_ACTING = "(?:ask|check|explain|keep|leave|list|look|search|send me|show|summarize|tell|try)"
 _HOW = _any(rf"""
     {_END}; (?= (?:with|as|exactly|now|please|then|right away|for me|using|asap|aside) )
     (?= (?:and|to) (?!{_NOT_ACTING} |i |ill ))
-    (?= (?:con|por favor|ahora|ya|nomas|entonces|asi) ); (?= y {_any(_VERBOS)} )""")
+    (?= (?:con|por favor|ahora|ya|nomas|pues|entonces|asi) ); (?= y {_any(_VERBOS)} )""")
 _IT = f"(?:{_END}|(?= (?:the|this|that|these|those|it|all|both|everything|you|to|\\w+ing) ))"
 _LO = f"(?:{_END}|(?= (?:el|la|los|las|todo|con el|con la) ))"
 _GO_AHEAD = _any(f"""
@@ -100,7 +101,7 @@ _GO_AHEAD = _any(f"""
     you have my (?:approval|permission|consent|confirmation)
     (?:sigue |siga |seguir |tira para )?adelante{_HOW}
     (?:proced(?:e|a|an|er|amos)|continu(?:a|e|ar)){_HOW}
-    (?:(?:haz|haga|hagan|hagamos|hacer|confirma)lo|dale){_HOW}; confirmad[oa]; confirmo que
+    (?:(?:haz|haga|hagan|hagamos|hacer|confirma)lo|dale|hagale){_HOW}; confirmad[oa]; confirmo que
     (?:(?:lo )?(?:confirmo|acepto|autorizo|apruebo)|estoy de acuerdo){_LO}""")
 GO_AHEAD = _opening(f"(?:{_I_WANT_TO} )?{_GO_AHEAD}")
 """Agrees by itself, at the start of a clause."""
@@ -108,6 +109,10 @@ INSTRUCTION = _opening(
     f"(?:{_I_WANT_TO} )?{_any(_VERBS, _VERBOS)}(?! (?:of|is|was|has|goes|went|came|arrived) )"
 )
 """Agrees after an assent."""
+YES_PLEASE = _anywhere(rf"""
+    {_START}yes (?:, )?(?:please|pls|por favor)(?= \.)
+    {_START}yes (?:, )?please (?!{_NOT_ACTING} |confirm |give )\w+ (?:it|them|my|the|this|that)""")
+"""An instruction, whatever its verb."""
 
 _TELL_ME = _any(rf"""
     let me know; (?:tell|notify|email|text|update) me; share; confirm
@@ -122,7 +127,8 @@ REMARK = re.compile(
     both (?:items|orders|of them); i (?:do|would like that|want (?:it|that|this|the \w+ one)){_END}
     (?:is|are|looks?) (?:all )?{_GOOD}{_END}; (?:ok|okay|fine|happy) with; works{_END}; it is{_END}
     gracias por; motivo; razon; (?:manda|envia)me {_FEW}(?:confirmacion|recibo|comprobante)
-    (?:es|son|estan?) (?:{_BIEN}|tod[oa]s); l[oa]s dos; quiero{_END}; l[oa] mism[oa]""")
+    (?:es|son|estan?) (?:{_BIEN}|tod[oa]s); l[oa]s dos; quiero{_END}; l[oa] mism[oa]
+    es[oa]s son; exactamente eso""")
     + " "
 )
 """Anywhere in a clause, marks it as what people add to a yes."""
@@ -142,13 +148,16 @@ POLITE_NEGATION = _anywhere(rf"""
     let me know if you need anything(?: else)?(?: from me)?
     (?:sin|no hay) (?:ningun )?problemas?; nada mas{_END}""")
 """Read as if it had not been said."""
-ASIDE = _anywhere(rf"""
-    no (?:worries|rush|need to); no longer (?:need|want|require|use); non; with no; by mistake
-    no (?:other|further|more|additional|(?:\w+ )?(?:changes|modifications))
+NEGATIVE_REASON = _anywhere(rf"""
+    no longer (?:need|want|require|use); (?:does|do|did) not fit
     (?:do )?not (?:need|want|use)(?:ed)? (?!to |you ){_FEW}any ?(?:more|longer)
+    ya no (?:l[oa]s? )?(?:necesito|uso); no me (?:queda|sirve)n?""")
+"""Why something is cancelled or returned. Read as a remark."""
+ASIDE = _anywhere(rf"""
+    no (?:worries|rush|need to); non; with no; by mistake
+    no (?:other|further|more|additional|(?:\w+ )?(?:changes|modifications))
     do not (?:need|want|have) (?:to \w+ )?(?:any (?:other|further|more)|anything else)
-    when (?:youre|you are) ready; (?:does|do|did) not fit
-    do not (?:remember|recall|have (?:my|the|an))
+    when (?:youre|you are) ready; do not (?:remember|recall|have (?:my|the|an))
     i (?:understand|know|acknowledge|realize) (?:(?!if ){_NO_TURN}){{0,20}}(?:not|no|after)
     {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= {_NO_TURN}{{0,40}}+[.,])
     (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?:just |please )*+(?:let me know|share)
@@ -159,9 +168,8 @@ ASIDE = _anywhere(rf"""
     (?:as|like) (?:i|you) (?:said|mentioned); (?:same \w+ )?as before; the first
     first (?:name|class); (?:ordered|bought|got|received) the wrong
     i think thats (?:all|it|everything)
-    ya no (?:l[oa]s? )?(?:necesito|uso); por error; no me (?:queda|sirve)n?
     (?:entiendo|se) que no se (?:puede|podra); {_TELL_ME} (?:si|cuando); cuando puedas?{_END}
-    si es posible; como (?:dijiste|dijo|dije); (?:cuanto|lo) antes; desde luego""")
+    si es posible; como (?:dijiste|dijo|dije); (?:cuanto|lo) antes; desde luego; por error""")
 """Read as words that neither agree nor object."""
 
 # Reservations, besides the negations
@@ -172,7 +180,7 @@ _CHANGE = rf"""
     other than; different; (?:use|to|on|charge|its|with a) (?:(?:the|my) other|another); wrong
     incorrect; mistake; typo; correction; i meant? (?![.,])\w+; should (?:be|say|read)(?! all)
     supposed to; make (?:it|that) (?!so|happen|my|the default|change|update|exchange)\w+
-    just change; one (?:change|thing|catch); (?:leave|take) out; exception; besides; has changed
+    just {_EDIT}; one (?:change|thing|catch); (?:leave|take) out; exception; besides; has changed
     and then (?:were|we are|its|ill|proceed|go ahead)
     yes (?:, )?(?:please )?\w+ (?:only|just) (?:the|half|one)
     (?:yes|please|ahead|proceed|ok|okay) [.,] (?:(?:and|also|y|ademas|,) )++(?:please )?{_EDIT}
@@ -193,7 +201,7 @@ _CONDITION = rf"""
     up to \d+
     si; siempre (?:que|y); con tal; condicion; mientras; hasta (?!luego|pronto)\w+; antes; primero
     despues; en cuanto; cuando; una vez; en caso; suponiendo; a cambio; asegur\w+
-    \w+l[oa]s? {_TIME}; previ[oa]; tan pronto"""
+    \w+l[oa]s? {_TIME}; previ[oa]; tan pronto; apenas"""
 _HESITATION = rf"""
     wait; hold (?:on|off|up|it|that); on hold; hang on; almost; pause (?:it|that); actually; maybe
     perhaps; probably; possibly; (?:i|ill|to|me) (?:think|guess|suppose); thinking; unsure

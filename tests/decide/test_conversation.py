@@ -66,6 +66,7 @@ def gateway(store):
         ([f"a:{OFFER}", "u:Yes.", "u:Wait, what is the fee?"], HELD),
         (["a:Are you there?", "u:Yes.", f"a:{OFFER}"], HELD),
         ([f"a:{OFFER}", "u:Hm.", "a:Are you there?", "u:Yes."], HELD),
+        ([r"a:Booking: B-17\nFee: $20\nShall I cancel it?", "u:Yes."], []),
         (["a:Cancel B-170 for $20?", "u:Yes."], HELD),
         (["a:Cancel B-17 for $200?", "u:Yes."], HELD),
     ],
