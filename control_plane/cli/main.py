@@ -27,6 +27,7 @@ from control_plane.features.switches import command as switches
 from control_plane.features.tool_import import command as tools
 from control_plane.features.verify.command import verify
 from control_plane.policy import command as policy
+from control_plane.policy.recordings.command import try_policy
 from control_plane.terminal import screen
 
 _REMOTE = "Operate a gateway, found by ESCLUSA_URL and ESCLUSA_KEY"
@@ -52,6 +53,7 @@ app = typer.Typer(
 )
 for command in (demo, init, serve, verify):
     app.command()(command)
+policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
 for group in (runs, approvals, switches, keys, memory, erase, seals):

@@ -40,6 +40,11 @@ def parse(text: str, max_depth: int) -> Json:
     return value
 
 
+def parse_at(text: str, start: int) -> tuple[Json, int]:
+    """The value that starts there, and where it ends. Raises as `json` does."""
+    return json.JSONDecoder(object_pairs_hook=_object, parse_int=_integer).raw_decode(text, start)
+
+
 def flaw(value: Json, path: str) -> str | None:
     """What keeps a parsed value from meaning the same thing to every reader."""
     if isinstance(value, RepeatedKeys):

@@ -1,0 +1,1 @@
+"""Trying a policy on conversations that were recorded without Esclusa."""
