@@ -1,5 +1,6 @@
 """`esclusa tools`."""
 
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,13 +32,20 @@ class _EndsInCommand(TyperCommand):
 def import_tools(
     context: typer.Context,
     file: Annotated[
-        typer.FileText | None,
+        Path | None,
         typer.Argument(
-            metavar="FILE", encoding="utf-8-sig", help="JSON or JSON Lines; - is stdin."
+            metavar="FILE", exists=True, allow_dash=True, help="JSON or JSON Lines; - is stdin."
         ),
     ] = None,
     into: Annotated[
-        Path | None, typer.Option(metavar="DIR", help=f"Add them to its {MANIFEST_FILE}.")
+        Path | None,
+        typer.Option(metavar="DIR", help=f"Add them to its {MANIFEST_FILE}, or start one."),
+    ] = None,
+    read: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Tools that only read, as 'get_*'.")
+    ] = None,
+    write: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Tools that change something.")
     ] = None,
     accept_grants: Annotated[
         bool, typer.Option("--accept-grants", help="Add those that an agent's pattern covers too.")
@@ -48,6 +56,7 @@ def import_tools(
 ) -> None:
     """Write manifest entries from an OpenAI, Anthropic, Gemini or MCP tool list, or an MCP server.
 
+    FILE may also hold recorded conversations that list their tools.
     Name the server with --upstream URL, or end the line with -- and its command.
     """
     # These imports are slow, and the other commands should not pay for them.
@@ -64,19 +73,32 @@ def import_tools(
         listed = tools_in(mcp_upstream.tools_at(address, timeout))
     for note in listed.notes:
         screen.note(note)
+    tools = listed.with_authorities(_patterns(read), _patterns(write))
     if into:
         from control_plane.features.tool_import.manifest_edit import add_tools
 
-        add_tools(listed.tools, into, accept_grants)
+        add_tools(tools, into, accept_grants)
     else:
-        print(*map(visible, tools_block(listed.tools)), sep="\n")
+        print(*map(visible, tools_block(tools)), sep="\n")
 
 
-def _read(file: typer.FileText) -> "ToolList":
+def _patterns(given: list[str] | None) -> list[str]:
+    return [pattern.strip() for listed in given or () for pattern in listed.split(",")]
+
+
+def _read(path: Path) -> "ToolList":
+    from control_plane.features.tool_import.recorded_tools import holds_recordings, recorded_tools
     from control_plane.features.tool_import.tool_lists import read_tool_list
+    from control_plane.policy.recordings.conversations import opened
 
-    name = getattr(file, "name", "<stdin>")
+    name = "<stdin>" if str(path) == "-" else str(path)
+    with opened(path) as given:
+        file = given if given.seekable() else StringIO(given.read())
+        if holds_recordings(file):
+            return recorded_tools(name, file)
+        text = file.read()
     try:
-        return read_tool_list(name, file.read())
-    except UnicodeDecodeError:
+        text.encode()
+    except UnicodeEncodeError:
         raise Refusal(f"{name}: This is not UTF-8. Save the file as UTF-8.") from None
+    return read_tool_list(name, text)

@@ -11,17 +11,21 @@ from control_plane.domain.globs import matches
 from control_plane.domain.manifest import Manifest
 from control_plane.domain.text import some_of
 from control_plane.domain.words import counted
-from control_plane.features.tool_import.tool_entries import with_tools
+from control_plane.features.tool_import.tool_entries import NEW_AGENT, new_manifest, with_tools
 from control_plane.features.tool_import.tool_lists import ListedTool
 from control_plane.policy.active import compile_policy
+from control_plane.policy.directory.layout import is_policy_file
 from control_plane.policy.directory.parse import parse
-from control_plane.policy.directory.read import read_directory
+from control_plane.policy.directory.read import read_directory, shipped_rules
 from control_plane.policy.files import MANIFEST_FILE, PolicyFiles
 from control_plane.terminal import local, screen
 from control_plane.terminal.output import writing
 
 
 def add_tools(tools: Sequence[ListedTool], directory: Path, accept_grants: bool) -> None:
+    if _has_no_policy(directory):
+        _start(tools, directory)
+        return
     files, target = read_directory(directory), directory / MANIFEST_FILE
     manifest = parse(files).bundle.manifest
     for tool in tools:
@@ -35,8 +39,36 @@ def add_tools(tools: Sequence[ListedTool], directory: Path, accept_grants: bool)
     text = with_tools(files.own[MANIFEST_FILE], new)
     _require_loading(files.model_copy(update={"own": files.own | {MANIFEST_FILE: text}}))
     _rewrite(target, text)
-    screen.say(f"Added {counted(len(new), 'tool')} to {target}: {some_of(t.name for t in new)}.")
-    screen.say("Each has `authority: execute`. Lower it where you can, then grant it to agents.")
+    screen.say(f"Added {counted(len(new), 'tool')} to {target}.")
+    _say_authorities(new)
+    screen.say("An agent may call one once it is in that agent's `tools`.")
+
+
+def _has_no_policy(directory: Path) -> bool:
+    if not directory.is_dir():
+        return not os.path.lexists(directory)
+    return not any(is_policy_file(entry.name) for entry in directory.glob("[!.]*"))
+
+
+def _start(tools: Sequence[ListedTool], directory: Path) -> None:
+    text, target = new_manifest(tools), directory / MANIFEST_FILE
+    _require_loading(PolicyFiles(own={MANIFEST_FILE: text}, shipped=shipped_rules()))
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        with target.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise Refusal(f"Cannot write to {directory}: {error.strerror}.") from None
+    screen.say(f"Wrote {target}, where the agent `{NEW_AGENT}` has {counted(len(tools), 'tool')}.")
+    _say_authorities(tools)
+
+
+def _say_authorities(tools: Sequence[ListedTool]) -> None:
+    for authority in ("read", "write", "execute"):
+        if names := [tool.name for tool in tools if tool.authority == authority]:
+            screen.entry(authority, some_of(names), indent=2)
+    if any(tool.authority == "execute" for tool in tools):
+        screen.say("`execute` is the most that a tool can have. Lower it where you can.")
 
 
 def _require_ungranted(tools: Sequence[ListedTool], manifest: Manifest) -> None:

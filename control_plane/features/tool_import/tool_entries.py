@@ -10,6 +10,7 @@ from control_plane.features.tool_import.yaml_text import block, inline
 from control_plane.policy.directory.yaml_file import YamlFile
 from control_plane.policy.files import MANIFEST_FILE
 
+NEW_AGENT = "assistant"
 _HEADING = re.compile(r"""(["']?tools["']? *:)(?: +\{ *\})?(\s+#.*|\s*)""")
 _CONTENT = re.compile(r"( *)[^\s#]")
 _CANNOT_SPLICE = (
@@ -20,6 +21,14 @@ _CANNOT_SPLICE = (
 
 def tools_block(tools: Sequence[ListedTool]) -> list[str]:
     return ["tools:", *_entries(tools, "  ")] if tools else ["tools: {}"]
+
+
+def new_manifest(tools: Sequence[ListedTool]) -> str:
+    """With one agent, which is granted these tools by name, and so none that is added later."""
+    agent = block({NEW_AGENT: {"tools": [tool.name for tool in tools]}})
+    heading = "# What your agents may do. Whatever is not declared here is denied."
+    lines = [heading, "", "agents:", *(f"  {line}" for line in agent)]
+    return "\n".join([*lines, "", *tools_block(tools), ""])
 
 
 def with_tools(manifest: str, tools: Sequence[ListedTool]) -> str:

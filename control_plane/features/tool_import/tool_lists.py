@@ -1,11 +1,13 @@
 """The tool lists of OpenAI, Anthropic, Gemini and MCP, as entries for the manifest."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
-from control_plane.domain.errors import BadPolicy, Malformed, Mistake
+from control_plane.domain.errors import BadPolicy, Invalid, Malformed, Mistake
+from control_plane.domain.globs import Globs, matches
+from control_plane.domain.manifest import Authority
 from control_plane.domain.model import Json, JsonObject
 from control_plane.domain.schema_shape import tidied
 from control_plane.domain.text import clip, some_of, storable
@@ -38,12 +40,13 @@ class ListedTool:
     schema: Json
     hints: dict[str, bool] = field(compare=False)
     """What an MCP server says of its own tool. Nothing obliges it to be truthful."""
+    authority: Authority = "execute"
 
     @property
     def entry(self) -> JsonObject:
         """No list says what a tool can do, or who writes its output, so assume the worst."""
         described = {"description": self.description} if self.description else {}
-        cautious = {"authority": "execute", "output": "untrusted"}
+        cautious = {"authority": self.authority, "output": "untrusted"}
         return described | cautious | {"inputSchema": self.schema}
 
 
@@ -52,6 +55,21 @@ class ToolList:
     tools: list[ListedTool]
     notes: list[str]
     """What was left out, and why."""
+
+    def with_authorities(self, read: Sequence[str], write: Sequence[str]) -> list[ListedTool]:
+        """By patterns. A tool that matches both is a write."""
+        names = [tool.name for tool in self.tools]
+        for flag, patterns in (("--read", read), ("--write", write)):
+            for pattern in patterns:
+                if not any(matches(pattern, name) for name in names):
+                    raise Invalid(flag, f"{clip(pattern)} matches none of {some_of(names)}.")
+        reads, writes = Globs(read), Globs(write)
+        return [
+            replace(tool, authority="write" if tool.name in writes else "read")
+            if tool.name in writes or tool.name in reads
+            else tool
+            for tool in self.tools
+        ]
 
 
 def read_tool_list(file: str, text: str) -> ToolList:

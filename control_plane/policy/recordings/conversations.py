@@ -24,7 +24,7 @@ from control_plane.policy.recordings.turns import (
 # A request with its response has two lists, which are read as one.
 _LISTS = (("messages",), ("input", "output"), ("gen_ai.input.messages", "gen_ai.output.messages"))
 _TOOL_LISTS = ("tools", "functions", "gen_ai.tool.definitions")
-_IDS = ("id", "conversation_id", "gen_ai.conversation.id")
+_IDS = ("id", "conversation_id", "session_id", "gen_ai.conversation.id")
 _IDENTITY = ("tenantId", "userOrEvent")
 _DEEPEST = 128
 _MOST_FALSE_STARTS = 100
@@ -94,14 +94,20 @@ def _lists(recording: JsonObject) -> tuple[str, ...]:
 
 
 def _recordings(file: TextIO) -> Iterator[Found]:
-    """A file may also be one conversation, with a message on each line."""
+    """A file may also have a message on each line. Those in a row make one conversation."""
+
+    def owner(found: Found) -> JsonObject | None:
+        if not _is_loose_message(found.value):
+            return None
+        return {key: found.value[key] for key in _IDS[1:] if key in found.value}
+
     values = (found for found in values_in(file, is_conversation) if found.value != [])
-    for are_loose, group in groupby(values, key=lambda found: _is_loose_message(found.value)):
-        if are_loose:
-            lines, messages, sizes = zip(*group, strict=True)
-            yield Found(lines[0], list(messages), sum(sizes))
-        else:
+    for ids, group in groupby(values, key=owner):
+        if ids is None:
             yield from group
+        else:
+            lines, messages, sizes = zip(*group, strict=True)
+            yield Found(lines[0], ids | {"messages": list(messages)}, sum(sizes))
 
 
 def _conversation(name: str, number: int, found: Found) -> Conversation:

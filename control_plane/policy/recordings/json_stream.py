@@ -73,7 +73,7 @@ class _Reader:
         self.at = end
 
     def value(self, offset: int = 0) -> tuple[Json, int]:
-        """And the offset of its end."""
+        """And the offset of its end. Raises `Malformed` if that cannot be found."""
         while True:
             try:
                 value, end = json_text.parse_at(self._text, self.at + offset)
@@ -90,9 +90,8 @@ class _Reader:
                 if not self._read_more():
                     raise problem from None
             else:
-                if _NOT_TEXT.search(self._text, self.at + offset, end):
-                    raise Malformed(_NOT_UTF8)
-                return value, end - self.at
+                is_spoilt = _NOT_TEXT.search(self._text, self.at + offset, end)
+                return Malformed(_NOT_UTF8) if is_spoilt else value, end - self.at
 
     def opens_items(self, is_item: Callable[[Json], bool | None]) -> bool:
         offset = self._gap(1)

@@ -75,3 +75,54 @@ def test_nothing_is_written_unless_the_result_loads(add, manifest):
     assert "ship matches no tool" in add("other").stderr
     assert manifest.read_text() == before
     assert add("ship").exit_code == 0
+
+
+def declared(directory):
+    return YamlFile("esclusa.yaml", (directory / "esclusa.yaml").read_text()).value
+
+
+def test_a_new_directory_is_started_with_the_authorities_that_were_named(offline, tmp_path):
+    names, directory = ["get_a", "get_and_reset", "find_b", "pay", "shell"], tmp_path / "a/policy"
+    patterns = ["--read", "get_*,find_*", "--write", "pay", "--write", "*_reset"]
+    offline.invoke("tools", "import", "-", "--into", directory, *patterns, typing=listing(*names))
+    manifest = declared(directory)
+    authorities = [manifest["tools"][name]["authority"] for name in names]
+    assert authorities == ["read", "write", "read", "write", "execute"]
+    assert manifest["agents"] == {"assistant": {"tools": names}}
+    assert "loads, with 5 tools" in offline("policy", "check", directory)
+
+
+def test_a_pattern_that_matches_no_tool_is_taken_for_a_typo(add, manifest):
+    before = manifest.read_text()
+    assert "--read: gte_* matches none of get_a" in add("get_a", options=["--read", "gte_*"]).stderr
+    assert manifest.read_text() == before
+
+
+def test_a_misnamed_manifest_gets_no_second_one_beside_it(add, manifest):
+    manifest.rename(manifest.with_suffix(".yml"))
+    assert "must be named esclusa.yaml" in add("ship").stderr
+    assert not manifest.exists()
+
+
+def test_recordings_give_each_tool_as_they_last_listed_it(offline, tmp_path):
+    old, new = ({"name": "pay", "description": text, "parameters": {}} for text in ("Old", "New"))
+    unlisted = {"role": "assistant", "tool_calls": [{"function": {"name": "ship"}}]}
+    lines = [
+        {"messages": [unlisted]},
+        {"messages": [], "tools": [{"type": "function", "function": old}]},
+        {"input": "Hello", "tools": [{"type": "web_search"}]},
+        {"gen_ai.input.messages": "[]", "gen_ai.tool.definitions": json.dumps([new])},
+    ]
+    (chats := tmp_path / "chats.jsonl").write_text("\n".join(map(json.dumps, lines)) + "\n{")
+    result = offline.invoke("tools", "import", chats, "--into", tmp_path)
+    assert [tool["description"] for tool in declared(tmp_path)["tools"].values()] == ["New"]
+    for note in ("several versions", "web_search", "no schema here: ship", "chats.jsonl:5: "):
+        assert note in result.stderr
+
+
+def test_recordings_without_tools_say_what_was_called(offline):
+    chat = [{"role": "assistant", "content": [{"type": "tool_use", "name": "ship", "input": {}}]}]
+    result = offline.invoke("tools", "import", "-", typing=json.dumps(chat))
+    assert result.exit_code == 1
+    assert "list no tools" in result.stderr
+    assert "ship" in result.stderr
