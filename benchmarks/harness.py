@@ -54,10 +54,10 @@ class Done(NamedTuple):
     megabytes: float
 
 
-def run_command(served: Served, *arguments) -> Done:
+def run_command(served: Served | None, *arguments) -> Done:
     """`esclusa`, in a process of its own, which must succeed."""
     command = [sys.executable, "-m", "control_plane", *map(str, arguments)]
-    env = os.environ | {"ESCLUSA_URL": served.url, "ESCLUSA_KEY": ADMIN_KEY}
+    env = os.environ | ({"ESCLUSA_URL": served.url, "ESCLUSA_KEY": ADMIN_KEY} if served else {})
     started, peak = time.perf_counter(), 0.0
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(command, env=env, stdout=output, stderr=subprocess.DEVNULL)
