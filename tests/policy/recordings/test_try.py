@@ -104,7 +104,7 @@ def test_history_is_kept_as_it_happened_and_observed_rules_count(offline, saved,
         (2, ["over_total"]),  # by a fact from a call that would have been stopped
         (4, ["duplicate_call"]),
         (6, ["duplicate_call"]),
-        (8, ["approval_required", "over_total"]),  # what was stopped spent none of the budget
+        (8, ["over_total"]),  # and within the budget, since what was stopped spent nothing
     ]
     assert report["flags"] == [{"policy": "tool.refunds", "code": "mail", "flagged": 1, "runs": 1}]
 
