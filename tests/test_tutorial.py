@@ -9,7 +9,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-PAGE = (Path(__file__).parent.parent / "docs/tutorial.md").read_text()
+ROOT = Path(__file__).parent.parent
+PAGE = (ROOT / "docs/tutorial.md").read_text()
 END_OF_BLOCK = "--- end of block ---"
 
 
@@ -47,7 +48,8 @@ def run_in_shell(script, directory):
                 os.killpg(shell.pid, signal.SIGKILL)
 
 
-def test_a_reader_gets_from_nothing_to_a_published_rule_with_a_test(tmp_path):
+def test_a_reader_gets_from_a_file_of_chats_to_an_enforced_policy(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     blocks = blocks_to_type()
     script = "".join(f'{typed}echo "{END_OF_BLOCK} $?"\n' for typed, _ in blocks) + "wait"
 
@@ -56,4 +58,4 @@ def test_a_reader_gets_from_nothing_to_a_published_rule_with_a_test(tmp_path):
     for (typed, shown), (printed, status) in zip(blocks, parts, strict=True):
         pattern = ".*".join(map(re.escape, " ".join(shown.split()).split("…")))
         assert re.fullmatch(pattern, " ".join(printed.split())), f"{typed}\n{printed}"
-        assert status == ("1" if shown.startswith("FAIL") else "0"), f"{typed}\n{printed}"
+        assert status == "0", f"{typed}\n{printed}"

@@ -18,14 +18,15 @@ def progress() -> Iterator[Callable[[str], None]]:
     def tell(message: str) -> None:
         nonlocal due, shown
         if (now := time.monotonic()) >= due:
-            _write(f"\r{message.ljust(len(shown))}" if redraws else f"{message}\n")
+            # The cursor goes back, so that a note is written over this line and not after it.
+            _write(f"{message.ljust(len(shown))}\r" if redraws else f"{message}\n")
             due, shown = now + (_REDRAW_SECONDS if redraws else _LOG_SECONDS), message
 
     try:
         yield tell
     finally:
         if redraws:
-            _write(f"\r{' ' * len(shown)}\r")
+            _write(f"{' ' * len(shown)}\r")
 
 
 def _write(text: str) -> None:
