@@ -156,4 +156,8 @@ policy_versions = _table(
     "policy_versions", "version", "published_at published_by reason files policies"
 )
 
+prompt_versions = _table("prompt_versions", "name version", "state content")
+
+prompt_releases = _table("prompt_releases", "name", "state")
+
 settings = _table("settings", "name", "value")
