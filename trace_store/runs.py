@@ -134,6 +134,10 @@ def of_user(tx: Tx, reach: Reach, user_digest: str, limit: int) -> list[Run]:
     return [Run.model_validate_json(row.state) for row in tx.all(query.limit(limit))]
 
 
+def above(tx: Tx, run: Run) -> list[Run]:
+    return by_key(tx, [RunKey(run.tenant_id, link.run_id) for link in run.above])
+
+
 def children(tx: Tx, parent: RunKey) -> list[Run]:
     """The oldest first."""
     query = select(runs.c.state).select_from(terms.join(runs, _same_run(terms, runs)))

@@ -44,3 +44,14 @@ class ArgumentSchema:
         finally:
             deadline.reset(token)
         return list(messages)
+
+    def refuses(self, name: str, arguments: dict[str, Any]) -> bool:
+        """Whether the value of this one argument is at fault. The others may be missing."""
+        token = deadline.set(time.thread_time() + TIME_LIMIT)
+        try:
+            errors = self._validator.iter_errors(arguments)
+            return any(error.path and error.path[0] == name for error in errors)
+        except (TimeoutError, RecursionError):
+            return True
+        finally:
+            deadline.reset(token)

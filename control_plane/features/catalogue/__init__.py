@@ -1,1 +1,1 @@
-"""What an agent may call and read."""
+"""What an agent may call, read and delegate to."""

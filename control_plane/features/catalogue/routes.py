@@ -1,4 +1,4 @@
-"""What an agent may call and read."""
+"""What an agent may call, read and delegate to."""
 
 from typing import Annotated
 
@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from control_plane.domain.paging import Page
-from control_plane.domain.text import Text
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool
+from control_plane.domain.text import Name, Text
+from control_plane.features.catalogue.grants import GrantedSource, GrantedTool, ListedAgent
 from control_plane.features.catalogue.service import Audience, Catalogue
 from control_plane.web.access import Caller, Services
 
@@ -17,6 +17,11 @@ router = APIRouter(tags=["Catalogue"])
 class NamedSources(Audience):
     name: Annotated[list[Text], Field(max_length=100)] = []
     """Each source to ask about."""
+
+
+class Skilled(Audience):
+    skill: Name | None = None
+    """Only the agents that list it."""
 
 
 @router.get("/tools")
@@ -33,3 +38,11 @@ async def list_sources(
 ) -> Page[GrantedSource]:
     """The same, of the sources named. Unlike a retrieval, it admits and spends nothing."""
     return Page[GrantedSource](items=await gateway[Catalogue].sources(caller, wanted, wanted.name))
+
+
+@router.get("/agents")
+async def list_agents(
+    gateway: Services, caller: Caller, wanted: Annotated[Skilled, Query()]
+) -> Page[ListedAgent]:
+    """Those that the agent may delegate to now. An admin or auditor who names none sees all."""
+    return Page[ListedAgent](items=await gateway[Catalogue].agents(caller, wanted, wanted.skill))
