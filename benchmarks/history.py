@@ -8,6 +8,7 @@ from itertools import product
 
 from sqlalchemy import Column, Table
 
+from control_plane.domain.events import Payload, ProposalChecked
 from control_plane.domain.journal import Journal
 from control_plane.domain.ledger import Ledger
 from control_plane.domain.state import RunKey
@@ -91,7 +92,8 @@ def copy_whole_runs(database: str, days_back: range) -> None:
         for events in originals:
             key = RunKey(events[0].tenant_id, f"{events[0].run_id}-{back}")
             for event in events:
-                Journal(ledger, key, event.at - timedelta(days=back), new_id).record(event.body)
+                journal = Journal(ledger, key, event.at - timedelta(days=back), new_id)
+                journal.record(_as_another_write(event.body, back))
         ledgers.save(tx, Ledger(), ledger)
 
     async def copy_all(store):
@@ -103,3 +105,11 @@ def copy_whole_runs(database: str, days_back: range) -> None:
 
     with closing(Store(database, timeout=600)) as store:
         asyncio.run(copy_all(store))
+
+
+def _as_another_write(body: Payload, back: int) -> Payload:
+    """No two runs of a tenant are granted the same one."""
+    if not (isinstance(body, ProposalChecked) and body.derived.claim):
+        return body
+    derived = body.derived.model_copy(update={"claim": f"{back}-{body.derived.claim}"})
+    return body.model_copy(update={"derived": derived})
