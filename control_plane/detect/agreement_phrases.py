@@ -174,7 +174,7 @@ ASIDE = _anywhere(rf"""
 
 # Reservations, besides the negations
 
-_EDIT = "(?:add|change|remove|replace|swap|switch|agrega|anade|cambia|quita)"
+_EDIT = "(?:add|change|remove|replace|swap|switch|(?:agrega|anade|cambia|quita)(?:l[oae]s?)?)"
 _CHANGE = rf"""
     but; however; except; although; though; instead; rather; prefer; apart from; aside from; minus
     other than; different; (?:use|to|on|charge|its|with a) (?:(?:the|my) other|another); wrong
@@ -187,7 +187,7 @@ _CHANGE = rf"""
     {_START}(?:only|just) (?:the|one|for)(?: \w+){{0,4}}{_END}
     (?:yes|ok|okay|sure)(?: ,)? only
     pero; aunque; menos; mejor; prefiero; preferiria; en (?:vez|lugar); sino; otr[oa]s?; solo
-    solamente; unicamente; distint[oa]; diferente; incorrect[oa]; equivoc\w+; error; mal
+    solamente; unicamente; distint[oa]; diferente; incorrect[oa]; equivo\w+; error; mal
     corrig\w+; deberia; que sean?; excepcion; nomas que; y listo"""
 _TIME = _any(r"""
     tomorrow; tonight; next (?:week|month|year|\w+day); on \w+day; in \w+ (?:hours?|days?|weeks?)
