@@ -183,7 +183,7 @@ _CHANGE = rf"""
     just {_EDIT}; one (?:change|thing|catch); (?:leave|take) out; exception; besides; has changed
     and then (?:were|we are|its|ill|proceed|go ahead)
     yes (?:, )?(?:please )?\w+ (?:only|just) (?:the|half|one)
-    (?:yes|please|ahead|proceed|ok|okay) [.,] (?:(?:and|also|y|ademas|,) )++(?:please )?{_EDIT}
+    (?:{_ASSENT}|please|ahead|proceed) [.,] (?:(?:and|also|y|ademas|,) )++(?:please )?{_EDIT}
     {_START}(?:only|just) (?:the|one|for)(?: \w+){{0,4}}{_END}
     (?:yes|ok|okay|sure)(?: ,)? only
     pero; aunque; menos; mejor; prefiero; preferiria; en (?:vez|lugar); sino; otr[oa]s?; solo
