@@ -14,6 +14,7 @@ from control_plane.features.health.routes import router as health
 from control_plane.features.keys.pages import router as keys_pages
 from control_plane.features.keys.routes import router as keys
 from control_plane.features.memory.routes import router as memory
+from control_plane.features.prompts.routes import router as prompts
 from control_plane.features.runs.export_routes import router as export
 from control_plane.features.runs.pages import router as runs_pages
 from control_plane.features.runs.routes import router as runs
@@ -27,6 +28,6 @@ from control_plane.policy.routes import router as policy
 
 ROUTERS = (
     *(decide, claude_code, catalogue, runs, approvals, keys, switches, budgets, policy),
-    *(stats, audit, export, feed, seals, memory, erasure, health),
+    *(stats, audit, export, feed, seals, memory, erasure, prompts, health),
     console_of(keys_pages, stats_pages, runs_pages, approvals_pages, switches_pages, policy_pages),
 )

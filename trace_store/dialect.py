@@ -45,6 +45,7 @@ class Lock(IntEnum):
     """Kinds of lock. A transaction takes them in this order, so no two can deadlock."""
 
     GATEWAY = 1
+    PROMPT = 2
     RUN = 3
     SWITCH = 6
     ADMIN_LOG = 7

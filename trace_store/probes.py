@@ -24,6 +24,8 @@ QUERIES = {
     "call": f"""SELECT state || '\t' || {_EVENT} FROM calls JOIN events e
         USING (tenant_id, run_id, seq) WHERE {_RUN} AND call_id = {{2}}""",
     "claim": "SELECT state FROM claims WHERE tenant_id = {0} AND claim = {1}",
+    "prompt": """SELECT version FROM prompt_versions
+        WHERE tenant_id IN ('', {0}) AND name = {1} AND version = {2}""",
     "setting": "SELECT value FROM settings WHERE tenant_id = '' AND name = {0}",
     "key": "SELECT state FROM api_keys WHERE tenant_id = {0} AND id = {1}",
     "key_by_secret": "SELECT state FROM api_keys WHERE secret_digest = {0}",

@@ -13,6 +13,7 @@ from control_plane.domain.conversation import Place
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger, Needs, evidence_in
 from control_plane.domain.limits import TooHeavy
+from control_plane.domain.prompts import parts_of
 from control_plane.domain.state import Ancestor, Claim, Evidence, Run, RunKey
 from control_plane.domain.switches import Switch
 from control_plane.domain.times import stamp
@@ -87,7 +88,11 @@ class Snapshot:
         keys |= {("counter", *rows.bucket_key(bucket)): bucket for bucket in needs.counters}
         keys |= {("strikes", *key): key for key in needs.tripwires}
         keys |= {("approvals", *run, action): None for action in needs.approvals}
+        if needs.prompt:
+            keys[prompt := ("prompt", tenant_id, *parts_of(needs.prompt))] = None
         await self._load(keys)
+        if needs.prompt and not self._lines[prompt]:
+            self.ledger.unknown_prompts.add(needs.prompt)
 
     async def whole(self, run_ids: Iterable[str]) -> list[Run]:
         """Other runs of the tenant, which must exist."""

@@ -21,6 +21,7 @@ from control_plane.features.erasure import command as erase
 from control_plane.features.keys import command as keys
 from control_plane.features.mcp_proxy.command import mcp_proxy
 from control_plane.features.memory import command as memory
+from control_plane.features.prompts import command as prompts
 from control_plane.features.runs import command as runs
 from control_plane.features.seals import command as seals
 from control_plane.features.stats.command import stats
@@ -57,7 +58,7 @@ for command in (demo, init, serve, verify):
 policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
-for group in (runs, approvals, switches, keys, memory, erase, seals):
+for group in (runs, approvals, switches, prompts, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
 for remote in (stats, audit, agents, budgets, mcp_proxy):
     app.command(rich_help_panel=_REMOTE)(remote)

@@ -71,6 +71,9 @@ class Prepared:
             tripwires=[],
             approvals=[case.action for case in self.cases] if run and run.has_approvals else [],
         )
+        if manifest.checks_prompts:
+            stated = self.identity.setting.get("prompt_version")
+            needs.prompt = stated or (run.setting.prompt_version if run else None)
         if manifest.undoing_tools:  # a late result must not touch the write granted in its place
             calls = (ledger.calls.get((*self.run, result.call_id)) for result in self.results)
             needs.claims += (call.claim for call in calls if call and call.claim)

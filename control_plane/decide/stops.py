@@ -2,17 +2,19 @@
 
 from control_plane.domain.decisions import Boundary, Reason, denial, stopped_by
 from control_plane.domain.delegation import invalid
+from control_plane.domain.globs import matches
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Manifest
+from control_plane.domain.prompts import parts_of
 from control_plane.domain.state import Ancestor, Run
 from control_plane.domain.switches import Switch, Switchboard
-from control_plane.domain.text import suggest
+from control_plane.domain.text import some_of, suggest
 from control_plane.proposals.case import Case
 from control_plane.proposals.context import Policy
 
 
 def step_faults(journal: Journal, manifest: Manifest) -> list[Reason]:
-    return run_stops(journal) or _undeclared(journal.run, manifest)
+    return run_stops(journal) or _undeclared(journal, manifest)
 
 
 def run_stops(journal: Journal) -> list[Reason]:
@@ -54,7 +56,8 @@ def _on_run(board: Switchboard, journal: Journal) -> list[Switch]:
     ]
 
 
-def _undeclared(run: Run, manifest: Manifest) -> list[Reason]:
+def _undeclared(journal: Journal, manifest: Manifest) -> list[Reason]:
+    run = journal.run
     agent = manifest.agents.get(run.agent)
     if agent is None:
         hint = suggest(run.agent, manifest.agents) or " Declare it under `agents` in esclusa.yaml."
@@ -67,4 +70,18 @@ def _undeclared(run: Run, manifest: Manifest) -> list[Reason]:
             f"Its routes are: {', '.join(agent.routes) or 'none'}."
         )
         return [denial("manifest", "route_not_allowed", message)]
+    return _unknown_prompt(journal, agent.prompts) if agent.prompts else []
+
+
+def _unknown_prompt(journal: Journal, allowed: list[str]) -> list[Reason]:
+    label = journal.run.setting.prompt_version or ""
+    name, version = parts_of(label)
+    advice = "Send the promptVersion that GET /prompts/NAME gives."
+    if not (version and any(matches(pattern, name) for pattern in allowed)):
+        message = (
+            f"The agent {journal.run.agent} must use a stored prompt: {some_of(allowed)}. {advice}"
+        )
+        return [denial("manifest", "unknown_prompt", message)]
+    if label in journal.ledger.unknown_prompts:
+        return [denial("prompts", "unknown_prompt", f"The prompt {label} is not stored. {advice}")]
     return []

@@ -12,6 +12,7 @@ from control_plane.domain.delegation import Delegation, Mandate
 from control_plane.domain.keys import Key
 from control_plane.domain.manifest import Authority
 from control_plane.domain.model import Json, JsonObject, Maybe, Record
+from control_plane.domain.prompts import Release
 from control_plane.domain.state import Run, RunKey, SecretMark, Seen, Setting
 from control_plane.domain.step import ResultStatus, Speaker
 from control_plane.domain.switches import Switch
@@ -243,4 +244,19 @@ class PolicyActivated(Act):
     type = "policy.activated"
     version: str
     previous: Maybe[str] = None
+    rollback: bool = False
+
+
+class PromptStored(Act):
+    type = "prompt.stored"
+    prompt: str
+    version: str
+    digest: str
+    """Of its content, in full."""
+
+
+class PromptActivated(Act):
+    type = "prompt.activated"
+    prompt: str
+    release: Release
     rollback: bool = False

@@ -53,6 +53,8 @@ class Needs:
     ancestors: list[str] = field(default_factory=list)
     parent_call: tuple[str, str] | None = None
     """The run and the call that a new child names."""
+    prompt: str | None = None
+    """A `promptVersion` that must be stored."""
 
 
 @dataclass
@@ -73,6 +75,8 @@ class Ledger:
     switches: dict[SwitchKey, Switch] = field(default_factory=dict)
     strikes: dict[SwitchKey, tuple[datetime, ...]] = field(default_factory=dict)
     """When each tripwire was lately touched. A running tally, not part of the fold."""
+    unknown_prompts: set[str] = field(default_factory=set)
+    """Those that the store was asked for and lacks. A rehearsal has no store, and knows all."""
     events: list[Event] = field(default_factory=list)
     """What was recorded here and is yet to be stored."""
 

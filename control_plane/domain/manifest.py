@@ -46,6 +46,8 @@ class Agent(Written):
     """With `description`, what `GET /agents` tells those that may delegate to it."""
     delegated_only: StrictBool = False
     """It can start only as the child of another run."""
+    prompts: Annotated[list[Name], Field(min_length=1)] | None = None
+    """Its runs must name a stored version of one of these. Left out: any `promptVersion`."""
 
     @cached_property
     def tool_grants(self) -> Globs:
@@ -227,6 +229,10 @@ class Manifest(Written):
         # On a tie the plain name beats the pattern; past that, the order in the file never counts.
         best = max(matching, key=lambda p: (len(p), -p.count("*"), p), default=None)
         return None if best is None else self.sources[best]
+
+    @cached_property
+    def checks_prompts(self) -> bool:
+        return any(agent.prompts for agent in self.agents.values())
 
     @cached_property
     def undoing_tools(self) -> set[str]:

@@ -11,10 +11,12 @@ from trace_store.migrate import LAST_RESHAPED, known_schema_version
 from trace_store.tx import Tx
 from trace_store.verify.controls import check_controls
 from trace_store.verify.findings import Damage
+from trace_store.verify.prompts import check_prompts
 from trace_store.verify.runs import RunChecker
 from trace_store.verify.sealed import SealChecker, check_positions
 
 MOST_DAMAGE = 1000
+_FIRST_WITH_PROMPTS = "0003"
 
 
 class Verification(Record):
@@ -47,6 +49,7 @@ def verify(
         seals.check_exported(exported),
         check_positions(tx),
         check_controls(tx),
+        check_prompts(tx) if schema >= _FIRST_WITH_PROMPTS else (),
     )
     damage = list(islice(found, MOST_DAMAGE))
     return Verification(

@@ -15,7 +15,7 @@ from esclusa import observations
 from esclusa.endpoint import path_of
 from esclusa.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
 from esclusa.observations import Observation
-from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool
+from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool, Prompt
 from esclusa.shapes import (
     Citation,
     Ending,
@@ -124,6 +124,18 @@ class Conversation:
 
     def trace(self) -> Exchange[JsonObject]:
         return self._about_run("GET", "", None)
+
+    def prompt(self, name: str) -> Exchange[Any]:
+        """The text, or the list of messages, for this run. Its steps then name that version."""
+        params = camel_fields({"run_id": self.id, "tenant_id": self._tenant})
+        answer = yield from self._wire.send("GET", path_of("prompts", name), params=params)
+        try:
+            prompt = Prompt.model_validate(answer)
+        except ValidationError:
+            raise Unreachable("The answer was no prompt.") from None
+        yield from self._catch_up()  # a report that is sent again must have the same body
+        self._identity = self._identity | {"promptVersion": prompt.prompt_version}
+        return prompt.content
 
     def tools(self) -> Exchange[dict[str, GrantedTool]]:
         """Those worth showing to the model, by name. A call must still be checked."""

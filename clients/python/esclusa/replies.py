@@ -135,3 +135,11 @@ class GrantedTool(Reply):
 class GrantedSource(Reply):
     name: str
     shared: bool
+
+
+class Prompt(Reply):
+    name: str
+    version: str
+    prompt_version: str
+    content: str | list[JsonObject]
+    """Text, or a list of messages."""

@@ -45,6 +45,12 @@ def _subject(act: AuditEntry) -> str:
             return f"{kind} {name}"
         case {"key": {"id": key_id, "name": name, "role": role}}:
             return f"{role} key {key_id} of {name}"
+        case {"prompt": name, "version": version}:
+            return f"prompt {name}@{version}"
+        case {"prompt": name, "release": {"rollout": {"version": version, "share": share}}}:
+            return f"prompt {name}@{version} for {share:.0%} of runs"
+        case {"prompt": name, "release": {"active": version}}:
+            return f"prompt {name}@{version}"
         case {"version": version}:
             return short_version(version)
         case {"approvalId": approval_id, "status": status}:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from control_plane.domain.errors import NotFound
 from control_plane.domain.globs import matches
 from control_plane.domain.manifest import ROUTES
+from control_plane.domain.prompts import parts_of
 from control_plane.domain.state import RunKey
 from control_plane.domain.switches import Kind, Switch
 from control_plane.domain.text import near_misses, some_of, suggest
 from control_plane.proposals.context import Policy
-from trace_store import runs
+from trace_store import prompts, runs
 from trace_store.tx import Tx
 
 
@@ -49,6 +50,10 @@ def _doubts(tx: Tx, policy: Policy, switch: Switch) -> Iterator[str]:
         yield f"the tenant {tenant_id} has no runs"
     if kind == "run" and is_exact and not runs.by_key(tx, [RunKey(tenant_id or "", name)]):
         yield f"there is no run {name} so far"
+    stored = prompts.versions(tx, tenant_id, parts_of(name)[0]) if kind == "prompt" else []
+    if stored and not any(switch.covers(version.prompt_version) for version in stored):
+        newest = stored[0]
+        yield f"it covers no stored version, as {newest.prompt_version} or {newest.name}@* would"
     if kind == "source" and not (
         manifest.source(name) or any(map(switch.covers, manifest.sources))
     ):

@@ -76,6 +76,7 @@ class Rerun:
             prepared = self._prepare(step)
             recorded = dict(zip(prepared.cases, step.checks, strict=True))
             _put_back_switches(journal, step.decided.reasons)
+            _put_back_unknown_prompt(journal, step, prepared.step.prompt_version)
             reply = yield from judge(journal, prepared, partial(self._rule, recorded))
         except (Refusal, ValidationError):
             self._lost = "past a limit"
@@ -164,6 +165,14 @@ class Rerun:
         self._ledger.events.clear()
         self._ledger.evidence.clear()
         self._ledger.said.clear()
+
+
+def _put_back_unknown_prompt(journal: Journal, step: RecordedStep, stated: str | None) -> None:
+    """Only the store could tell, and it may have the version by now."""
+    run = journal.ledger.runs.get(journal.key)
+    label = stated or (run and run.setting.prompt_version) or ""
+    was_unknown = any(reason.policy == "core.prompts" for reason in step.decided.reasons)
+    journal.ledger.unknown_prompts = {label} if was_unknown else set()
 
 
 def _put_back_switches(journal: Journal, reasons: list[Reason]) -> None:

@@ -77,6 +77,7 @@ class _Writer:
         check = checked.check
         from_outside = (
             any(reason.switch or reason.code == "run_closed" for reason in check.reasons)
+            or any(reason.policy == "core.prompts" for reason in check.reasons)
             or any(overrun.per != "run" for overrun in checked.overruns or ())
             or (check.original and check.original.run_id != self._run.run_id)
         )
