@@ -9,9 +9,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 from tests.support.api import ADMIN_KEY
 from tests.support.gateway import policy_directory
@@ -52,21 +55,32 @@ class Done(NamedTuple):
     output: str
     seconds: float
     megabytes: float
+    with_children: float
+    """The most that it and they held at one time, counting shared pages once."""
 
 
 def run_command(served: Served | None, *arguments) -> Done:
     """`esclusa`, in a process of its own, which must succeed."""
     command = [sys.executable, "-m", "control_plane", *map(str, arguments)]
     env = os.environ | ({"ESCLUSA_URL": served.url, "ESCLUSA_KEY": ADMIN_KEY} if served else {})
-    started, peak = time.perf_counter(), 0.0
+    started, peak, together = time.perf_counter(), 0.0, 0.0
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(command, env=env, stdout=output, stderr=subprocess.DEVNULL)
-        while process.poll() is None:
+        for tick in takewhile(lambda _: process.poll() is None, count()):
             peak = max(peak, peak_megabytes(process.pid))
+            if tick % 25 == 0:
+                together = max(together, _family_megabytes(process.pid))
             time.sleep(0.02)
         output.seek(0)
         assert process.returncode == 0, output.read()
-        return Done(output.read(), time.perf_counter() - started, peak)
+        return Done(output.read(), time.perf_counter() - started, peak, together)
+
+
+def _family_megabytes(pid: int) -> float:
+    with suppress(psutil.Error):
+        family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+        return sum(each.memory_full_info().pss for each in family) / 2**20
+    return 0
 
 
 def peak_megabytes(pid: int) -> float:

@@ -78,14 +78,15 @@ def main(data: Path) -> None:
             ours = rulings(report, form, runs)
             print(
                 f"{form.__name__}: {report['decisions']} decisions, {len(report['stopped'])} "
-                f"stopped, {done.seconds:.1f} s, {done.megabytes:.0f} MB. The same as a gateway "
-                f"on trial: {agreement(ours, on_trial)}; enforcing: {agreement(ours, enforced)}, "
+                f"stopped, {done.seconds:.1f} s, {done.with_children:.0f} MB.\n"
+                f"  The same as a gateway on trial: {agreement(ours, on_trial)}; "
+                f"enforcing: {agreement(ours, enforced)}, "
                 f"and up to each run's first stop: {agreement(ours, enforced, to_first_stop=True)}"
             )
         report, done = tried(policy, recordings.chat_completions, runs * COPIES, as_array=True)
         print(
             f"{COPIES} times, as one JSON array: {report['decisions']} decisions, "
-            f"{len(report['stopped'])} stopped, {done.seconds:.1f} s, {done.megabytes:.0f} MB"
+            f"{len(report['stopped'])} stopped, {done.seconds:.1f} s, {done.with_children:.0f} MB"
         )
 
 

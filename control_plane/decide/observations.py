@@ -49,7 +49,7 @@ def received(said: Sequence[Message], context: Context) -> list[MessagesReceived
 
 
 def _received(messages: Sequence[Message], context: Context) -> MessagesReceived:
-    masked = [context.masker.text(message.content) for message in messages]
+    masked = [context.masker.known_value(message.content) for message in messages]
     roles = [message.role for message in messages]
     return MessagesReceived(
         messages=masked,

@@ -76,7 +76,7 @@ class AnswerCase(Case):
         self.spans = find_sensitive(answer.text)
         # Evidence is stored masked, so quotes and claims are masked the same way to be compared.
         self.citations = [self._masked(citation) for citation in answer.citations]
-        text = self.says = context.masker.text(answer.text)
+        text = self.says = context.masker.known_value(answer.text)
         self.claims = Claims(text, self.citations)
         self._stored = answer.model_copy(update={"text": text, "citations": self.citations})
         self._scores: list[float | None] = []

@@ -1,9 +1,10 @@
 """Judging recordings on this machine, with its own OPA. Importing this loads the server."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from control_plane.adapters.opa.engine import engines_for
@@ -17,66 +18,90 @@ from control_plane.policy.directory.read import read_directory
 from control_plane.policy.recordings.conversations import Conversation, read_files
 from control_plane.policy.recordings.report import Report
 from control_plane.policy.recordings.rerun import Circumstances, Outcome, Rerun
-from control_plane.policy.rehearsal.sandbox import Sandbox, sandbox
+from control_plane.policy.rehearsal.sandbox import Preparer, Sandbox, sandbox
 from control_plane.policy.rehearsal.to_scenario import scenario_text
+from control_plane.scheduling.forks import spread
 from control_plane.terminal import local, screen
 from control_plane.terminal.progress import progress
 
-_LARGEST_WAVE = 32
-_WAVE_SIZE = 2 * 2**20
+_LARGEST_WAVE = 16
+_WAVE_SIZE = 2**20
 
 
 def try_on(directory: Path, files: Sequence[Path], given: Circumstances, report: Report) -> None:
-    async def run(tell: Callable[[str], None]) -> None:
-        async with _sandbox(directory, given, tripwires=False) as (box, circumstances):
-            if any(budget.per != "run" for budget in box.prepare.policy.manifest.budgets):
-                screen.note("Each conversation starts with every budget full, shared ones too.")
-            for wave in _waves(_readable(read_files(files), report.unreadable.append)):
-                await _judge(box, wave, circumstances, report)
-                so_far = f"{report.stopped.total():,} stopped"
-                tell(f"Trying: {counted(report.runs, 'conversation')} so far, {so_far}")
+    def unreadable(mistake: Mistake) -> None:
+        screen.note(str(mistake))
+        report.unreadable.append(mistake)
 
-    with progress() as tell:
-        asyncio.run(run(tell))
+    with closing(_Judge(directory, given, keeps_history=True)) as judge, progress() as tell:
+        if any(budget.per != "run" for budget in judge.manifest.budgets):
+            screen.note("Each conversation is judged alone, so shared budgets start unspent.")
+        waves = _waves(_readable(read_files(files), unreadable))
+        for wave, outcomes in spread(judge.outcomes, waves):
+            for conversation, outcome in zip(wave, outcomes, strict=True):
+                if isinstance(outcome, Refusal):
+                    unreadable(Mistake(conversation.file, conversation.line, str(outcome)))
+                else:
+                    report.add(conversation, outcome)
+            stopped = f"{report.stopped.total():,} stopped"
+            tell(f"Trying: {counted(report.runs, 'conversation')} so far, {stopped}")
     if not report.runs:
         raise Refusal(f"No conversation could be read from {some_of(map(str, files))}.")
 
 
 def scenario(directory: Path, files: Sequence[Path], given: Circumstances, name: str) -> str:
     """`name` is a conversation's id, or its file and line."""
-    conversations = _readable(read_files(files), lambda _: None)
+    conversations = _readable(read_files(files), lambda mistake: screen.note(str(mistake)))
     chosen = next((c for c in conversations if name in (c.id, f"{c.file}:{c.line}")), None)
     if chosen is None:
         raise NotFound(f"No conversation has the id, or the FILE:LINE, {clip(name)}.")
-
-    async def run() -> str:
-        async with _sandbox(directory, given, tripwires=True) as (box, circumstances):
-            rerun = Rerun(box.prepare, chosen, circumstances, keeps_history=False)
-            [outcome] = await box.run([rerun.play()])
-        if isinstance(outcome, Refusal):
-            raise outcome
-        _require_engine(outcome)
-        if not (outcome.calls or outcome.answers):
-            raise Refusal(f"{clip(name)} has no call and no answer, so there is nothing to expect.")
-        [recorded] = rerun.ledger.runs.values()
-        return scenario_text(recorded, rerun.ledger.events)
-
-    return asyncio.run(run())
+    with closing(_Judge(directory, given, keeps_history=False)) as judge:
+        [outcome] = judge.play([rerun := judge.rerun(chosen)])
+    if isinstance(outcome, Refusal):
+        raise outcome
+    if not (outcome.calls or outcome.answers):
+        raise Refusal(f"{clip(name)} has no call and no answer, so there is nothing to expect.")
+    [run] = rerun.ledger.runs.values()
+    return scenario_text(run, rerun.ledger.events)
 
 
-@asynccontextmanager
-async def _sandbox(
-    directory: Path, given: Circumstances, tripwires: bool
-) -> AsyncIterator[tuple[Sandbox, Circumstances]]:
-    settings = local.read_settings()
-    compiled = compile_policy(read_directory(directory), engines := engines_for(settings))
-    policy = compiled.policy.enforcing()
-    if not tripwires:
-        policy = replace(policy, manifest=policy.manifest.model_copy(update={"tripwires": {}}))
-    opening = given.opening | _agent(policy.manifest, given.opening.get("agent"))
-    async with sandbox(compiled, engines, settings) as box:
-        prepare = replace(box.prepare, policy=policy)
-        yield replace(box, prepare=prepare), replace(given, opening=opening)
+class _Judge:
+    """It starts OPA when it first needs it, so that each forked process has its own."""
+
+    def __init__(self, directory: Path, given: Circumstances, keeps_history: bool) -> None:
+        self._settings = local.read_settings()
+        self._engines = engines_for(self._settings)
+        self._compiled = compile_policy(read_directory(directory), self._engines)
+        policy = self._compiled.policy.enforcing()
+        untripped = policy.manifest.model_copy(update={"tripwires": {}})
+        self.manifest = untripped if keeps_history else policy.manifest
+        self._prepare = Preparer(replace(policy, manifest=self.manifest), self._settings)
+        opening = given.opening | _agent(self.manifest, given.opening.get("agent"))
+        self._circumstances, self._keeps_history = replace(given, opening=opening), keeps_history
+        self._runner, self._started = asyncio.Runner(), AsyncExitStack()
+
+    def rerun(self, conversation: Conversation) -> Rerun:
+        return Rerun(self._prepare, conversation, self._circumstances, self._keeps_history)
+
+    def outcomes(self, wave: Sequence[Conversation]) -> list[Outcome | Refusal]:
+        return self.play(list(map(self.rerun, wave)))
+
+    def play(self, reruns: Sequence[Rerun]) -> list[Outcome | Refusal]:
+        outcomes = self._runner.run(self._box.run([rerun.play() for rerun in reruns]))
+        remarks = (r for each in outcomes if isinstance(each, Outcome) for r in each.remarks)
+        for reason in (reason for remark in remarks for reason in remark.reasons):
+            if reason.policy == "core.engine":  # a gateway would deny, but not for the policy
+                raise Unavailable(reason.message)
+        return outcomes
+
+    def close(self) -> None:
+        with self._runner:
+            self._runner.run(self._started.aclose())
+
+    @cached_property
+    def _box(self) -> Sandbox:
+        starting = sandbox(self._compiled, self._engines, self._settings)
+        return self._runner.run(self._started.enter_async_context(starting))
 
 
 def _agent(manifest: Manifest, name: str | None) -> JsonObject:
@@ -91,12 +116,11 @@ def _agent(manifest: Manifest, name: str | None) -> JsonObject:
 
 
 def _readable(
-    items: Iterable[Conversation | Mistake], keep: Callable[[Mistake], None]
+    items: Iterable[Conversation | Mistake], tell: Callable[[Mistake], None]
 ) -> Iterator[Conversation]:
     for item in items:
         if isinstance(item, Mistake):
-            screen.note(str(item))
-            keep(item)
+            tell(item)
         else:
             yield item
 
@@ -111,23 +135,3 @@ def _waves(conversations: Iterable[Conversation]) -> Iterator[list[Conversation]
             wave = []
     if wave:
         yield wave
-
-
-async def _judge(
-    box: Sandbox, wave: list[Conversation], circumstances: Circumstances, report: Report
-) -> None:
-    outcomes = await box.run([Rerun(box.prepare, each, circumstances).play() for each in wave])
-    for conversation, outcome in zip(wave, outcomes, strict=True):
-        if isinstance(outcome, Refusal):
-            report.unreadable.append(Mistake(conversation.file, conversation.line, str(outcome)))
-            screen.note(str(report.unreadable[-1]))
-        else:
-            _require_engine(outcome)
-            report.add(conversation, outcome)
-
-
-def _require_engine(outcome: Outcome) -> None:
-    """A gateway would deny without OPA, but that says nothing of the policy."""
-    for remark in outcome.remarks:
-        if fault := next((r for r in remark.reasons if r.policy == "core.engine"), None):
-            raise Unavailable(fault.message)

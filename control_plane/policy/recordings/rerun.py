@@ -121,6 +121,7 @@ class Rerun:
         step = _step(self._opening | {"messages": self._unsent} | request)
         prepared = self._prepare(step, self._key and self.ledger.runs[self._key])
         self._key, self._unsent = prepared.run, []
+        self._opening = {name: self._opening[name] for name in ("tenantId", "runId")}
         if self._keeps_history:
             self.ledger.events.clear()
         reply = yield from judge(self._journal(), prepared)

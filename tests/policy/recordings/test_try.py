@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -170,3 +172,16 @@ def test_a_conversation_is_written_as_a_scenario_that_holds_the_policy_to_it(
 )
 def test_it_fails_when_it_cannot_run(offline, saved, options, cause):
     assert cause in offline.fails("policy", "try", POLICY, saved(), *options)
+
+
+def test_many_conversations_are_shared_among_processes_and_reported_in_order(saved):
+    chats = {str(n): [assistant(None, refund(95 + n % 10))] for n in range(100)}
+    file = saved(**chats)
+    twice = '{"type": "tool_use", "name": "shell", "input": {"run": "ls", "run": "rm"}}'
+    file.write_text(f'{file.read_text()}[{{"role": "assistant", "content": [{twice}]}}]')
+    command = [sys.executable, "-m", "control_plane", "policy", "try", POLICY, "-", *SUPPORT]
+    done = subprocess.run([*command, "--json"], input=file.read_bytes(), capture_output=True)
+    held = [(str(n), ["approval_required"]) for n in range(100) if n % 10 > 5]
+    expected = [*held, ("-#101", ["invalid_arguments"])]
+    assert stops(json.loads(done.stdout), "runId", "codes") == expected
+    assert all(line.startswith((b"Trying", b"Each")) for line in done.stderr.splitlines())
