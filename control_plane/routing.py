@@ -10,6 +10,7 @@ from control_plane.features.catalogue.routes import router as catalogue
 from control_plane.features.claude_code.routes import router as claude_code
 from control_plane.features.erasure.routes import router as erasure
 from control_plane.features.feed.routes import router as feed
+from control_plane.features.grades.routes import router as grades
 from control_plane.features.health.routes import router as health
 from control_plane.features.keys.pages import router as keys_pages
 from control_plane.features.keys.routes import router as keys
@@ -28,6 +29,6 @@ from control_plane.policy.routes import router as policy
 
 ROUTERS = (
     *(decide, claude_code, catalogue, runs, approvals, keys, switches, budgets, policy),
-    *(stats, audit, export, feed, seals, memory, erasure, prompts, health),
+    *(grades, stats, audit, export, feed, seals, memory, erasure, prompts, health),
     console_of(keys_pages, stats_pages, runs_pages, approvals_pages, switches_pages, policy_pages),
 )

@@ -1,4 +1,6 @@
-"""Changing a run under its lock, for acts that are rare: deciding an approval, closing, erasing."""
+"""Changing a run under its lock, for acts that are rare: approving, closing, grading, erasing."""
+
+from collections.abc import Collection
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.ledger import Ledger
@@ -10,11 +12,15 @@ from trace_store.tx import Tx
 
 
 def lock_run(tx: Tx, key: RunKey) -> Ledger:
-    """With its approvals. A step of the run that commits meanwhile is judged again."""
-    tx.lock(Lock.RUN, [key])
-    [row] = tx.lookup(t.runs, [key])
-    ledger = Ledger(runs={key: Run.model_validate_json(row.state)})
-    for row in tx.lookup(t.approvals, [key], by=RunKey._fields):
+    return lock_runs(tx, [key])
+
+
+def lock_runs(tx: Tx, keys: Collection[RunKey]) -> Ledger:
+    """With their approvals. A step of one of them that commits meanwhile is judged again."""
+    tx.lock(Lock.RUN, keys)
+    found = (Run.model_validate_json(row.state) for row in tx.lookup(t.runs, keys))
+    ledger = Ledger(runs={run.key: run for run in found})
+    for row in tx.lookup(t.approvals, keys, by=RunKey._fields):
         ledger.approvals[row.tenant_id, row.id] = Approval.model_validate_json(row.state)
     return ledger
 

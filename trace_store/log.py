@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import bindparam, select
 
 from control_plane.domain.chain import ADMIN_LOG, Event, link, with_stand_ins
-from control_plane.domain.events import Act
+from control_plane.domain.events import Act, Payload
 from control_plane.domain.state import RunKey
 from trace_store import search_index
 from trace_store import tables as t
@@ -45,6 +45,15 @@ def chain(tx: Tx, key: RunKey) -> list[Event]:
 def page(tx: Tx, key: RunKey, after: int, limit: int | None) -> list[Event]:
     query = select(t.events).where(*_of(key), t.events.c.seq > after)
     return [event_of(row) for row in tx.all(query.order_by(t.events.c.seq).limit(limit))]
+
+
+def of_type(tx: Tx, key: RunKey, shape: type[Payload]) -> list[Event]:
+    """Those of a chain's events, with stand-ins for any that were erased."""
+    query = select(t.events).where(*_of(key), t.events.c.type == shape.type)
+    found = [event_of(row) for row in tx.all(query.order_by(t.events.c.seq))]
+    if all(event.payload for event in found):
+        return found
+    return [event for event in chain(tx, key) if event.type == shape.type]
 
 
 def head(tx: Tx) -> int:

@@ -28,6 +28,11 @@ def milliseconds(start: datetime, end: datetime) -> int:
     return round((end - start).total_seconds() * 1000)
 
 
+def summable(number: float) -> float:
+    """PostgreSQL raises an error where a square is too small for a float."""
+    return float(number) if abs(number) > 1e-100 else 0.0
+
+
 def event_row(event: Event) -> Values:
     """All but its position."""
     return {
@@ -59,6 +64,8 @@ def run_row(run: Run) -> Values:
         "cost_micros": min(round(run.counters.get("costUsd", 0) * 1_000_000), _LARGEST),
         "state": run.model_dump_json(),
         "as_ancestor": run.as_ancestor.model_dump_json() if run.has_delegated else None,
+        "model": run.setting.model,
+        "prompt_version": run.setting.prompt_version,
     }
 
 

@@ -22,15 +22,16 @@ from control_plane.domain.keys import Reach
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.times import stamp
 from control_plane.features.runs.model import RunFilter
+from trace_store.grades import stands
 from trace_store.search_index import term
-from trace_store.tables import checks, runs, terms
+from trace_store.tables import checks, grades, runs, terms
 from trace_store.tx import Tx
 
 Condition = ColumnElement[bool]
 
 # The first of these that a filter sets leads the search, so the rarest come first.
 _TERMS = ("argument", "parent_run_id", "user", "source", "code", "would_be", "policy", "tool")
-_COMMON_TERMS = ("decision", "policy_version", "agent")
+_COMMON_TERMS = ("grade", "decision", "prompt_version", "policy_version", "model", "agent")
 _FEW = 300
 
 
@@ -110,13 +111,25 @@ def matching(
 ) -> set[RunKey]:
     """Which of these runs the filter would find."""
     query = select(runs.c.tenant_id, runs.c.run_id).where(
-        runs.c.run_id.in_({key.run_id for key in keys}),
+        runs.c.run_id.in_({key.run_id for key in keys}), *meeting(wanted, digest, moment)
+    )
+    return {RunKey(*row) for row in tx.all(query)} & set(keys)
+
+
+def meeting(wanted: RunFilter, digest: Digester, moment: Moment) -> list[Condition]:
+    """The filter, as conditions on a row of `runs`."""
+    return [
         or_(*_ways_to_stand(wanted.status, moment)),
         *_run_conditions(wanted),
         *map(_has_term, _terms_of(wanted, digest)),
         runs.c.started_at < stamp(wanted.until) if wanted.until else true(),
-    )
-    return {RunKey(*row) for row in tx.all(query)} & set(keys)
+    ]
+
+
+def having_used(table: Table, **labels: str | None) -> Iterator[Condition]:
+    """The rows whose run has at some time sent each of these, such as a `model`."""
+    if used := [_has_term(term(name, value)) for name, value in labels.items() if value]:
+        yield and_(*used) if table is runs else any_row(_same_run(table, runs), *used)
 
 
 def first_start(tx: Tx, reach: Reach, active_since: datetime) -> datetime | None:
@@ -185,6 +198,17 @@ def _run_conditions(wanted: RunFilter) -> Iterator[Condition]:
         yield any_row(_same_run(checks, runs), *on_one_check)
     if wanted.since:
         yield runs.c.updated_at >= stamp(wanted.since)
+    if bounds := list(_grade_bounds(wanted)):
+        yield any_row(_same_run(grades, runs), grades.c.name == wanted.grade, *bounds, stands())
+
+
+def _grade_bounds(wanted: RunFilter) -> Iterator[Condition]:
+    if wanted.grade_value is not None:
+        yield grades.c.value == wanted.grade_value
+    if wanted.grade_min is not None:
+        yield grades.c.value >= wanted.grade_min
+    if wanted.grade_max is not None:
+        yield grades.c.value <= wanted.grade_max
 
 
 def _has_term(digested: str) -> Condition:

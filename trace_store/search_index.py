@@ -15,7 +15,7 @@ from control_plane.domain.state import Run, RunKey
 from control_plane.domain.times import stamp
 from control_plane.features.memory.model import MemoryRecord
 from trace_store import tables as t
-from trace_store.rows import milliseconds, short_digest
+from trace_store.rows import milliseconds, short_digest, summable
 from trace_store.tx import Values
 
 _SUBJECT_FILTERS = {"tool": "tool", "retrieval": "source"}
@@ -53,6 +53,7 @@ def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Valu
         ],
         t.results: [row for event in events for row in _result_rows(event)],
         t.memories: [row for ev in events for row in _memory_rows(ev, ledger.runs[ev.key])],
+        t.grades: [_grade_row(ev, ev.body) for ev in events if isinstance(ev.body, e.RunGraded)],
         t.acts: act_rows(events),
     }
 
@@ -127,6 +128,23 @@ def _run_terms(event: Event) -> Iterator[tuple[str, str | None]]:
         yield "delegated_by", body.delegation.parent.run_id if body.delegation else None
     if isinstance(body, e.RunStarted | e.RunChanged):
         yield "parent_run_id", body.setting.parent_run_id
+        yield "model", body.setting.model
+        yield "prompt_version", body.setting.prompt_version
+    if isinstance(body, e.RunGraded):
+        yield "grade", body.name
+
+
+def _grade_row(event: Event, grade: e.RunGraded) -> Values:
+    name, check_seq = grade.topic
+    return {
+        **event.key._asdict(),
+        "name": name,
+        "check_seq": check_seq,
+        "seq": event.seq,
+        "own": int(grade.own),
+        "is_boolean": int(isinstance(grade.value, bool)),
+        "value": summable(grade.value),
+    }
 
 
 def _result_rows(event: Event) -> Iterator[Values]:

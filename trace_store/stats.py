@@ -12,46 +12,54 @@ from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
 from control_plane.features.stats import model as s
 from trace_store.feed import reachable
-from trace_store.runs import Condition
+from trace_store.runs import Condition, having_used
 from trace_store.tables import approvals, checks, results, runs
 from trace_store.tx import Tx
 
 Interval = Literal["minute", "hour", "day"]
 
 _TOP = 20
+_LABELS = {"agent", "model", "prompt_version"}
 # Times are text, so an interval is a prefix of this length.
 _PREFIX: dict[Interval, int] = {"minute": 16, "hour": 13, "day": 10}
 _ZERO = "0000-00-00T00:00:00Z"
 
 
 @dataclass(frozen=True)
-class _Period:
-    tx: Tx
+class Scope:
+    """The period and the runs that are counted."""
+
     reach: Reach
     since: datetime
     until: datetime
+    wanted: s.Period
 
     def of(self, table: Table, column: str = "at") -> list[Condition]:
-        at = table.c[column]
-        return [at >= stamp(self.since), at < stamp(self.until), *reachable(table, self.reach)]
+        at, labels = table.c[column], self.wanted.model_dump(include=_LABELS, by_alias=False)
+        return [
+            at >= stamp(self.since),
+            at < stamp(self.until),
+            *reachable(table, self.reach),
+            *having_used(table, **labels),
+        ]
 
 
-def measure(tx: Tx, reach: Reach, since: datetime, until: datetime, now: datetime) -> s.Stats:
-    period, interval = _Period(tx, reach, since, until), _interval(until - since)
-    started, asked = period.of(runs, "started_at"), period.of(approvals, "requested_at")
+def measure(tx: Tx, scope: Scope, now: datetime) -> s.Stats:
+    since, until, interval = scope.since, scope.until, _interval(scope.until - scope.since)
+    started, asked = scope.of(runs, "started_at"), scope.of(approvals, "requested_at")
     waited = approvals.c.waited_ms
     return s.Stats(
         since=since,
         until=until,
         interval=interval,
-        decisions=_decisions(period, _PREFIX[interval]),
+        decisions=_decisions(tx, scope, _PREFIX[interval]),
         denials=s.Denials(
-            by_policy=_denials(period, checks.c.policy),
-            by_code=_denials(period, checks.c.code),
-            by_tool=_denials(period, checks.c.subject, checks.c.boundary == "tool"),
+            by_policy=_denials(tx, scope, checks.c.policy),
+            by_code=_denials(tx, scope, checks.c.code),
+            by_tool=_denials(tx, scope, checks.c.subject, checks.c.boundary == "tool"),
         ),
-        would_be=_would_be(period),
-        tools=_tools(period),
+        would_be=_would_be(tx, scope),
+        tools=_tools(tx, scope),
         cost_usd_per_run=_spreads(tx, runs.c.cost_micros, 1e6, started).get(""),
         tokens_per_run=_spreads(tx, runs.c.tokens, 1, started).get(""),
         approvals=_approvals(tx, asked, now),
@@ -65,58 +73,56 @@ def _interval(length: timedelta) -> Interval:
     return "hour" if length <= timedelta(days=7) else "day"
 
 
-def _decisions(period: _Period, length: int) -> list[s.Decisions]:
+def _decisions(tx: Tx, scope: Scope, length: int) -> list[s.Decisions]:
     start = func.substr(checks.c.at, literal_column("1"), literal_column(str(length)))
     query = select(start, checks.c.decision, func.count()).group_by(start, checks.c.decision)
     one_row_a_check = [checks.c.nth == 0, checks.c.boundary != "step"]
     counts: dict[str, dict[str, Any]] = defaultdict(dict)
-    for prefix, decision, count in period.tx.all(query.where(*period.of(checks), *one_row_a_check)):
+    for prefix, decision, count in tx.all(query.where(*scope.of(checks), *one_row_a_check)):
         counts[prefix + _ZERO[length:]][decision] = count
     return [s.Decisions(at=datetime.fromisoformat(at), **counts[at]) for at in sorted(counts)]
 
 
-def _denials(period: _Period, name: ColumnElement[str], *only: Condition) -> list[s.Tally]:
+def _denials(tx: Tx, scope: Scope, name: ColumnElement[str], *only: Condition) -> list[s.Tally]:
     denied = [checks.c.effect == "deny", checks.c.boundary != "step", *only]
     each = select(name.label("name"), checks.c.tenant_id, checks.c.run_id, checks.c.seq).distinct()
-    once = each.where(*period.of(checks), *denied).subquery()
+    once = each.where(*scope.of(checks), *denied).subquery()
     query = select(once.c.name, func.count()).group_by(once.c.name)
-    found = period.tx.all(query.order_by(func.count().desc(), once.c.name).limit(_TOP))
+    found = tx.all(query.order_by(func.count().desc(), once.c.name).limit(_TOP))
     return [s.Tally(name=row[0], count=row[1]) for row in found]
 
 
-def _would_be(period: _Period) -> s.WouldBe:
+def _would_be(tx: Tx, scope: Scope) -> s.WouldBe:
     stop = checks.c.would_be
     by_rule = [
         s.ObservedRule(policy=policy, code=code, would_be=would_be, count=count, runs=run_count)
         for policy, code, would_be, count, run_count in _observed(
-            period, checks.c.policy, checks.c.code, stop
+            tx, scope, checks.c.policy, checks.c.code, stop
         )
     ]
     if not by_rule:
         return s.WouldBe()
     by_rule.sort(key=lambda rule: (-rule.count, rule.policy, rule.code, rule.would_be))
-    totals = {would_be: count for would_be, count, _ in _observed(period, stop)}
-    [(_, run_count)] = _observed(period)
+    totals = {would_be: count for would_be, count, _ in _observed(tx, scope, stop)}
+    [(_, run_count)] = _observed(tx, scope)
     return s.WouldBe(**totals, runs=run_count, by_rule=by_rule)
 
 
-def _observed(period: _Period, *by: Column[str]) -> Sequence[Any]:
+def _observed(tx: Tx, scope: Scope, *by: Column[str]) -> Sequence[Any]:
     """For each value of `by`: that value, the number of its checks, and that of their runs."""
     run = (checks.c.tenant_id, checks.c.run_id)
     each = select(*by, func.count(checks.c.seq.distinct()).label("stopped")).group_by(*by, *run)
-    per_run = each.where(*period.of(checks), checks.c.would_be.is_not(None)).subquery().c
+    per_run = each.where(*scope.of(checks), checks.c.would_be.is_not(None)).subquery().c
     groups = [per_run[column.name] for column in by]
-    return period.tx.all(select(*groups, func.sum(per_run.stopped), func.count()).group_by(*groups))
+    return tx.all(select(*groups, func.sum(per_run.stopped), func.count()).group_by(*groups))
 
 
-def _tools(period: _Period) -> list[s.ToolHealth]:
-    within, by = period.of(results), (results.c.tool, results.c.status)
+def _tools(tx: Tx, scope: Scope) -> list[s.ToolHealth]:
+    within, by = scope.of(results), (results.c.tool, results.c.status)
     counts: dict[str, dict[str, int]] = defaultdict(dict)
-    for tool, status, count in period.tx.all(
-        select(*by, func.count()).where(*within).group_by(*by)
-    ):
+    for tool, status, count in tx.all(select(*by, func.count()).where(*within).group_by(*by)):
         counts[tool][status] = count
-    latencies = _spreads(period.tx, results.c.took_ms, 1e3, within, results.c.tool)
+    latencies = _spreads(tx, results.c.took_ms, 1e3, within, results.c.tool)
     return [
         s.ToolHealth(
             name=tool,

@@ -5,7 +5,7 @@ the typed object as JSON; the columns beside it are there to be searched. Times 
 RFC 3339 text, the same bytes on both databases.
 """
 
-from sqlalchemy import BigInteger, Column, Index, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Column, Double, Index, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -14,12 +14,12 @@ _TEXT = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def _table(name: str, key: str, others: str, *indexes: Index) -> Table:
-    """A column is text, or an integer if marked `#`. `?` may be null, and `!` never changes."""
+    """A column is text, `#` an integer or `~` a float. `?` may be null, and `!` never changes."""
     keys = ["tenant_id", *key.split()]
     columns = (
         Column(
-            column.rstrip("#?!"),
-            BigInteger() if "#" in column else _TEXT,
+            column.rstrip("#~?!"),
+            BigInteger() if "#" in column else Double() if "~" in column else _TEXT,
             primary_key=column in keys,
             nullable="?" in column,
             info={"fixed": "!" in column},
@@ -50,7 +50,7 @@ runs = _table(
     "runs",
     "run_id",
     "agent! started_at! seq# updated_at outcome waiting_until? tokens# cost_micros# state "
-    "as_ancestor?",
+    "as_ancestor? model? prompt_version?",
     Index("runs_by_id", "run_id"),
     Index("runs_by_start", "started_at", "run_id"),
     Index("runs_by_tenant_start", "tenant_id", "started_at", "run_id"),
@@ -124,6 +124,17 @@ memories = _table(
     Index("memories_by_id", "id"),
     Index("memories_by_time", "at", "id"),
     Index("memories_by_owner", "owner_digest", "at", "id"),
+)
+
+# Every grade, standing or not. `check_seq`: the event of the check that it is about, or 0.
+grades = _table("grades", "run_id name check_seq# seq#", "own# is_boolean# value~")
+
+# `model` and `prompt_version` are the run's when it predicted.
+predictions = _table(
+    "predictions",
+    "run_id name",
+    "agent model? prompt_version? at due? probability~? state",
+    Index("predictions_by_time", "at", "run_id", "name"),
 )
 
 # Points at the events that make the audit log.

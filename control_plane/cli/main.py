@@ -18,6 +18,7 @@ from control_plane.features.audit.command import audit
 from control_plane.features.budgets.command import budgets
 from control_plane.features.catalogue.command import agents
 from control_plane.features.erasure import command as erase
+from control_plane.features.grades import command as grades
 from control_plane.features.keys import command as keys
 from control_plane.features.mcp_proxy.command import mcp_proxy
 from control_plane.features.memory import command as memory
@@ -58,7 +59,7 @@ for command in (demo, init, serve, verify):
 policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
-for group in (runs, approvals, switches, prompts, keys, memory, erase, seals):
+for group in (runs, grades, approvals, switches, prompts, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
 for remote in (stats, audit, agents, budgets, mcp_proxy):
     app.command(rich_help_panel=_REMOTE)(remote)

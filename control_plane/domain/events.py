@@ -9,6 +9,7 @@ from control_plane.domain.budgets import Charge, Overrun
 from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import Check, Decision, Ending, Freshness, Outcome, Reason
 from control_plane.domain.delegation import Delegation, Mandate
+from control_plane.domain.grades import GradedCheck
 from control_plane.domain.keys import Key
 from control_plane.domain.manifest import Authority
 from control_plane.domain.model import Json, JsonObject, Maybe, Record
@@ -172,6 +173,30 @@ class ApprovalEnded(Payload):
     type = "approval.ended"
     approval_id: str
     status: Literal["used", "withdrawn"]
+
+
+class RunGraded(Payload):
+    """It is no activity of the run, so it changes neither its status nor its age."""
+
+    type = "run.graded"
+    name: str
+    value: bool | int | float
+    call_id: Maybe[str] = None
+    check: Maybe[GradedCheck] = None
+    comment: Maybe[str] = None
+    grader: str
+    key_id: str
+    own: bool
+    """An `agent` key gave it."""
+
+    @property
+    def topic(self) -> tuple[str, int]:
+        """Of the grades on one topic, one stands."""
+        return self.name, self.check.seq if self.check else 0
+
+    def displaces(self, earlier: "RunGraded | None") -> bool:
+        """An agent cannot grade away what someone else said of it."""
+        return earlier is None or earlier.own or not self.own
 
 
 class Act(Payload):

@@ -91,6 +91,20 @@ class TracedStep(Record):
     trace_id: Maybe[str] = None
 
 
+class TracedGrade(Record):
+    name: str
+    value: bool | int | float
+    call_id: Maybe[str] = None
+    comment: Maybe[str] = None
+    grader: str
+    """The name of the key."""
+    own: bool
+    """An `agent` key gave it."""
+    at: datetime
+    stands: bool
+    """No later grade has taken its place."""
+
+
 class ChildRun(Record):
     run_id: str
     agent: str
@@ -132,6 +146,7 @@ class ReferenceRunTrace(RunSummary):
     memory_writes: list[TracedMemory]
     answers: list[TracedAnswer]
     approvals: list[Approval]
+    grades: list[TracedGrade] = []
     children: list[ChildRun] = []
     rollback_path: Maybe[str] = None
     """How to undo the writes that were allowed, here and below, and the switch that stops them."""

@@ -11,6 +11,9 @@ from control_plane.domain.times import in_utc, parse_duration, stamp
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's JSON.")]
 Tenant = Annotated[str | None, typer.Option(help="One tenant, for a key that spans several.")]
+OfAgent = Annotated[str | None, typer.Option(help="Runs of this agent.")]
+OfModel = Annotated[str | None, typer.Option(help="Runs that used this model.")]
+OfPrompt = Annotated[str | None, typer.Option(help="Runs that used this prompt version.")]
 Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
 Because = Annotated[str, typer.Option(help="Why. It is recorded with the act.")]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]

@@ -111,7 +111,8 @@ class Remote(Endpoint):
         if response.headers.get("content-type") == _PROBLEM and (refused := refusal_in(response)):
             if refused.status == httpx2.codes.UNAUTHORIZED:
                 return Refusal(f"{refused.detail} Check ESCLUSA_KEY.")
-            return Refusal(str(refused.detail).replace("tenantId", "--tenant"))
+            message = str(refused.detail).replace("tenantId", "--tenant")
+            return Refusal(message, errors=response.json().get("errors", []))
         status = f"{response.status_code} {response.reason_phrase}"
         return Unavailable(
             f"{self.address} answered {status}, but not as the API. {_NOT_A_GATEWAY}"

@@ -136,6 +136,10 @@ class Run:
         body = {"status": status, "reason": reason}
         return self.api.request("POST", f"{self.path}/close", body, tenantId=self.api.tenant)
 
+    def grade(self, name, value, **fields):
+        body = {"name": name, "value": value, **fields}
+        return self.api.request("POST", f"{self.path}/grades", body, tenantId=self.api.tenant)
+
     def trace(self):
         return self.api.get(self.path, tenantId=self.api.tenant)
 

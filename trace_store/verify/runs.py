@@ -27,6 +27,7 @@ _BY_RUN = (
     t.checks,
     t.results,
     t.memories,
+    t.grades,
     t.acts,
 )
 _RUNS_AT_ONCE = 50

@@ -142,6 +142,7 @@ class Run(_Run[httpx2.Client]):
     check_memory = _blocking(Conversation.check_memory)
     check_answer = _blocking(Conversation.check_answer)
     close = _blocking(Conversation.close)
+    grade = _blocking(Conversation.grade)
     trace = _blocking(Conversation.trace)
 
     def _guard(self, function: Any, ask: Any, no_effect: Failures) -> Callable[..., Any]:
@@ -192,6 +193,7 @@ class AsyncRun(_Run[httpx2.AsyncClient]):
     check_memory = _awaited(Conversation.check_memory)
     check_answer = _awaited(Conversation.check_answer)
     close = _awaited(Conversation.close)
+    grade = _awaited(Conversation.grade)
     trace = _awaited(Conversation.trace)
 
     def _guard(self, function: Any, ask: Any, no_effect: Failures) -> Callable[..., Any]:

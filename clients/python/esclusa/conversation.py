@@ -26,7 +26,7 @@ from esclusa.shapes import (
     RunOptions,
     Source,
 )
-from esclusa.values import camel_fields, exactly
+from esclusa.values import as_number, camel_fields, exactly
 from esclusa.wire import Exchange, Wire
 
 T = TypeVar("T")
@@ -121,6 +121,14 @@ class Conversation:
     def close(self, status: Ending, reason: str) -> Exchange[None]:
         yield from self._catch_up()
         yield from self._about_run("POST", "/close", {"status": status, "reason": reason})
+
+    def grade(
+        self, name: str, value: float, *, call_id: str | None = None, comment: str | None = None
+    ) -> Exchange[None]:
+        """Says how the run went, or one call of it. `value` is a number or a bool."""
+        yield from self._catch_up()
+        grade = camel_fields({"name": name, "call_id": call_id, "comment": comment})
+        yield from self._about_run("POST", "/grades", grade | {"value": as_number(value)})
 
     def trace(self) -> Exchange[JsonObject]:
         return self._about_run("GET", "", None)

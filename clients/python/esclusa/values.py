@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from pydantic import BaseModel
@@ -35,6 +37,13 @@ def roughly(output: Any) -> Json:
         written = to_jsonable_python(output, fallback=str, bytes_mode="base64")
         return json.loads(json.dumps(written), parse_constant=str)  # NaN, which JSON lacks, as text
     return "[this output cannot be written as JSON]"
+
+
+def as_number(value: Any) -> Any:
+    """Scores often come as NumPy's scalars, or as exact numbers, which JSON would make text of."""
+    if isinstance(value, Decimal | Fraction):
+        return float(value)
+    return value.item() if hasattr(value, "item") else value
 
 
 def camel_fields(values: Any) -> Json:

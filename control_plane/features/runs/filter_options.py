@@ -10,20 +10,28 @@ import typer
 from control_plane.domain.decisions import Decision, Status
 from control_plane.domain.model import JsonObject
 from control_plane.features.runs.model import WouldBe
-from control_plane.terminal.options import Tenant, time_option
+from control_plane.terminal.options import OfAgent, OfModel, OfPrompt, Tenant, time_option
 
 _CHECK = "With one check that matches all of"
+_GRADE = "With a grade, where true is 1 and false is 0"
+_OfGrade = Annotated[str | None, typer.Option(metavar="VALUE", rich_help_panel=_GRADE)]
 _OfCheck = Annotated[str | None, typer.Option(rich_help_panel=_CHECK)]
 
 
 def _query(
     tenant: Tenant = None,
-    agent: Annotated[str | None, typer.Option(help="Runs of this agent.")] = None,
+    agent: OfAgent = None,
     user: Annotated[str | None, typer.Option(help="Runs for this user or event.")] = None,
     status: Annotated[Status | None, typer.Option(help="Where the run stands now.")] = None,
     parent: Annotated[
         str | None, typer.Option(metavar="RUN", help="Runs that this run started.")
     ] = None,
+    model: OfModel = None,
+    prompt_version: OfPrompt = None,
+    grade: Annotated[str | None, typer.Option(metavar="NAME", rich_help_panel=_GRADE)] = None,
+    grade_value: _OfGrade = None,
+    grade_min: _OfGrade = None,
+    grade_max: _OfGrade = None,
     since: Annotated[str | None, time_option("Active since: 2h, a date or RFC 3339.")] = None,
     until: Annotated[str | None, time_option("Started before then.")] = None,
     tool: _OfCheck = None,
@@ -51,6 +59,12 @@ def _query(
         "user": user,
         "status": status,
         "parentRunId": parent,
+        "model": model,
+        "promptVersion": prompt_version,
+        "grade": grade,
+        "gradeValue": grade_value,
+        "gradeMin": grade_min,
+        "gradeMax": grade_max,
         "since": since,
         "until": until,
         "tool": tool,

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Decision, Ending, Status, Stop
@@ -14,6 +14,11 @@ from control_plane.domain.text import Name, Text, Why
 from control_plane.domain.times import Instant
 
 WouldBe = Literal[Stop, "any"]
+
+_AS_NUMBER = {"true": 1, "false": 0}
+_Grade = Annotated[
+    FiniteFloat, BeforeValidator(lambda value: _AS_NUMBER.get(str(value).lower(), value))
+]
 
 
 class EventPaging(Paging):
@@ -27,6 +32,14 @@ class RunFilter(Paging):
     user: Name | None = None
     status: Status | None = None
     parent_run_id: Name | None = None
+    model: Name | None = None
+    prompt_version: Name | None = None
+    grade: Name | None = None
+    """Runs that have a grade of this name."""
+    grade_value: _Grade | None = None
+    """With `grade`: the value that stands, a number, `true` (1) or `false` (0)."""
+    grade_min: _Grade | None = None
+    grade_max: _Grade | None = None
     tool: Text | None = None
     argument: Name | None = None
     """A value anywhere in a call's arguments, such as an order id. The whole value must match."""
@@ -41,6 +54,12 @@ class RunFilter(Paging):
     """Runs that were active at or after this time."""
     until: Instant | None = None
     """Runs that started before this time."""
+
+    @model_validator(mode="after")
+    def _names_its_grade(self) -> Self:
+        if not self.grade and {self.grade_value, self.grade_min, self.grade_max} != {None}:
+            raise ValueError("a grade's value needs its name, as `grade`")
+        return self
 
 
 class Closing(Written):

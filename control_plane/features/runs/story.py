@@ -22,6 +22,7 @@ def print_timeline(trace: ReferenceRunTrace) -> None:
             say(bold("Approval"), dim(f"  {when(moment.at)}  {verdict.approval_id}"))
             entry(state(verdict.decision), verdict.reasons[0].message, indent=2)
     say()
+    _grades(trace)
     _ending(trace)
 
 
@@ -54,6 +55,20 @@ def _opening(trace: ReferenceRunTrace) -> None:
             "Policy": ", ".join(dict.fromkeys(step.policy_version for step in trace.steps)),
         }
     )
+
+
+def _grades(trace: ReferenceRunTrace) -> None:
+    for grade in trace.grades:
+        about = f" for {clip(grade.call_id)}" if grade.call_id else ""
+        notes = [
+            f"by {grade.grader} at {when(grade.at)}",
+            *(["the agent's own"] if grade.own else []),
+            *([] if grade.stands else ["does not stand"]),
+        ]
+        said = f"{grade.name}{about}: {compact(grade.value)}"
+        entry(bold("Grade"), said, dim(f"  {', '.join(notes)}"))
+        if grade.comment:
+            entry("", compact(grade.comment))
 
 
 def _ending(trace: ReferenceRunTrace) -> None:

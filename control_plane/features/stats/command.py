@@ -5,13 +5,16 @@ from typing import Annotated
 
 from control_plane.domain.words import counted, when
 from control_plane.features.stats.model import Spread, Stats
-from control_plane.terminal.options import AsJson, Tenant, time_option
+from control_plane.terminal.options import AsJson, OfAgent, OfModel, OfPrompt, Tenant, time_option
 from control_plane.terminal.remote import connect, show
 from control_plane.terminal.screen import bold, say, table
 
 
 def stats(
     tenant: Tenant = None,
+    agent: OfAgent = None,
+    model: OfModel = None,
+    prompt_version: OfPrompt = None,
     since: Annotated[
         str | None, time_option("From: 2h, a date or RFC 3339. A day back if left out.")
     ] = None,
@@ -19,7 +22,8 @@ def stats(
     as_json: AsJson = False,
 ) -> None:
     """Sum up decisions, denials, tool health, cost and approval waits."""
-    answer = connect().get("/stats", tenantId=tenant, since=since, until=until)
+    runs = {"tenantId": tenant, "agent": agent, "model": model, "promptVersion": prompt_version}
+    answer = connect().get("/stats", **runs, since=since, until=until)
     show(answer, as_json, Stats, _summary)
 
 

@@ -86,6 +86,10 @@ class Stats(Record):
 
 class Period(Written):
     tenant_id: Name | None = None
+    agent: Name | None = None
+    model: Name | None = None
+    """Only the runs that used it, as with `promptVersion`."""
+    prompt_version: Name | None = None
     since: Instant | None = None
     """Left out: a day before `until`."""
     until: Instant | None = None

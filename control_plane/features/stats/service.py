@@ -14,12 +14,17 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 class Statistics(Service):
     async def measure(self, caller: Key, period: Period) -> Stats:
-        caller.require("auditor", "approver")
-        reach, now = caller.reach(period.tenant_id), self._gateway.now()
-        until = period.until or now
-        since = period.since or until - min(timedelta(days=1), until - _EARLIEST)
-        if since >= until:
-            raise Invalid("since", "it must be before until")
+        now = self._gateway.now()
+        scope = _scope(caller, period, now)
         return await self._store.report(
-            lambda tx: stats.measure(tx, reach, since, until, now), caller.tenant_id, _STATS_SECONDS
+            lambda tx: stats.measure(tx, scope, now), caller.tenant_id, _STATS_SECONDS
         )
+
+
+def _scope(caller: Key, period: Period, now: datetime) -> stats.Scope:
+    caller.require("auditor", "approver")
+    reach, until = caller.reach(period.tenant_id), period.until or now
+    since = period.since or until - min(timedelta(days=1), until - _EARLIEST)
+    if since >= until:
+        raise Invalid("since", "it must be before until")
+    return stats.Scope(reach, since, until, period)

@@ -35,3 +35,20 @@ def test_stats_count_a_period(gateway, api, run):
         300,
     )
     assert api.get("/stats", tenantId=api.tenant, until=since)["decisions"] == []
+
+
+def test_stats_keep_to_an_agent_a_prompt_or_a_model(api):
+    api.run(model="m1", promptVersion="p@1").call("search_web")
+    api.run(model="m1").call("wire_money")
+    api.run(agent="researcher").call("search_web")
+
+    def counted(**only):
+        stats = api.get("/stats", tenantId=api.tenant, **only)
+        totals = [
+            sum(each[d] for each in stats["decisions"]) for d in ("allow", "deny", "escalate")
+        ]
+        return [*totals, stats["costUsdPerRun"]["count"], len(stats["approvals"])]
+
+    assert counted(model="m1") == [1, 0, 1, 2, 1]
+    assert counted(model="m1", promptVersion="p@1") == [1, 0, 0, 1, 0]
+    assert counted(agent="researcher") == [0, 1, 0, 1, 0]

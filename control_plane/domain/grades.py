@@ -1,0 +1,37 @@
+"""What someone made of a run, or of the ruling on one of its calls."""
+
+from typing import Annotated
+
+from pydantic import PlainValidator, WithJsonSchema
+
+from control_plane.domain.decisions import Decision
+from control_plane.domain.model import Record
+
+RULING = "ruling"
+"""The grade that says whether a call's check was right."""
+
+_LARGEST = 10**15
+
+
+def _value(value: object) -> bool | int | float:
+    if not isinstance(value, int | float):
+        raise ValueError("send a number, true or false")
+    if not abs(value) <= _LARGEST:
+        raise ValueError("send a number between -1e15 and 1e15")
+    return value
+
+
+GradeValue = Annotated[
+    bool | int | float,
+    PlainValidator(_value),
+    WithJsonSchema({"type": ["boolean", "number"], "minimum": -_LARGEST, "maximum": _LARGEST}),
+]
+
+
+class GradedCheck(Record):
+    """The check that a grade's `callId` stood for when the grade was given."""
+
+    seq: int
+    step: int
+    call_id: str
+    decision: Decision

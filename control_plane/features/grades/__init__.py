@@ -1,0 +1,1 @@
+"""Grades: whether a run went well, and whether a ruling was right."""

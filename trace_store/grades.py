@@ -1,0 +1,15 @@
+"""Which grades stand."""
+
+from sqlalchemy import ColumnElement, and_, exists, or_
+
+from trace_store.tables import grades
+
+
+def stands() -> ColumnElement[bool]:
+    """Of a row of `grades`: no other displaces it, as `RunGraded.displaces` has it."""
+    other = grades.alias()
+    topic = (
+        other.c[name] == grades.c[name] for name in ("tenant_id", "run_id", "name", "check_seq")
+    )
+    later = and_(other.c.own == grades.c.own, other.c.seq > grades.c.seq)
+    return ~exists().where(*topic, or_(other.c.own < grades.c.own, later))
