@@ -8,6 +8,7 @@ from control_plane.features.audit.routes import router as audit
 from control_plane.features.budgets.routes import router as budgets
 from control_plane.features.catalogue.routes import router as catalogue
 from control_plane.features.claude_code.routes import router as claude_code
+from control_plane.features.compare.routes import router as compare
 from control_plane.features.erasure.routes import router as erasure
 from control_plane.features.feed.routes import router as feed
 from control_plane.features.grades.routes import router as grades
@@ -29,6 +30,6 @@ from control_plane.policy.routes import router as policy
 
 ROUTERS = (
     *(decide, claude_code, catalogue, runs, approvals, keys, switches, budgets, policy),
-    *(grades, stats, audit, export, feed, seals, memory, erasure, prompts, health),
+    *(grades, stats, compare, audit, export, feed, seals, memory, erasure, prompts, health),
     console_of(keys_pages, stats_pages, runs_pages, approvals_pages, switches_pages, policy_pages),
 )

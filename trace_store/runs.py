@@ -88,10 +88,10 @@ def search(
         conditions.append(runs.c.started_at.in_(few))
     elif digests:
         lead = terms
-        query = query.select_from(terms.join(runs, _same_run(terms, runs)))
+        query = query.select_from(terms.join(runs, same_run(terms, runs)))
         conditions.append(terms.c.term == digests.pop(0))
         conditions += within(terms, Reach(reach.tenant_id))
-    conditions += map(_has_term, digests)
+    conditions += map(has_term, digests)
     if wanted.until:
         conditions.append(lead.c.started_at < stamp(wanted.until))
     order = (lead.c.started_at, lead.c.run_id, lead.c.tenant_id)
@@ -121,15 +121,15 @@ def meeting(wanted: RunFilter, digest: Digester, moment: Moment) -> list[Conditi
     return [
         or_(*_ways_to_stand(wanted.status, moment)),
         *_run_conditions(wanted),
-        *map(_has_term, _terms_of(wanted, digest)),
+        *map(has_term, _terms_of(wanted, digest)),
         runs.c.started_at < stamp(wanted.until) if wanted.until else true(),
     ]
 
 
 def having_used(table: Table, **labels: str | None) -> Iterator[Condition]:
     """The rows whose run has at some time sent each of these, such as a `model`."""
-    if used := [_has_term(term(name, value)) for name, value in labels.items() if value]:
-        yield and_(*used) if table is runs else any_row(_same_run(table, runs), *used)
+    if used := [has_term(term(name, value)) for name, value in labels.items() if value]:
+        yield and_(*used) if table is runs else any_row(same_run(table, runs), *used)
 
 
 def first_start(tx: Tx, reach: Reach, active_since: datetime) -> datetime | None:
@@ -142,7 +142,7 @@ def first_start(tx: Tx, reach: Reach, active_since: datetime) -> datetime | None
 
 def of_user(tx: Tx, reach: Reach, user_digest: str, limit: int) -> list[Run]:
     """Those that still name the user. An erased run does not."""
-    query = select(runs.c.state).select_from(terms.join(runs, _same_run(terms, runs)))
+    query = select(runs.c.state).select_from(terms.join(runs, same_run(terms, runs)))
     query = query.where(terms.c.term == term("user", user_digest), *within(runs, reach))
     return [Run.model_validate_json(row.state) for row in tx.all(query.limit(limit))]
 
@@ -153,7 +153,7 @@ def above(tx: Tx, run: Run) -> list[Run]:
 
 def children(tx: Tx, parent: RunKey) -> list[Run]:
     """The oldest first."""
-    query = select(runs.c.state).select_from(terms.join(runs, _same_run(terms, runs)))
+    query = select(runs.c.state).select_from(terms.join(runs, same_run(terms, runs)))
     query = query.where(
         terms.c.tenant_id == parent.tenant_id, terms.c.term == term("delegated_by", parent.run_id)
     )
@@ -195,11 +195,11 @@ def _few_recent(tx: Tx, wanted: RunFilter, moment: Moment) -> list[str] | None:
 
 def _run_conditions(wanted: RunFilter) -> Iterator[Condition]:
     if on_one_check := list(_check_conditions(wanted)):
-        yield any_row(_same_run(checks, runs), *on_one_check)
+        yield any_row(same_run(checks, runs), *on_one_check)
     if wanted.since:
         yield runs.c.updated_at >= stamp(wanted.since)
     if bounds := list(_grade_bounds(wanted)):
-        yield any_row(_same_run(grades, runs), grades.c.name == wanted.grade, *bounds, stands())
+        yield any_row(same_run(grades, runs), grades.c.name == wanted.grade, *bounds, stands())
 
 
 def _grade_bounds(wanted: RunFilter) -> Iterator[Condition]:
@@ -211,13 +211,13 @@ def _grade_bounds(wanted: RunFilter) -> Iterator[Condition]:
         yield grades.c.value <= wanted.grade_max
 
 
-def _has_term(digested: str) -> Condition:
+def has_term(digested: str) -> Condition:
     also = terms.alias()
-    listed = and_(_same_run(also, runs), also.c.started_at == runs.c.started_at)
+    listed = and_(same_run(also, runs), also.c.started_at == runs.c.started_at)
     return any_row(listed, also.c.term == digested)
 
 
-def _same_run(one: Any, other: Any) -> Condition:
+def same_run(one: Any, other: Any) -> Condition:
     return and_(one.c.tenant_id == other.c.tenant_id, one.c.run_id == other.c.run_id)
 
 

@@ -17,6 +17,7 @@ from control_plane.features.approvals import command as approvals
 from control_plane.features.audit.command import audit
 from control_plane.features.budgets.command import budgets
 from control_plane.features.catalogue.command import agents
+from control_plane.features.compare.command import compare
 from control_plane.features.erasure import command as erase
 from control_plane.features.grades import command as grades
 from control_plane.features.keys import command as keys
@@ -61,7 +62,7 @@ app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
 for group in (runs, grades, approvals, switches, prompts, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
-for remote in (stats, audit, agents, budgets, mcp_proxy):
+for remote in (stats, compare, audit, agents, budgets, mcp_proxy):
     app.command(rich_help_panel=_REMOTE)(remote)
 
 

@@ -14,6 +14,9 @@ Tenant = Annotated[str | None, typer.Option(help="One tenant, for a key that spa
 OfAgent = Annotated[str | None, typer.Option(help="Runs of this agent.")]
 OfModel = Annotated[str | None, typer.Option(help="Runs that used this model.")]
 OfPrompt = Annotated[str | None, typer.Option(help="Runs that used this prompt version.")]
+IncludeOwn = Annotated[
+    bool, typer.Option("--include-own", help="Count the grades that agents gave themselves.")
+]
 Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
 Because = Annotated[str, typer.Option(help="Why. It is recorded with the act.")]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]

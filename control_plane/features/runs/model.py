@@ -57,9 +57,13 @@ class RunFilter(Paging):
 
     @model_validator(mode="after")
     def _names_its_grade(self) -> Self:
-        if not self.grade and {self.grade_value, self.grade_min, self.grade_max} != {None}:
+        if self.bounds_its_grade and not self.grade:
             raise ValueError("a grade's value needs its name, as `grade`")
         return self
+
+    @property
+    def bounds_its_grade(self) -> bool:
+        return {self.grade_value, self.grade_min, self.grade_max} != {None}
 
 
 class Closing(Written):

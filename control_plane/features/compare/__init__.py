@@ -1,0 +1,1 @@
+"""Comparing groups of runs by a grade, and the release gate."""

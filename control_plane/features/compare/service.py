@@ -1,0 +1,91 @@
+"""Comparing groups of runs by a grade."""
+
+from collections.abc import Sequence
+
+from control_plane.domain.errors import Conflict
+from control_plane.domain.keys import Key, Reach
+from control_plane.domain.prompts import parts_of
+from control_plane.features.compare import inference
+from control_plane.features.compare.model import Comparison, Difference, Group, Question, Split
+from control_plane.features.compare.splits import splits_in
+from control_plane.gateway import Service
+from trace_store import comparisons, runs, tables
+from trace_store.comparisons import Totals
+from trace_store.tx import Tx
+
+_SECONDS = 60
+
+
+class Comparisons(Service):
+    async def compare(self, caller: Key, question: Question) -> Comparison:
+        caller.require("auditor", "approver")
+        reach = caller.reach(question.tenant_id)
+        return await self._store.report(
+            lambda tx: self._compare(tx, reach, question), caller.tenant_id, _SECONDS
+        )
+
+    def _compare(self, tx: Tx, reach: Reach, question: Question) -> Comparison:
+        now = self._gateway.now()
+        moment = runs.Moment(now, now - self._gateway.settings.idle_time)
+        conditions = runs.meeting(question.runs, self._gateway.digest, moment)
+        conditions += runs.within(tables.runs, reach)
+        if question.during_rollout:
+            if not (splits := _splits(tx, reach, question, question.pair)):
+                raise Conflict(f"No rollout has split runs between {' and '.join(question.pair)}.")
+            conditions += comparisons.started_in(splits[-1])
+
+        found = comparisons.totals(tx, question, conditions)
+        splits = _splits(tx, reach, question, question.pair or [each.value for each in found])
+        is_random = any(all(_lies_in(each, split) for each in found) for split in splits)
+        return Comparison(
+            by=question.by,
+            grade=question.grade,
+            groups=[_group(each) for each in found[: question.limit]],
+            more_groups=len(found) > question.limit,
+            difference=_difference(question, found) if question.pair else None,
+            randomized=is_random and not question.selects_by_outcome,
+            rollout=splits[-1] if splits else None,
+        )
+
+
+def _splits(tx: Tx, reach: Reach, question: Question, values: Sequence[str | None]) -> list[Split]:
+    labels = [value for value in values if value]
+    if question.by != "promptVersion" or not len(labels) == len(values) == 2:
+        return []
+    name, _ = parts_of(labels[0])
+    return splits_in(comparisons.acts_on_prompts(tx, reach.tenant_id, name), labels)
+
+
+def _lies_in(group: Totals, split: Split) -> bool:
+    return (
+        split.since <= group.first_start
+        and (split.until is None or group.last_start < split.until)
+        and (split.tenant_id is None or group.tenants == {split.tenant_id})
+    )
+
+
+def _group(totals: Totals) -> Group:
+    sample = totals.sample
+    return Group(
+        value=totals.value,
+        runs=totals.runs,
+        graded=sample.size if sample else 0,
+        mean=sample.mean if sample else None,
+        interval=inference.interval_of(sample) if sample else None,
+        denial_rate=totals.denied / totals.runs,
+        cost_usd=totals.cost_usd,
+    )
+
+
+def _difference(question: Question, found: Sequence[Totals]) -> Difference:
+    samples, (baseline, candidate) = {each.value: each.sample for each in found}, question.pair
+    old, new = samples.get(baseline), samples.get(candidate)
+    return Difference(
+        baseline=baseline,
+        candidate=candidate,
+        estimate=new.mean - old.mean if old and new else None,
+        interval=inference.difference(old, new) if old and new else None,
+        verdict=inference.verdict_on(old, new, question.lower_is_better)
+        if old and new
+        else "too_few",
+    )
