@@ -66,6 +66,7 @@ def run_row(run: Run) -> Values:
         "as_ancestor": run.as_ancestor.model_dump_json() if run.has_delegated else None,
         "model": run.setting.model,
         "prompt_version": run.setting.prompt_version,
+        "root_id": run.root_id,
     }
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Select,
     Table,
     and_,
+    case,
     func,
     literal_column,
     or_,
@@ -110,10 +111,20 @@ def matching(
     tx: Tx, keys: Collection[RunKey], wanted: RunFilter, digest: Digester, moment: Moment
 ) -> set[RunKey]:
     """Which of these runs the filter would find."""
-    query = select(runs.c.tenant_id, runs.c.run_id).where(
-        runs.c.run_id.in_({key.run_id for key in keys}), *meeting(wanted, digest, moment)
-    )
-    return {RunKey(*row) for row in tx.all(query)} & set(keys)
+    return _found_by(runs.c.run_id, tx, keys, meeting(wanted, digest, moment))
+
+
+def related(tx: Tx, keys: Collection[RunKey]) -> set[RunKey]:
+    """Which of these runs are in a family."""
+    return _found_by(runs.c.run_id, tx, keys, [runs.c.root_id.is_not(None)])
+
+
+def families_matching(
+    tx: Tx, roots: Collection[RunKey], wanted: RunFilter, digest: Digester, moment: Moment
+) -> set[RunKey]:
+    """Which of these roots have a run in their family that the filter would find."""
+    of_tenants = runs.c.tenant_id.in_({root.tenant_id for root in roots})
+    return _found_by(runs.c.root_id, tx, roots, [of_tenants, *meeting(wanted, digest, moment)])
 
 
 def meeting(wanted: RunFilter, digest: Digester, moment: Moment) -> list[Condition]:
@@ -133,10 +144,13 @@ def having_used(table: Table, **labels: str | None) -> Iterator[Condition]:
 
 
 def first_start(tx: Tx, reach: Reach, active_since: datetime) -> datetime | None:
-    """When the oldest of the runs that were active since then began."""
-    active = select(runs.c.started_at).where(runs.c.updated_at >= stamp(active_since))
-    started = active.where(*within(runs, reach)).subquery().c.started_at
-    [(earliest,)] = tx.all(select(func.min(started.concat(""))))  # not by the index on it
+    """When the oldest of the runs that were active since then began, or else its root."""
+    root = runs.alias()
+    is_root = and_(root.c.tenant_id == runs.c.tenant_id, root.c.run_id == runs.c.root_id)
+    of_root = select(root.c.started_at).where(is_root).scalar_subquery()
+    started = case((runs.c.root_id.is_(None), runs.c.started_at), else_=of_root)
+    active = runs.c.updated_at >= stamp(active_since)
+    [(earliest,)] = tx.all(select(func.min(started)).where(active, *within(runs, reach)))
     return datetime.fromisoformat(earliest) if earliest else None
 
 
@@ -149,6 +163,22 @@ def of_user(tx: Tx, reach: Reach, user_digest: str, limit: int) -> list[Run]:
 
 def above(tx: Tx, run: Run) -> list[Run]:
     return by_key(tx, [RunKey(run.tenant_id, link.run_id) for link in run.above])
+
+
+def family(tx: Tx, run: Run) -> list[Run]:
+    """Its root and every run below that, the oldest first."""
+    if run.root_id is None:
+        return [run]
+    query = select(runs.c.state).filter_by(tenant_id=run.tenant_id, root_id=run.root_id)
+    return sorted((Run.model_validate_json(row.state) for row in tx.all(query)), key=position)
+
+
+def child_counts(tx: Tx, parents: Collection[RunKey]) -> dict[RunKey, int]:
+    keys = {(key.tenant_id, term("delegated_by", key.run_id)): key for key in parents}
+    by = (terms.c.tenant_id, terms.c.term)
+    query = select(*by, func.count()).where(terms.c.term.in_({digest for _, digest in keys}))
+    found = {(tenant_id, digest): n for tenant_id, digest, n in tx.all(query.group_by(*by))}
+    return {key: found.get(name, 0) for name, key in keys.items()}
 
 
 def children(tx: Tx, parent: RunKey) -> list[Run]:
@@ -173,6 +203,14 @@ def last_active_before(
 
 def activity(run: Run) -> list[str]:
     return [stamp(run.updated_at), run.tenant_id, run.run_id]
+
+
+def _found_by(
+    column: ColumnElement[str], tx: Tx, keys: Collection[RunKey], conditions: list[Condition]
+) -> set[RunKey]:
+    named = column.in_({key.run_id for key in keys})
+    query = select(runs.c.tenant_id, column).where(named, *conditions).distinct()
+    return {RunKey(*row) for row in tx.all(query)} & set(keys)
 
 
 def _few_recent(tx: Tx, wanted: RunFilter, moment: Moment) -> list[str] | None:

@@ -182,7 +182,7 @@ class Snapshot:
 
     def _spending(self, loaded: Ledger) -> list[Spending]:
         ledger, found = self.ledger, []
-        for bucket in ledger.counters | ledger.leeway:
+        for bucket in {**ledger.counters, **ledger.leeway}:
             before, after = loaded.counters.get(bucket), ledger.counters.get(bucket)
             seen, (may_fall, may_rise_by) = (
                 before or Decimal(0),

@@ -50,7 +50,7 @@ runs = _table(
     "runs",
     "run_id",
     "agent! started_at! seq# updated_at outcome waiting_until? tokens# cost_micros# state "
-    "as_ancestor? model? prompt_version?",
+    "as_ancestor? root_id? model? prompt_version?",
     Index("runs_by_id", "run_id"),
     Index("runs_by_start", "started_at", "run_id"),
     Index("runs_by_tenant_start", "tenant_id", "started_at", "run_id"),
@@ -58,6 +58,7 @@ runs = _table(
     Index("runs_by_tenant_outcome", "tenant_id", "outcome", "started_at", "run_id"),
     Index("runs_by_update", "updated_at"),
     _where_set("runs_waiting", "waiting_until"),
+    _where_set("runs_by_family", "tenant_id", "root_id"),
 )
 
 # Points at the event that granted it. `state` is how far it has got since.

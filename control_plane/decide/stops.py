@@ -1,7 +1,6 @@
 """What stops a step or a proposal before any policy is asked."""
 
 from control_plane.domain.decisions import Boundary, Reason, denial, stopped_by
-from control_plane.domain.delegation import invalid
 from control_plane.domain.globs import matches
 from control_plane.domain.journal import Journal
 from control_plane.domain.manifest import Manifest
@@ -63,7 +62,8 @@ def _undeclared(journal: Journal, manifest: Manifest) -> list[Reason]:
         hint = suggest(run.agent, manifest.agents) or " Declare it under `agents` in esclusa.yaml."
         return [denial("manifest", "unknown_agent", f"There is no agent named {run.agent}.{hint}")]
     if agent.delegated_only and not run.delegation:
-        return [invalid(f"The agent {run.agent} only works for another run. Send delegatedBy.")]
+        message = f"The agent {run.agent} only works for another run. Send delegatedBy."
+        return [denial("manifest", "delegation_invalid", message)]
     if run.setting.route not in agent.routes:
         message = (
             f"The agent {run.agent} may not take the route {run.setting.route}. "

@@ -71,7 +71,7 @@ class Ledger:
     said: dict[tuple[str, str, int], list[Said]] = field(default_factory=dict)
     """By event."""
     approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)
-    counters: dict[Bucket, Decimal] = field(default_factory=dict)
+    counters: MutableMapping[Bucket, Decimal] = field(default_factory=dict)
     switches: dict[SwitchKey, Switch] = field(default_factory=dict)
     strikes: dict[SwitchKey, tuple[datetime, ...]] = field(default_factory=dict)
     """When each tripwire was lately touched. A running tally, not part of the fold."""

@@ -129,6 +129,11 @@ class Run(Record):
         return self.run_id if self.has_delegated else None
 
     @property
+    def family(self) -> RunKey:
+        """Its root's key, which is its own if it has no parent."""
+        return RunKey(self.tenant_id, self.root_id or self.run_id)
+
+    @property
     def as_ancestor(self) -> Ancestor:
         setting = self.setting.model_copy(update={"goal": ""})
         return Ancestor(run_id=self.run_id, agent=self.agent, closed=self.closed, setting=setting)
@@ -136,6 +141,9 @@ class Run(Record):
     @property
     def waiting_until(self) -> datetime | None:
         return max((wait.expires_at for wait in self.waits.values()), default=None)
+
+    def is_below(self, other: "Run") -> bool:
+        return any(link.run_id == other.run_id for link in self.above)
 
     def standing(self, now: datetime, idle_time: timedelta) -> Outcome:
         """Where the run stands now, which the passing of time alone can change."""

@@ -11,6 +11,7 @@ from control_plane.domain.journal import Journal
 from control_plane.domain.ledger import Ledger
 from control_plane.domain.limits import Limits
 from control_plane.domain.model import JsonObject
+from control_plane.domain.state import RunKey
 from control_plane.domain.step import Step
 from control_plane.gateway import new_id
 from control_plane.policy.active import Compiled
@@ -21,11 +22,12 @@ from control_plane.policy.rehearsal.sandbox import Preparer
 
 
 def explain(
-    events: Sequence[Event], versions: Mapping[str, Compiled], limits: Limits
+    run: RunKey, events: Sequence[Event], versions: Mapping[str, Compiled], limits: Limits
 ) -> Iterator[ExplainedCheck]:
+    """`events` are in the order of commits, and include those of the runs above."""
     ledger = Ledger()
     for event in events:
-        if isinstance(body := event.body, e.ProposalChecked):
+        if event.key == run and isinstance(body := event.body, e.ProposalChecked):
             compiled, check = versions[body.policy_version], body.check
             was_asked = body.overruns is not None and event.payload is not None
             journal = Journal(ledger, event.key, event.at, new_id)

@@ -6,9 +6,15 @@ from control_plane.domain.chain import ADMIN_LOG, Event
 from control_plane.domain.errors import Invalid
 from control_plane.domain.keys import Key, Reach
 from control_plane.domain.paging import cursor_at
-from control_plane.domain.state import RunKey
+from control_plane.domain.state import Run, RunKey
 from control_plane.gateway import Gateway
-from control_plane.policy.rehearsal.history_page import History, HistoryFilter, PastEvent, PastRun
+from control_plane.policy.rehearsal.history_page import (
+    History,
+    HistoryFilter,
+    PastEvent,
+    PastFamily,
+    PastRun,
+)
 from trace_store import feed, log, runs
 from trace_store.tx import Tx
 
@@ -29,7 +35,23 @@ async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> Histo
         events = [e for e in feed.between(tx, reach, after, until) if e.run_id != ADMIN_LOG]
         keys = {event.key for event in events}
         selected = runs.matching(tx, keys, wanted, gateway.digest, moment)
-        sent = runs.by_key(tx, selected if wanted.look_back is None else keys)
+        wants_all = wanted.look_back is not None
+        sent = runs.by_key(tx, keys if wants_all else selected | runs.related(tx, keys))
+        roots = {run.family for run in sent if run.root_id}
+        families = runs.families_matching(tx, roots, wanted, gateway.digest, moment)
+        if not wants_all:
+            sent = [run for run in sent if run.key in selected or run.family in families]
+        children = runs.child_counts(tx, [run.key for run in sent if run.has_delegated])
+
+        def family_of(run: Run) -> PastFamily:
+            return PastFamily(
+                root_id=run.family.run_id,
+                parent_id=run.delegation.parent.run_id if run.delegation else None,
+                children=children.get(run.key, 0),
+                selected=run.family in families,
+                in_reach=reach.agent is None,
+            )
+
         index = {run.key: number for number, run in enumerate(sent)}
         return History(
             runs=[
@@ -38,6 +60,7 @@ async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> Histo
                     selected=run.key in selected,
                     erased=run.erased_at is not None,
                     last_seq=run.seq,
+                    family=family_of(run) if run.root_id else None,
                 )
                 for run in sent
             ],

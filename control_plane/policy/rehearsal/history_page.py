@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from control_plane.domain.model import Record
+from control_plane.domain.model import Maybe, Record
 from control_plane.features.runs.model import RunFilter
 
 
@@ -13,6 +13,15 @@ class HistoryFilter(RunFilter):
     limit: Annotated[int, Field(ge=1, le=5000)] = 2000
     look_back: Annotated[int, Field(ge=0, le=10**10)] | None = None
     """Also send the runs that do not match, from this many seconds earlier, for what they spent."""
+
+
+class PastFamily(Record):
+    root_id: str
+    parent_id: str | None
+    children: int
+    selected: bool
+    """Any of its runs is."""
+    in_reach: bool
 
 
 class PastRun(Record):
@@ -23,6 +32,7 @@ class PastRun(Record):
     selected: bool
     erased: bool
     last_seq: int
+    family: Maybe[PastFamily] = None
 
 
 class PastEvent(NamedTuple):

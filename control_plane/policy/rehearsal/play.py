@@ -58,7 +58,7 @@ class _Stage:
             self.now += move.wait
             return []
         status: Literal["approved", "rejected"] = "approved" if move.approve else "rejected"
-        return self._decide(move.approve or move.reject, move.call_id, status)
+        return self._decide(move, status)
 
     def _preparer(self, expect: ExpectedStep | None) -> Preparer:
         """Observed policies are enforced, but for the findings that are expected as flags."""
@@ -68,11 +68,13 @@ class _Stage:
     async def _send(self, step: Step, prepare: Preparer) -> Evaluation:
         """A step goes to the same run as the one before it, unless it names another."""
         self.run = RunKey(step.tenant_id or self.run.tenant_id, step.run_id or self.run.run_id)
-        unsaid = {} if self.run in self.ledger.runs else {"user_or_event": "user"}
+        known, named = self.ledger.runs.get(self.run), step.delegated_by
+        unsaid = {} if known or named else {"user_or_event": "user"}
+        parent = self.ledger.runs.get(self.run._replace(run_id=named.run_id)) if named else None
         said = {name: value for name, value in step if value is not None}
         said["tool_results"] = [r for r in step.tool_results if not self._never_ran(r.call_id)]
         step = step.model_copy(update=unsaid | said | self.run._asdict())
-        prepared = prepare(step, self.ledger.runs.get(self.run))
+        prepared = prepare(step, known or parent)
         self.run = prepared.run
         [reply] = await self.box.run([judge(self._journal(), prepared)])
         if isinstance(reply, Refusal):
@@ -84,10 +86,10 @@ class _Stage:
         call = self._journal().call(call_id)
         return (self.run, call_id) in self._stopped and not (call and call.allowed_at)
 
-    def _decide(
-        self, role: str | None, call_id: str | None, status: Literal["approved", "rejected"]
-    ) -> list[str]:
-        journal = self._journal()
+    def _decide(self, move: Move, status: Literal["approved", "rejected"]) -> list[str]:
+        role, call_id = move.approve or move.reject, move.call_id
+        run = self.run._replace(run_id=move.run_id or self.run.run_id)
+        journal = replace(self._journal(), key=run)
         for approval in reversed(journal.approvals()):
             is_meant = approval.role == role and call_id in (None, approval.proposal.get("callId"))
             if is_meant and approval.status_at(self.now) == "pending":

@@ -1,5 +1,6 @@
 """A step as its events recorded it, and the request that it must have been."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,10 +11,11 @@ from control_plane.detect.sensitive.masking import is_masked
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.model import JsonObject
+from control_plane.domain.state import RunKey
 from control_plane.domain.text import ERASED
 from control_plane.proposals.kinds import KINDS
 
-_INTRUSIONS = ("core.tenant", "core.identity")
+_INTRUSIONS = ("core.tenant", "core.identity", "core.delegation")
 _SHIPPED_RETRIEVAL = ("retrieval.access", "retrieval.freshness", "retrieval.budget")
 
 
@@ -33,8 +35,12 @@ class RecordedStep:
         return [body for body in self.bodies if isinstance(body, e.ProposalChecked)]
 
     @property
+    def start(self) -> e.RunStarted | None:
+        return next((body for body in self.bodies if isinstance(body, e.RunStarted)), None)
+
+    @property
     def is_beyond_policy(self) -> bool:
-        """An intrusion, or a repeated transmission. No policy could have changed it."""
+        """An intrusion, a refused delegation or a repeated transmission. No policy had a say."""
         return self.decided.resent or any(r.policy in _INTRUSIONS for r in self.decided.reasons)
 
     def request(self, checks: Iterable[e.ProposalChecked] | None = None) -> JsonObject:
@@ -64,9 +70,11 @@ class Gatherer:
         return None
 
 
-def moves_of(events: Iterable[Event]) -> Iterator[RecordedStep | Timed]:
-    gatherer = Gatherer()
-    return filter(None, (gatherer.add(event.at, event.body) for event in events))
+def moves_of(events: Iterable[Event]) -> Iterator[tuple[RunKey, RecordedStep | Timed]]:
+    gatherers: dict[RunKey, Gatherer] = defaultdict(Gatherer)
+    for event in events:
+        if move := gatherers[event.key].add(event.at, event.body):
+            yield event.key, move
 
 
 def with_proposals(request: JsonObject, checks: Iterable[e.ProposalChecked]) -> JsonObject:
@@ -95,6 +103,8 @@ def _add_observation(request: JsonObject, body: e.Payload) -> None:
     match body:
         case e.RunStarted():
             request |= {"agent": body.agent, "userOrEvent": body.user, **body.setting.to_json()}
+            if parent := body.delegation and body.delegation.parent:
+                request["delegatedBy"] = {"runId": parent.run_id, "callId": parent.call_id}
         case e.RunChanged():
             request |= body.setting.to_json()
         case e.MessagesReceived():

@@ -42,7 +42,7 @@ async def replay(pages: AsyncIterable[History], *boxes: Sandbox) -> ReplayReport
 
 
 class _Candidate:
-    """It holds only the runs that are open at each point of the log."""
+    """It holds only the runs that are open at each point of the log, and those above them."""
 
     def __init__(self, box: Sandbox) -> None:
         policy = box.prepare.policy
@@ -67,8 +67,16 @@ def _moves(
         past = page.runs[event.run]
         key = RunKey(past.tenant_id, past.run_id)
         if key not in reruns:
-            reruns[key] = Rerun(shared, past, is_whole=event.seq == 1)
-        rerun = reruns.pop(key) if event.seq == past.last_seq else reruns[key]
+            parent_id = past.family.parent_id if past.family else None
+            parent = reruns.get(RunKey(past.tenant_id, parent_id)) if parent_id else None
+            reruns[key] = Rerun(shared, past, event.seq == 1, parent)
+            if parent and parent.is_over:
+                del reruns[parent.key]
+        rerun = reruns[key]
+        if event.seq == past.last_seq:
+            rerun.children = past.family.children if past.family else 0
+            if rerun.is_over:
+                del reruns[key]
         shape = e.PAYLOADS.get(event.type)
         body = shape.model_validate_json(event.payload) if shape else None
         if move := rerun.gatherer.add(event.at, body):
@@ -78,7 +86,7 @@ def _moves(
 def _ordered(
     rerun: Rerun, recorded: RecordedStep | Timed, watched: set[str], manifest: Manifest
 ) -> _Move:
-    order: list[object] = [rerun.key]
+    order: list[object] = [rerun.family]
     if isinstance(recorded, RecordedStep):
         tenant_id = rerun.key.tenant_id
         order += [

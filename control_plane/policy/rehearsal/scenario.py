@@ -57,6 +57,8 @@ class Move(Written):
     approve: Name | None = None
     """The role that approves the latest approval which is waiting for it."""
     reject: Name | None = None
+    run_id: Name | None = None
+    """With `approve` or `reject`: the run, if it is not that of the last `send`."""
     call_id: CallId | None = None
     """With `approve` or `reject`: the call that it must be about."""
     wait: Duration | None = None
@@ -69,6 +71,8 @@ class Move(Written):
             raise ValueError("expect goes with send")
         if self.call_id and not (self.approve or self.reject):
             raise ValueError("callId goes with approve or reject")
+        if self.run_id and not (self.approve or self.reject):
+            raise ValueError("runId goes inside send, or with approve or reject")
         return self
 
 

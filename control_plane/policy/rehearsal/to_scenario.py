@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from ruamel.yaml import YAML
 
@@ -10,7 +10,7 @@ from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Check, Reason
 from control_plane.domain.model import JsonObject
-from control_plane.domain.state import Run
+from control_plane.domain.state import Run, RunKey
 from control_plane.domain.text import clip
 from control_plane.domain.times import format_duration, to_second
 from control_plane.policy.rehearsal.recorded import RecordedStep, Timed, moves_of, why_not_whole
@@ -24,12 +24,12 @@ _LEFT_OUT = """\
 """
 
 
-def scenario_text(run: Run, events: Sequence[Event]) -> str:
-    writer = _Writer(run)
-    steps = [move for recorded in moves_of(events) for move in writer.moves(recorded)]
-    if steps:
-        steps[0]["send"] = {"tenantId": run.tenant_id, **writer.opening, **steps[0]["send"]}
-    scenario = {"name": clip(f"run {run.run_id}", 200), "now": to_second(run.started_at)}
+def scenario_text(run: Run, events: Sequence[Event], family: Sequence[Run] = ()) -> str:
+    """`events` may be those of its whole `family`, in the order of their commits."""
+    started_at = run.delegation.root_started_at if run.delegation else run.started_at
+    writer = _Writer(family or [run], started_at)
+    steps = [move for key, recorded in moves_of(events) for move in writer.moves(key, recorded)]
+    scenario = {"name": clip(f"run {run.run_id}", 200), "now": to_second(started_at)}
     text = io.StringIO()
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style, yaml.width = False, 100
@@ -42,54 +42,78 @@ def scenario_text(run: Run, events: Sequence[Event]) -> str:
 
 
 class _Writer:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, family: Sequence[Run], started_at: datetime) -> None:
         self.left_out = 0
-        self.opening = {"runId": run.run_id, "agent": run.agent, "userOrEvent": run.user}
-        self._run, self._clock = run, run.started_at.replace(microsecond=0)
+        self._runs = {run.run_id: run for run in family}
+        self._has_gaps = any(run.erased_at for run in family)
+        self._clock = started_at.replace(microsecond=0)
         self._approvals: dict[str, tuple[str, str | None]] = {}
-        self._allowed: set[str | None] = set()
-        self._has_sent = False
+        self._allowed: dict[str, set[str | None]] = {}
+        """The calls of each run that the scenario has started."""
+        self._current: str | None = None
 
-    def moves(self, recorded: RecordedStep | Timed) -> Iterator[JsonObject]:
-        move = self._send(recorded) if isinstance(recorded, RecordedStep) else self._act(recorded)
+    def moves(self, key: RunKey, recorded: RecordedStep | Timed) -> Iterator[JsonObject]:
+        run, has_sent = self._runs[key.run_id], self._current is not None
+        if isinstance(recorded, RecordedStep):
+            move = self._send(run, recorded)
+        else:
+            move = self._act(run, recorded)
         if move is None:
             return
         waited = timedelta(seconds=(recorded.at - self._clock) // timedelta(seconds=1))
-        if waited > timedelta(0) and self._has_sent:
+        if waited > timedelta(0) and has_sent:
             self._clock += waited
             yield {"wait": format_duration(waited)}
-        self._has_sent = True
         yield move
 
-    def _send(self, step: RecordedStep) -> JsonObject | None:
+    def _send(self, run: Run, step: RecordedStep) -> JsonObject | None:
+        named = run.delegated_by
+        can_start = not named or (
+            step.start and named.call_id in self._allowed.get(named.run_id, ())
+        )
+        if not (can_start or run.run_id in self._allowed):
+            self.left_out += len(step.checks)
+            return None
+        allowed = self._allowed.setdefault(run.run_id, set())
         kept = [] if step.is_beyond_policy else [c for c in step.checks if self._stands_alone(c)]
         self.left_out += len(step.checks) - len(kept)
         request = step.request(kept)
-        results = [r for r in request.pop("toolResults", ()) if r["callId"] in self._allowed]
+        results = [r for r in request.pop("toolResults", ()) if r["callId"] in allowed]
         request = ({"toolResults": results} if results else {}) | request
-        self._allowed -= {c.check.call_id for c in step.checks if c.check.decision == "allow"}
+        allowed -= {c.check.call_id for c in step.checks if c.check.decision == "allow"}
         for checked in kept:
-            self._note(checked.check)
+            self._note(checked.check, allowed)
+        if not request:
+            return None
         expect = _expected_of([checked.check for checked in kept], step.decided.reasons)
-        return {"send": request, **({"expect": expect} if expect else {})} if request else None
+        return {"send": self._addressed(run, request), **({"expect": expect} if expect else {})}
+
+    def _addressed(self, run: Run, request: JsonObject) -> JsonObject:
+        """Less what the step before it, or its delegation, already says."""
+        names = {"tenantId": run.tenant_id} if self._current is None else {}
+        if self._current != run.run_id:
+            names["runId"] = self._current = run.run_id
+        inherited = ("userOrEvent", "parentRunId") if run.delegation else ()
+        return names | {name: value for name, value in request.items() if name not in inherited}
 
     def _stands_alone(self, checked: e.ProposalChecked) -> bool:
         check = checked.check
         from_outside = (
             any(reason.switch or reason.code == "run_closed" for reason in check.reasons)
             or any(reason.policy == "core.prompts" for reason in check.reasons)
-            or any(overrun.per != "run" for overrun in checked.overruns or ())
-            or (check.original and check.original.run_id != self._run.run_id)
+            or any(over.per != "run" or self._has_gaps for over in checked.overruns or ())
+            or (check.original and check.original.run_id not in self._allowed)
         )
-        return not from_outside and not why_not_whole(checked)
+        starts_a_run = check.decision == "allow" and checked.derived.delegates is not None
+        return starts_a_run or not (from_outside or why_not_whole(checked))
 
-    def _note(self, check: Check) -> None:
+    def _note(self, check: Check, allowed: set[str | None]) -> None:
         if check.decision == "allow":
-            self._allowed.add(check.call_id)
+            allowed.add(check.call_id)
         if check.decision == "escalate" and check.approval:
             self._approvals.setdefault(check.approval.id, (check.approval.role, check.call_id))
 
-    def _act(self, act: Timed) -> JsonObject | None:
+    def _act(self, run: Run, act: Timed) -> JsonObject | None:
         if (
             not isinstance(act.body, e.ApprovalDecided)
             or act.body.approval_id not in self._approvals
@@ -97,7 +121,8 @@ class _Writer:
             return None
         role, call_id = self._approvals[act.body.approval_id]
         verb = "approve" if act.body.status == "approved" else "reject"
-        return {verb: role} | ({"callId": call_id} if call_id else {})
+        named = {"runId": run.run_id} if run.run_id != self._current else {}
+        return {verb: role} | named | ({"callId": call_id} if call_id else {})
 
 
 def _expected_of(checks: Sequence[Check], own_reasons: Sequence[Reason]) -> JsonObject:

@@ -39,6 +39,15 @@ def upgrade() -> None:
 
     op.add_column("runs", sa.Column("seq", sa.BigInteger(), nullable=False, server_default="0"))
     op.add_column("runs", sa.Column("as_ancestor", _first.TEXT))
+    op.add_column("runs", sa.Column("root_id", _first.TEXT))
+    related = sa.text("root_id IS NOT NULL")
+    op.create_index(
+        "runs_by_family",
+        "runs",
+        ["tenant_id", "root_id"],
+        sqlite_where=related,
+        postgresql_where=related,
+    )
     # No tally is dropped before the next strike has dated it.
     op.add_column("strikes", sa.Column("last_at", _first.TEXT, nullable=False, server_default="9"))
 
