@@ -1,6 +1,7 @@
 """What a run was handed by the runs above it. It can only ever narrow on the way down."""
 
 import hashlib
+from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
@@ -26,6 +27,10 @@ class Mandate(Record):
 class Delegator(Record):
     run_id: str
     agent: str
+
+
+def chain_in_words(delegators: Sequence[Delegator] | None) -> str:
+    return " > ".join(f"{each.agent} ({each.run_id})" for each in delegators or ())
 
 
 class Link(Delegator):

@@ -14,9 +14,13 @@ from control_plane.domain.decisions import (
     Reason,
     Status,
 )
+from control_plane.domain.delegation import Delegator
 from control_plane.domain.manifest import Authority, Route
 from control_plane.domain.model import Json, Maybe, Record
 from control_plane.domain.switches import CallRef
+
+IN_A_RUN_BELOW = "In the run "
+"""How a line of `rollbackPath` begins if its write was not the run's own."""
 
 
 class ContextEntry(Record):
@@ -147,6 +151,8 @@ class ReferenceRunTrace(RunSummary):
     answers: list[TracedAnswer]
     approvals: list[Approval]
     grades: list[TracedGrade] = []
+    delegators: Maybe[list[Delegator]] = None
+    """The runs above it, from the root down."""
     children: list[ChildRun] = []
     rollback_path: Maybe[str] = None
     """How to undo the writes that were allowed, here and below, and the switch that stops them."""

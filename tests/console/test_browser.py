@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.api import Api, call, codes
-from tests.support.gateway import POLICY
+from tests.support.gateway import POLICY, policy_directory
 from tests.support.processes import Served
 
 ONLY_LOOPBACK = [
@@ -32,7 +32,11 @@ def browser():
 
 @pytest.fixture(scope="module")
 def served(browser, tmp_path_factory):
-    with Served(f"sqlite:///{tmp_path_factory.mktemp('store')}/esclusa.db", POLICY) as gateway:
+    folder, manifest = tmp_path_factory.mktemp("console"), (POLICY / "esclusa.yaml").read_text()
+    manifest = manifest.replace("  shell:\n", "  shell:\n    delegates: {agent: support}\n")
+    with Served(
+        f"sqlite:///{folder}/esclusa.db", policy_directory(folder / "policy", manifest)
+    ) as gateway:
         yield gateway
 
 
@@ -122,3 +126,18 @@ def test_no_page_is_wider_than_a_phone(api, page):
     for path in ("", f"/runs?user={long}", f"/run?id={long}", "/approvals", "/switches"):
         page.goto(f"/console{path}")
         assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"], path
+
+
+def test_a_family_is_walked_down_and_up_and_taken_away_whole(api, page):
+    root = api.run(runId="root")
+    child = root.child(root.call("shell"), runId="<b>child")
+    child.child(child.call("shell"), runId="leaf/1").call("wire_money")
+    page.goto(f"/console/run?id=root&tenantId={api.tenant}")
+    expect(page.locator("#step-1")).to_contain_text("Delegated to support, as the run <b>child")
+    page.get_by_role("navigation", name="Runs below").get_by_role("link", name="leaf/1").click()
+    expect(page.locator("#step-1")).to_contain_text("wire_money")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as a test").click()
+    assert download.value.path().read_text().count("delegatedBy") == 2
+    page.get_by_role("link", name="root", exact=True).click()
+    expect(page.get_by_role("heading", name="Run root")).to_be_visible()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from control_plane.domain.approvals import Approval, ApprovalStatus
+from control_plane.domain.delegation import chain_in_words
 from control_plane.domain.paging import Page
 from control_plane.domain.words import compact, when
 from control_plane.features.approvals.model import ApprovalDetail
@@ -105,7 +106,9 @@ def _detail(approval: ApprovalDetail) -> None:
     say()
     fields(
         {
-            "Goal": approval.goal,
+            "Root goal": approval.root_goal,
+            "Above": chain_in_words(approval.delegators),
+            "Task" if approval.delegators else "Goal": approval.goal,
             "Asked by": f"{approval.user_or_event} of {approval.tenant_id}",
             "Run": f"{approval.run_id}, of the agent {approval.agent}",
         }

@@ -38,11 +38,17 @@ class Card:
 async def card_of(visit: Visit, approval_id: str) -> Card:
     gateway = visit.gateway
     approval = await visit.gateway[Approvals].get(visit.key, approval_id)
-    run = RunKey(approval.tenant_id, approval.run_id)
-    evidence = await gateway.store.read(lambda tx: latest_evidence(tx, run, _EVIDENCE_SEARCHED))
-    fields = await asyncio.to_thread(
-        lambda: list(_fields(approval, Tracer().extended(evidence, gateway.settings.max_depth)))
+    run_ids = [*(above.run_id for above in approval.delegators or ()), approval.run_id]
+    line = [RunKey(approval.tenant_id, run_id) for run_id in run_ids]
+    evidence = await gateway.store.read(
+        lambda tx: [latest_evidence(tx, run, _EVIDENCE_SEARCHED) for run in line]
     )
+
+    def traced() -> list[Field]:
+        tracers = [Tracer().extended(each, gateway.settings.max_depth) for each in evidence]
+        return list(_fields(approval, Tracer.of_all(tracers)))
+
+    fields = await asyncio.to_thread(traced)
     return Card(approval, fields, obstacle(approval, visit.key, visit.now))
 
 

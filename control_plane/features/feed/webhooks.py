@@ -33,7 +33,7 @@ _SAVE_EVERY = 10_000
 """Positions with nothing to send that are passed before the place is written down."""
 
 # A message says what happened and where to look. Arguments and goals stay behind the API's keys.
-_APPROVAL_FIELDS = {"id", "agent", "boundary", "subject", "role", "expires_at"}
+_APPROVAL_FIELDS = {"id", "agent", "delegators", "boundary", "subject", "role", "expires_at"}
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from control_plane.domain.budgets import EXACT, as_number
 from control_plane.domain.state import Run
-from control_plane.domain.trace import ChildRun, ReferenceRunTrace
+from control_plane.domain.trace import IN_A_RUN_BELOW, ChildRun, ReferenceRunTrace
 from control_plane.features.runs.trace_builder import trace_of
 from trace_store import log, runs
 from trace_store.tx import Tx
@@ -30,12 +30,14 @@ def family_trace(tx: Tx, run: Run, now: datetime, idle_time: timedelta) -> Refer
 
     below: list[Run] = []
     trace, children = own_trace(run), list(tree(run))
+    if run.delegation:
+        trace = trace.model_copy(update={"delegators": run.delegation.delegators})
     if not children:
         return trace
     ways_back = [trace.rollback_path] if trace.rollback_path else []
     for child in (each for each in below if each.counters.get("writes")):
         lines = (own_trace(child).rollback_path or "").splitlines()
-        ways_back += (f"In the run {child.run_id}, {line}" for line in lines)
+        ways_back += (f"{IN_A_RUN_BELOW}{child.run_id}, {line}" for line in lines)
     return trace.model_copy(
         update={
             "children": children,

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from control_plane.domain.decisions import Reason, would_stop
+from control_plane.domain.delegation import chain_in_words
 from control_plane.domain.text import clip
-from control_plane.domain.trace import ReferenceRunTrace, TracedCall
+from control_plane.domain.trace import IN_A_RUN_BELOW, ReferenceRunTrace, TracedCall
 from control_plane.domain.words import (
     compact,
     counted,
@@ -19,7 +20,7 @@ from control_plane.domain.words import (
     switch_in_words,
     when,
 )
-from control_plane.features.runs.timeline import timeline_of
+from control_plane.features.runs.timeline import descendants, timeline_of
 from control_plane.terminal.markdown import code
 
 _OUTPUT_SHOWN = 1000
@@ -33,6 +34,7 @@ def incident_report(trace: ReferenceRunTrace) -> str:
         "What the model proposed": _proposals,
         "Which policies ruled": _rulings,
         "What ran": _effects,
+        **({"Who it delegated to": _delegations} if trace.children else {}),
         "Why it stopped": _ending,
         "How to undo it": _undoing,
         "How to disable it": _disabling,
@@ -67,6 +69,8 @@ def _summary(trace: ReferenceRunTrace) -> Iterator[str]:
         for call in _writes(trace)
     ]
     yield f"- Writes: {_some(writes) or 'none'}"
+    if below := [f"{code(c.run_id)} ({c.final_status})" for _, c in descendants(trace.children)]:
+        yield f"- Runs below it, each with a report of its own: {_some(below)}"
     for label, pick in (("Stopped", _objections), ("Observed, not enforced", would_stop)):
         found = [
             f"{code(clip(check.subject))} in step {check.step} ({_codes(reasons)})"
@@ -100,7 +104,8 @@ def _who_asked(trace: ReferenceRunTrace) -> Iterator[str]:
         "Route": trace.route,
         "Model": trace.model,
         "Prompt": trace.prompt_version,
-        "Parent run": trace.parent_run_id,
+        "Delegated by": chain_in_words(trace.delegators),
+        "Parent run": None if trace.delegators else trace.parent_run_id,
         "API key": ", ".join(dict.fromkeys(step.key_id for step in trace.steps)),
     }
     return (f"- {label}: {code(value)}" for label, value in facts.items() if value)
@@ -179,19 +184,27 @@ def _named(call: TracedCall) -> str:
     return f"{code(call.name)} ({code(call.call_id)})"
 
 
+def _delegations(trace: ReferenceRunTrace) -> Iterator[str]:
+    for depth, child in descendants(trace.children):
+        run = f"the run {code(child.run_id)}, from the call {code(child.call_id)}"
+        yield f"{'  ' * depth}- {code(child.agent)}, as {run}: **{child.final_status}**"
+
+
 def _ending(trace: ReferenceRunTrace) -> Iterator[str]:
     yield f"- Status: **{trace.final_status}**{' (closed)' if trace.closed else ''}"
     yield f"- Reason: {code(trace.stop_reason)}"
     for held in trace.approvals:
         yield f"- Approval {code(held.id)}, asked of {code(held.role)}: {held.status}"
     if totals := ", ".join(f"{code(name)} {total}" for name, total in trace.counters.items()):
-        yield f"- Totals: {totals}"
+        yield f"- Totals{', with the runs below it' if trace.children else ''}: {totals}"
 
 
 def _undoing(trace: ReferenceRunTrace) -> Iterator[str]:
     for call in _writes(trace):
         way_back = code(call.rollback) if call.rollback else "The manifest gives no way to undo it."
         yield f"- {_named(call)}: {way_back}"
+    ways_back = (trace.rollback_path or "").splitlines()
+    yield from (f"- {code(line)}" for line in ways_back if line.startswith(IN_A_RUN_BELOW))
     for write in trace.memory_writes:
         if write.decision == "allow":
             erase = _command("erase", "memory", write.id)
@@ -202,6 +215,9 @@ def _disabling(trace: ReferenceRunTrace) -> Iterator[str]:
     tools = dict.fromkeys(("tool", call.name) for call in _writes(trace))
     for kind, name in [*tools, ("run", trace.run_id), ("agent", trace.agent)]:
         yield f"- The {kind}: {_command('switch', 'stop', kind, name, '--tenant', trace.tenant_id)}"
+    for root in (trace.delegators or ())[:1]:
+        stop = _command("switch", "stop", "run", root.run_id, "--tenant", trace.tenant_id)
+        yield f"- Its root, and so the whole family: {stop}"
 
 
 def _writes(trace: ReferenceRunTrace) -> Iterator[TracedCall]:

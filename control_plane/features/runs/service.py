@@ -1,14 +1,16 @@
 """Reading runs, which every role may do within its pins, and closing them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Ending
 from control_plane.domain.errors import Conflict, NotFound
 from control_plane.domain.events import ApprovalEnded, RunClosed
+from control_plane.domain.journal import Journal
 from control_plane.domain.keys import Key, Reach
 from control_plane.domain.paging import Page
-from control_plane.domain.state import Run
+from control_plane.domain.state import Run, RunKey
 from control_plane.domain.text import some_of
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
 from control_plane.features.runs.family import family_trace
@@ -66,19 +68,29 @@ class Runs(Service):
     ) -> ReferenceRunTrace:
         caller.require("agent")
 
-        def write(tx: Tx) -> None:
+        def write(tx: Tx) -> Run:
             key = find_run(tx, caller.reach(tenant_id), run_id).key
             ledger = ledgers.lock_run(tx, key)
             loaded, journal = ledger.fork(), self._gateway.journal(ledger, key)
             if _needs_closing(journal.run, closing.status):
-                for approval in journal.approvals():
-                    if approval.is_live(journal.now):
-                        journal.record(ApprovalEnded(approval_id=approval.id, status="withdrawn"))
+                _withdraw_approvals(journal)
                 act = self._gateway.act_by(caller, closing.reason)
                 journal.record(RunClosed(**act, status=closing.status))
                 ledgers.save(tx, loaded, ledger)
+            return journal.run
 
-        await self._store.write(write)
+        def withdraw(key: RunKey, tx: Tx) -> None:
+            ledger = ledgers.lock_run(tx, key)
+            loaded = ledger.fork()
+            _withdraw_approvals(self._gateway.journal(ledger, key))
+            if ledger.events:
+                ledgers.save(tx, loaded, ledger)
+
+        closed = await self._store.write(write)
+        if closed.has_delegated:  # nothing below it can be allowed now; one run is locked at a time
+            for run in await self._store.read(lambda tx: runs.family(tx, closed)):
+                if run.has_approvals and run.is_below(closed):
+                    await self._store.write(partial(withdraw, run.key))
         return await self.trace(caller, run_id, tenant_id)
 
     def _search(self, tx: Tx, caller: Key, wanted: RunFilter) -> tuple[Sequence[Run], str | None]:
@@ -99,6 +111,12 @@ def find_run(tx: Tx, reach: Reach, run_id: str) -> Run:
         tenants = some_of(sorted(run.tenant_id for run in found))
         raise Conflict(f"Several tenants have a run {run_id} ({tenants}). Add tenantId to choose.")
     return found[0]
+
+
+def _withdraw_approvals(journal: Journal) -> None:
+    for approval in journal.approvals():
+        if approval.is_live(journal.now):
+            journal.record(ApprovalEnded(approval_id=approval.id, status="withdrawn"))
 
 
 def _needs_closing(run: Run, status: Ending) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from control_plane.domain.decisions import Reason
+from control_plane.domain.delegation import chain_in_words
 from control_plane.domain.text import clip
 from control_plane.domain.trace import ReferenceRunTrace, TracedStep
 from control_plane.domain.words import compact, short_version, switch_in_words, when
-from control_plane.features.runs.timeline import Proposal, timeline_of
+from control_plane.features.runs.timeline import Proposal, descendants, timeline_of
 from control_plane.terminal.screen import bold, dim, entry, fields, say, state
 
 _OUTPUT_SHOWN = 300
@@ -51,7 +52,8 @@ def _opening(trace: ReferenceRunTrace) -> None:
             "Agent": f"{trace.agent}, on the route {trace.route}",
             "Model": trace.model,
             "Prompt": trace.prompt_version,
-            "Parent": trace.parent_run_id,
+            "Above": chain_in_words(trace.delegators),
+            "Parent": None if trace.delegators else trace.parent_run_id,
             "Policy": ", ".join(dict.fromkeys(step.policy_version for step in trace.steps)),
         }
     )
@@ -72,7 +74,11 @@ def _grades(trace: ReferenceRunTrace) -> None:
 
 
 def _ending(trace: ReferenceRunTrace) -> None:
-    fields({"Totals": ", ".join(f"{name} {total}" for name, total in trace.counters.items())})
+    for nth, (depth, child) in enumerate(descendants(trace.children)):
+        named = f"{'  ' * depth}{child.agent} ({child.run_id}): "
+        entry(bold("" if nth else "Below"), named, state(child.final_status))
+    totals = ", ".join(f"{name} {total}" for name, total in trace.counters.items())
+    fields({"Totals": f"{totals}, with the runs below" if trace.children else totals})
     for way_back in (trace.rollback_path or "").splitlines():
         entry(bold("Rollback"), way_back)
     closed = " (closed)" if trace.closed else ""
@@ -108,6 +114,8 @@ def _details(proposal: Proposal, erased: bool) -> Iterable[str]:
     allowed = proposal.check.decision == "allow"
     if approval := proposal.approval:
         yield f"approval {approval.id}, asked of {approval.role}, is now {approval.status}"
+    if child := proposal.child:
+        yield f"delegated to {child.agent}, as the run {child.run_id}"
     if allowed and (call := proposal.call):
         output = "" if call.output is None else f" {clip(compact(call.output), _OUTPUT_SHOWN)}"
         yield f"result of {clip(call.call_id)}: {call.result}{output}"

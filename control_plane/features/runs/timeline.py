@@ -20,6 +20,7 @@ class Proposal:
     source: t.ContextEntry | None
     memory: t.TracedMemory | None
     answer: t.TracedAnswer | None
+    child: t.ChildRun | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ def _proposals(trace: t.ReferenceRunTrace) -> Iterator[Proposal]:
     calls = defaultdict(list)  # a model may repeat a call's id within one step
     for call in trace.tool_calls:
         calls[call.step, call.call_id, call.decision].append(call)
+    started = _started_by(trace)
     checks = (check for check in trace.policy_checks if check.boundary != "approval")
     for check, decision in zip(checks, trace.model_decisions, strict=True):
         same = calls[check.step, check.call_id or "", check.decision]
@@ -72,4 +74,29 @@ def _proposals(trace: t.ReferenceRunTrace) -> Iterator[Proposal]:
             source=next(sources) if check.boundary == "retrieval" else None,
             memory=next(memories) if check.boundary == "memory" else None,
             answer=next(answers) if check.boundary == "final_answer" else None,
+            child=started.get((check.step, check.call_id or ""))
+            if check.decision == "allow"
+            else None,
         )
+
+
+def descendants(children: list[t.ChildRun], depth: int = 0) -> Iterator[tuple[int, t.ChildRun]]:
+    """Each after its parent, with how many runs lie between it and the top."""
+    for child in children:
+        yield depth, child
+        yield from descendants(child.children, depth + 1)
+
+
+def _started_by(trace: t.ReferenceRunTrace) -> dict[tuple[int, str], t.ChildRun]:
+    """By step and call. An id that was used again counts only if each use started a run."""
+    steps, children = defaultdict(list), defaultdict(list)
+    for call in (call for call in trace.tool_calls if call.decision == "allow"):
+        steps[call.call_id].append(call.step)
+    for child in trace.children:
+        children[child.call_id].append(child)
+    return {
+        (step, call_id): child
+        for call_id, started in children.items()
+        if len(started) == len(steps[call_id])
+        for step, child in zip(steps[call_id], started, strict=True)
+    }

@@ -7,7 +7,7 @@ from control_plane.domain.keys import Reach
 from control_plane.domain.model import Record
 from control_plane.domain.state import Run
 from control_plane.domain.switches import Kind, Switch
-from trace_store import recent
+from trace_store import recent, runs
 from trace_store.tx import Tx
 
 
@@ -29,9 +29,8 @@ def count_affected(
     elif switch.kind in ("tool", "source", "policy"):
         affected = sum(each.times for each in subjects if _stops(switch, covered, each))
     else:
-        runs = recent.allowed_by_run(tx, reach, since)
-        named = ((_name_of(run, switch.kind), times) for run, times in runs)
-        affected = sum(times for name, times in named if name and switch.covers(name))
+        allowed = recent.allowed_by_run(tx, reach, since)
+        affected = sum(times for run, times in allowed if _stops_run(tx, switch, run))
     return affected, sum(each.times for each in subjects)
 
 
@@ -41,6 +40,12 @@ def _stops(switch: Switch, covered: Sequence[str], allowed: recent.Allowed) -> b
     boundary = "tool" if switch.kind == "tool" else "retrieval"
     operations = [f"{allowed.subject}.{allowed.operation}"] if allowed.operation else []
     return allowed.boundary == boundary and any(map(switch.covers, [allowed.subject, *operations]))
+
+
+def _stops_run(tx: Tx, switch: Switch, run: Run) -> bool:
+    """What stops a run stops the runs below it."""
+    line = [run, *runs.above(tx, run)] if run.delegation else [run]
+    return any((name := _name_of(each, switch.kind)) and switch.covers(name) for each in line)
 
 
 def _name_of(run: Run, kind: Kind) -> str | None:
