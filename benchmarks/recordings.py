@@ -1,6 +1,7 @@
 """`policy try` on the retail runs in each format: against a live gateway, and at ten times."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import retail
@@ -24,14 +25,13 @@ def live(folder: Path, data: Path, runs: list[dict], observe: list[str]) -> dict
     """Each run's rulings, in order, from a gateway."""
     manifest = with_real_schemas(folder, data) / "esclusa.yaml"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"observe": observe}))
-    with Served(f"sqlite:///{folder}/db", manifest.parent) as served:
-        return {
-            run["id"]: [
-                as_if_enforced(Check.model_validate(check))
-                for check in recordings.send(retail.start(served.api, run), run["messages"])
-            ]
-            for run in runs
-        }
+    with Served(f"sqlite:///{folder}/db", manifest.parent) as served, ThreadPoolExecutor(8) as pool:
+
+        def ruled(run: dict) -> tuple[str, list]:
+            checks = recordings.send(retail.start(served.api, run), run["messages"])
+            return run["id"], [as_if_enforced(Check.model_validate(check)) for check in checks]
+
+        return dict(pool.map(ruled, runs))
 
 
 def tried(policy: Path, form, runs: list[dict], as_array: bool = False) -> tuple[dict, Done]:
