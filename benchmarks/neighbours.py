@@ -79,7 +79,11 @@ def row(name: str, served: Served, seconds: float, idle: float) -> str:
             scene = beside(load, served, seconds, PAUSE)
         engines = served.engines_started() - engines
     decisions, switches = scene.answers["bystander"].seconds, scene.answers["operator"]
-    others = [f"{each}: {told(scene.answers[each])}" for each in ("careful", "witness")]
+    others = [
+        f"{who}: {told(answers)}, at most {max(answers.seconds) * 1000:.0f} ms"
+        for who in ("careful", "witness")
+        if (answers := scene.answers.get(who))
+    ]
     return ROW.format(
         name,
         f"{statistics.median(decisions) / idle:.1f}",
@@ -91,7 +95,7 @@ def row(name: str, served: Served, seconds: float, idle: float) -> str:
         failures(scene.answers["probe"]),
         f"{max(megabytes):.0f}",
         engines,
-        "; ".join([told(scene.answers["heavy"]), *(o for o in others if not o.endswith(" "))]),
+        "; ".join([told(scene.answers["heavy"]), *others]),
     )
 
 

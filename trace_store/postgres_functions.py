@@ -96,6 +96,12 @@ BEGIN
     PERFORM @append(added);
     RETURN to_json(applied);
 END $$;
+
+-- A large payload is compressed while the log's head is held, so use the fast way if there is one.
+DO $$ BEGIN
+    ALTER FUNCTION @commit SET default_toast_compression = lz4;
+EXCEPTION WHEN invalid_parameter_value OR undefined_object THEN NULL;
+END $$;
 """
 
 PREFIX = f"esclusa_{hashlib.sha256(_TEMPLATE.encode()).hexdigest()[:8]}_"

@@ -1,7 +1,8 @@
 """Reading and committing steps on SQLite.
 
 The statements run on the event loop: each takes microseconds, less than a thread would need to get
-the interpreter back after it. Only the flush to disk is left to a thread.
+the interpreter back after it. Only the flush to disk, and a step of very many events, are left to a
+thread.
 """
 
 import asyncio
@@ -28,6 +29,7 @@ from trace_store.sqlite_wal import WalConnection
 from trace_store.tx import on_conflict
 
 _LARGEST_BATCH = 32
+_MANY_EVENTS = 100
 _QUERIES = {name: sql.format(*(f"?{n}" for n in range(1, 7))) for name, sql in QUERIES.items()}
 _PUT = {table.name: insert_into(table) + on_conflict(table) for table in (*PUT, t.counters)}
 _DROP = {
@@ -42,6 +44,7 @@ class SqliteSteps:
         self._dialect, self._writers, self._timeout = dialect, writers, timeout
         self._commits = Batches(self._commit_all, _LARGEST_BATCH, (StoreDown,))
         self._flusher = ThreadPoolExecutor(1, thread_name_prefix="commit")
+        self._flusher.submit(int)  # started now, it keeps its priority in a process of the pool
         self._connections: list[Any] = []
 
     async def look(self, probes: Sequence[Probe]) -> list[str]:
@@ -89,18 +92,28 @@ class SqliteSteps:
             raise store_failed(error) from error
 
     async def _transact(self, writer: WalConnection, changes: list[Change]) -> list[bool]:
-        deadline = time.monotonic() + self._timeout
+        deadline, loop = time.monotonic() + self._timeout, asyncio.get_running_loop()
         try:
             while not (writer.try_lock() and tried(writer, "BEGIN IMMEDIATE")):
                 if time.monotonic() > deadline:
                     raise StoreDown("another process keeps it locked")
                 await asyncio.sleep(0.001)
-            applied = [_apply(writer, change) for change in changes]
+            left = changes if any(len(change.events) > _MANY_EVENTS for change in changes) else []
+            applied = [] if left else [_apply(writer, change) for change in changes]
         except BaseException:
             _end(writer, "ROLLBACK")
             raise
-        await asyncio.get_running_loop().run_in_executor(self._flusher, _end, writer, "COMMIT")
-        return applied
+        return applied + await loop.run_in_executor(self._flusher, _finish, writer, left)
+
+
+def _finish(writer: WalConnection, changes: list[Change]) -> list[bool]:
+    try:
+        applied = [_apply(writer, change) for change in changes]
+    except BaseException:
+        _end(writer, "ROLLBACK")
+        raise
+    _end(writer, "COMMIT")
+    return applied
 
 
 def _end(writer: WalConnection, how: str) -> None:

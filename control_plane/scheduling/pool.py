@@ -10,6 +10,7 @@ import os
 import pickle
 import socket
 import sys
+import threading
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
@@ -160,9 +161,13 @@ async def _serve() -> None:
 
 
 def _lower_priority() -> None:
-    """Linux keeps one for each thread, and a model has started threads of its own by now."""
+    """Linux keeps one for each thread, and a model has started threads of its own by now.
+
+    Python's other threads are the store's. They keep theirs, since others wait for their locks.
+    """
+    kept = {t.native_id for t in threading.enumerate() if t is not threading.current_thread()}
     niceness = os.nice(0) + _NICENESS
-    for thread in [int(task.name) for task in Path("/proc/self/task").glob("*")] or [0]:
+    for thread in {int(task.name) for task in Path("/proc/self/task").glob("*")} - kept or {0}:
         with suppress(ProcessLookupError):
             os.setpriority(os.PRIO_PROCESS, thread, niceness)
 

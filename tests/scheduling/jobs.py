@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, nullcontext
 
 from control_plane.domain.errors import Invalid
@@ -16,6 +17,17 @@ async def open_late(gate):
     while not gate.exists():  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     yield []
+
+
+@asynccontextmanager
+async def open_with_a_thread():
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(int)
+        yield thread
+
+
+async def niceness_of(thread):
+    return thread.submit(os.nice, 0).result()
 
 
 async def pid(_):

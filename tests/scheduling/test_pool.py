@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -100,3 +101,13 @@ async def test_an_owner_goes_back_to_the_process_that_it_had():
         one, other = await asyncio.gather(run(jobs.pid, "a"), run(jobs.pid, "b"))
         assert one != other
         assert [await run(jobs.pid, owner) for owner in "abba"] == [one, other, other, one]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a priority for each thread.")
+@in_a_loop
+async def test_a_thread_that_the_state_started_keeps_its_priority():
+    pool = Pool(1, jobs.open_with_a_thread)
+    try:
+        assert await pool.run(None, jobs.niceness_of, wait=0, limit=None) == os.nice(0)
+    finally:
+        await pool.close()
