@@ -15,10 +15,11 @@ COPIES = 10
 
 
 def as_if_enforced(check: Check) -> tuple[str, list[str]]:
+    """A denial drops the escalations beside it, which a policy on trial still records."""
     effects = [(r.would_be or r.effect, r.code) for r in check.reasons]
     found = {effect for effect, _ in effects}
     decision = next((stop for stop in ("deny", "escalate") if stop in found), "allow")
-    return decision, sorted({code for effect, code in effects if effect != "flag"})
+    return decision, sorted({code for effect, code in effects if effect == decision})
 
 
 def live(folder: Path, data: Path, runs: list[dict], observe: list[str]) -> dict[str, list]:
