@@ -7,7 +7,8 @@ from control_plane.domain.decisions import Evaluation
 from control_plane.domain.errors import Invalid
 from control_plane.domain.step import Step
 from control_plane.web import bodies
-from control_plane.web.access import Direct, bearer, evaluating_caller, gateway_of
+from control_plane.web.access import bearer, evaluating_caller, gateway_of
+from control_plane.web.direct import Direct
 
 router = APIRouter(tags=["Decisions"], route_class=Direct, dependencies=[Depends(bearer)])
 

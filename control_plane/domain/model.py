@@ -1,5 +1,7 @@
 """The base of every typed object: snake_case in Python, camelCase on the wire and on disk."""
 
+from functools import partial
+from operator import is_
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,7 +13,7 @@ Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 Number: TypeAlias = int | float
 
-Maybe = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+Maybe = Annotated[T | None, Field(exclude_if=partial(is_, None))]
 """Left out when absent. In Rego `null` is truthy, so it must not stand for "not set"."""
 
 

@@ -1,12 +1,10 @@
 """Who is calling, and the parameters that many routes share."""
 
 import time
-from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import Depends, Path, Query, Request, Response
-from fastapi.routing import APIRoute
+from fastapi import Depends, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BeforeValidator
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -37,16 +35,6 @@ class RateLimiter:
                 raise RateLimited(f"This key may send {self._rate:g} requests a second. Slow down.")
             self._buckets[key.id] = (tokens - 1, now)
         return key
-
-
-class Direct(APIRoute):
-    """Hands the request straight to its endpoint. Dependencies only document it.
-
-    Resolving them takes a fifth of the processor time of a decision.
-    """
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
 
 
 class EncodedPaths:

@@ -12,6 +12,7 @@ from pydantic.json_schema import models_json_schema
 from control_plane.gateway import Gateway
 from control_plane.web import bodies, problems
 from control_plane.web.access import EncodedPaths, RateLimiter
+from control_plane.web.direct import Shortcut
 from control_plane.web.refusal_count import CountRefusals
 
 _PROBLEM = {
@@ -58,5 +59,6 @@ def build_api(
         app.include_router(router)
     app.add_middleware(EncodedPaths)
     app.add_middleware(CountRefusals)
+    app.add_middleware(Shortcut, routers)
     problems.install(app)
     return app
