@@ -20,9 +20,9 @@ class Plan(NamedTuple):
     alone: dict
 
     @classmethod
-    def timed(cls, seconds: float) -> "Plan":
+    def timed(cls, seconds: float, warm_up: int) -> "Plan":
         turns = max(1, round(seconds))
-        return cls(turns, {"requests": 1000}, {"seconds": seconds / turns}, {"seconds": 0.4})
+        return cls(turns, {"requests": warm_up}, {"seconds": seconds / turns}, {"seconds": 0.4})
 
 
 @dataclass

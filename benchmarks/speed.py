@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import sys
 import timeit
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import cycle
@@ -27,6 +27,8 @@ from tests.support.gateway import policy_directory
 from tests.support.postgres import Postgres
 from tests.support.processes import Served, eventually, free_port
 
+RUNS = 300
+"""The warm-up starts each of them."""
 DELAY_SECONDS = 0.002
 OWN_RULE = """package esclusa.rules.tool.orders
 
@@ -100,35 +102,55 @@ def start_in(checkout: Path, command: list[str], env: dict, **options) -> subpro
     return subprocess.Popen(command, cwd=checkout, env=env | {"PYTHONPATH": ""}, **options)
 
 
-def retail_target(served: Served, data: Path) -> Target:
+def refund(number: int) -> str:
+    return refunds.step(number, f"load-{number % RUNS}")
+
+
+def conversations(data: Path) -> Callable[[int], list[str]]:
     runs = cycle([retail.steps_of(recorded) for recorded in retail.read_runs(data)])
 
     def conversation(number: int) -> list[str]:
         run = {"runId": f"run-{number}", "userOrEvent": "user:42"}
         return [json.dumps(run | step) for step in next(runs)]
 
-    return refunds.target(served)._replace(body=conversation)
+    return conversation
 
 
 @contextmanager
-def esclusa(row: Row, start, postgres: Postgres, data: Path | None) -> Iterator[Contender]:
+def esclusas(
+    row: Row, starts: list, postgres: Postgres, data: Path | None
+) -> Iterator[list[Contender]]:
+    """One for each way to start a gateway, on a database of its own. They start side by side."""
     manifest = refunds.manifest(budgets=(refunds.TENANT_BUDGET,) if row.replicas_afar else ())
     if row.retail:
         manifest = retail.manifest_for(data) | {"agents": {"support": {"tools": ["*"]}}}
     rules = {"orders": OWN_RULE} if row.own_rule else {}
     with scratch() as folder, ExitStack() as stack:
         policies = policy_directory(folder / "policy", json.dumps(manifest), **rules)
-        database = postgres.new_database() if row.on_postgresql else f"sqlite:///{folder}/db"
-        url, round_trips = database, None
-        if row.replicas_afar:
-            port, round_trips = stack.enter_context(relay(postgres.port, DELAY_SECONDS))
-            url = database.replace(f":{postgres.port}/", f":{port}/")
-        gateways = [Served(url, policies, start=start) for _ in range(row.replicas_afar or 1)]
-        first, *others = map(stack.enter_context, gateways)
-        target = retail_target(first, data) if row.retail else refunds.target(first)
-        target = target._replace(replicas=tuple(f"{each.url}/evaluate" for each in others))
-        yield (contender := Contender(target, [g.process.pid for g in gateways], round_trips))
-        assert row.retail or refunds.stored_decisions(database) == contender.answered
+        sides = []
+        for n, start in enumerate(starts):
+            url = postgres.new_database() if row.on_postgresql else f"sqlite:///{folder}/{n}.db"
+            round_trips = None
+            if row.replicas_afar:
+                port, round_trips = stack.enter_context(relay(postgres.port, DELAY_SECONDS))
+                url = url.replace(f":{postgres.port}/", f":{port}/")
+            replicas = range(row.replicas_afar or 1)
+            gateways = [stack.push(Served(url, policies, start=start)) for _ in replicas]
+            sides.append((gateways, round_trips))
+        contenders = [contender_of(*side, data if row.retail else None) for side in sides]
+        yield contenders
+        for (gateways, _), contender in zip(sides, contenders, strict=True):
+            stored = refunds.stored_decisions(gateways[0].database)
+            assert row.retail or stored == contender.answered
+
+
+def contender_of(gateways: list[Served], round_trips, retail_data: Path | None) -> Contender:
+    eventually(lambda: all(each.is_ready() for each in gateways), 120)
+    target = refunds.target(gateways[0])._replace(
+        body=conversations(retail_data) if retail_data else refund,
+        replicas=tuple(f"{each.url}/evaluate" for each in gateways[1:]),
+    )
+    return Contender(target, [each.process.pid for each in gateways], round_trips)
 
 
 def fsync_milliseconds() -> float:
@@ -164,7 +186,7 @@ def print_line(name: str, cells: list[str | None]) -> None:
 def options_given() -> argparse.Namespace:
     parser, known = argparse.ArgumentParser(description=__doc__), [*ROWS, BARE_OPA]
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(known))
-    parser.add_argument("--seconds", type=float, default=4, help="of load, for each server")
+    parser.add_argument("--seconds", type=float, default=3, help="of load, for each server")
     parser.add_argument("--baseline", type=Path, metavar="DIR", help="a checkout, installed")
     parser.add_argument("--data", type=Path, metavar="DIR", help="holds the retail runs")
     parser.add_argument("--peer", type=Path, metavar="VENV", help="see benchmarks/peer.py")
@@ -174,13 +196,13 @@ def options_given() -> argparse.Namespace:
         parser.error(f"{wrong[0]} {'needs --data' if wrong[0] in known else 'is not a row'}")
     if options.baseline and not (options.baseline / ".venv/bin/python").exists():
         parser.error(f"run `make install` in {options.baseline} first")
-    options.rows = options.rows or possible
+    options.rows = options.rows or [name for name in possible if name in ROWS]
     return options
 
 
 def main() -> None:
     options = options_given()
-    plan, starts = Plan.timed(options.seconds), [subprocess.Popen]
+    plan, starts = Plan.timed(options.seconds, warm_up=RUNS), [subprocess.Popen]
     starts += [partial(start_in, options.baseline)] if options.baseline else []
     others = {BARE_OPA: bare_opa} if BARE_OPA in options.rows else {}
     others |= {"peer": partial(peer, options.peer)} if options.peer else {}
@@ -190,10 +212,7 @@ def main() -> None:
         contest([yardstick := Contender(target, [target.pid])], plan)
         show("echo", yardstick, yardstick)
         for name, row in ((name, ROWS[name]) for name in options.rows if name in ROWS):
-            with ExitStack() as stack:
-                sides = [
-                    stack.enter_context(esclusa(row, s, postgres, options.data)) for s in starts
-                ]
+            with esclusas(row, starts, postgres, options.data) as sides:
                 contest(sides, EACH_RETAIL_RUN_ONCE if row.retail else plan)
             show(name, sides[0], yardstick, *sides[1:])
             for baseline in sides[1:]:

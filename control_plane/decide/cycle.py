@@ -101,10 +101,13 @@ class Cycle:
     async def _attempt(self, loaded: Loaded) -> Decided | None:
         """`None` if the store showed that the step must be prepared otherwise."""
         arrival, settings = self._arrival, self._gateway.settings
+        await _fall_in_step()
         prepared = self._prepare(loaded.policy)
+        await _fall_in_step()
         if (snapshot := await self._read(prepared)) is None:
             return None
 
+        await _fall_in_step()
         before, first = snapshot.ledger.fork(), snapshot.first_sending
         journal = TimedJournal(snapshot.ledger, prepared.run, arrival.now, new_id)
         ask = partial(self._lane.ask, arrival.tenant, loaded.engine)
@@ -119,6 +122,7 @@ class Cycle:
             if self._transmission and not first:
                 tenant_id = prepared.run.tenant_id
                 sent = Transmission(body_digest=self._body_digest, tenant_id=tenant_id, reply=reply)
+            await _fall_in_step()
             await snapshot.commit(before, sent)
         return Decided.of(reply, journal, loaded.policy.manifest, inquiry.slowest)
 
@@ -206,3 +210,8 @@ class Cycle:
         tracer = tracer.extended(added, self._gateway.settings.max_depth)
         self._lane.kept.put(run.key, (tracer, run.seq, run.head), tracer.size + 1000)
         return tracer
+
+
+async def _fall_in_step() -> None:
+    """Lets the other steps get this far. A stage's code is then still in the processor's cache."""
+    await asyncio.sleep(0)
