@@ -65,6 +65,7 @@ class _Recorder(Run):
     def __init__(self) -> None:
         self.steps = []
 
-    def step(self, **fields) -> dict:
-        self.steps.append(fields)
+    def step(self, messages=(), **fields) -> dict:
+        """In the short form, which every release takes."""
+        self.steps.append(fields | {"userMessages": [each["content"] for each in messages]})
         return {"checks": [call | {"decision": "allow"} for call in fields.get("toolCalls", [])]}
