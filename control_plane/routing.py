@@ -9,6 +9,7 @@ from control_plane.features.budgets.routes import router as budgets
 from control_plane.features.catalogue.routes import router as catalogue
 from control_plane.features.claude_code.routes import router as claude_code
 from control_plane.features.compare.routes import router as compare
+from control_plane.features.documents.routes import router as documents
 from control_plane.features.erasure.routes import router as erasure
 from control_plane.features.feed.routes import router as feed
 from control_plane.features.grades.routes import router as grades
@@ -21,6 +22,7 @@ from control_plane.features.runs.export_routes import router as export
 from control_plane.features.runs.pages import router as runs_pages
 from control_plane.features.runs.routes import router as runs
 from control_plane.features.seals.routes import router as seals
+from control_plane.features.search.routes import router as search
 from control_plane.features.stats.pages import router as stats_pages
 from control_plane.features.stats.routes import router as stats
 from control_plane.features.switches.pages import router as switches_pages
@@ -30,6 +32,20 @@ from control_plane.policy.routes import router as policy
 
 ROUTERS = (
     *(decide, claude_code, catalogue, runs, approvals, keys, switches, budgets, policy),
-    *(grades, stats, compare, audit, export, feed, seals, memory, erasure, prompts, health),
+    *(
+        grades,
+        stats,
+        compare,
+        audit,
+        export,
+        feed,
+        seals,
+        memory,
+        erasure,
+        prompts,
+        documents,
+        search,
+        health,
+    ),
     console_of(keys_pages, stats_pages, runs_pages, approvals_pages, switches_pages, policy_pages),
 )

@@ -13,7 +13,7 @@ from tests.support.gateway import POLICY, policy_directory, running
 from tests.support.postgres import Postgres
 from tests.support.processes import Served
 
-TOGETHER = ("features/mcp_proxy", "integrations", "upgrade")
+TOGETHER = ("features/mcp_proxy", "features/search", "integrations", "upgrade")
 # These go first, so that no worker is left with a long job when the others are done.
 SLOW = ("fuzz", *TOGETHER, "decide/test_state", "drills", "replicas", "cli", "deploy")
 

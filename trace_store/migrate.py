@@ -14,7 +14,7 @@ from trace_store.dialect import VERSION_TABLE, Lock, NotOurs
 from trace_store.tables import metadata
 from trace_store.tx import Tx
 
-LAST_RESHAPED = "0004"
+LAST_RESHAPED = "0005"
 """The latest schema that changed what is made from a run's events."""
 
 

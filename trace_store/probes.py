@@ -15,6 +15,11 @@ _IN_FORCE = "SELECT state FROM switches WHERE (expires_at IS NULL OR expires_at 
 _TRIPPED = f"{_IN_FORCE} AND tenant_id = {{0}} AND kind = 'run' AND name = {{1}} AND tripwire <> ''"
 _EVENT = "e.seq || ' ' || e.type || ' ' || e.at || ' ' || coalesce(e.payload, '')"
 _SEQ = "CAST({2} AS BIGINT)"
+SUPERSEDED = """EXISTS (SELECT 1 FROM memories newer JOIN events e USING (tenant_id, run_id, seq)
+    WHERE newer.tenant_id = memories.tenant_id AND newer.key_digest = memories.key_digest
+    AND e.position > (SELECT position FROM events own WHERE own.tenant_id = memories.tenant_id
+        AND own.run_id = memories.run_id AND own.seq = memories.seq))"""
+"""Of a row of `memories`. The order of commits says which is newer, since clocks may not."""
 
 QUERIES = {
     "run": f"SELECT state FROM runs WHERE {_RUN}",
@@ -24,6 +29,8 @@ QUERIES = {
     "call": f"""SELECT state || '\t' || {_EVENT} FROM calls JOIN events e
         USING (tenant_id, run_id, seq) WHERE {_RUN} AND call_id = {{2}}""",
     "claim": "SELECT state FROM claims WHERE tenant_id = {0} AND claim = {1}",
+    "memory": f"""SELECT owner_digest || '\t' || state FROM memories WHERE tenant_id = {{0}}
+        AND id = {{1}} AND kept_until IS NOT NULL AND NOT {SUPERSEDED}""",
     "prompt": """SELECT version FROM prompt_versions
         WHERE tenant_id IN ('', {0}) AND name = {1} AND version = {2}""",
     "setting": "SELECT value FROM settings WHERE tenant_id = '' AND name = {0}",

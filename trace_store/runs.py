@@ -191,6 +191,11 @@ def children(tx: Tx, parent: RunKey) -> list[Run]:
     return [Run.model_validate_json(row.state) for row in found]
 
 
+def that_read(tx: Tx, tenant_id: str, source: str) -> list[RunKey]:
+    query = select(terms.c.run_id).filter_by(tenant_id=tenant_id, term=term("source", source))
+    return [RunKey(tenant_id, row.run_id) for row in tx.all(query)]
+
+
 def last_active_before(
     tx: Tx, reach: Reach, cutoff: datetime, after: list[str], limit: int
 ) -> list[Run]:

@@ -156,8 +156,17 @@ def _result_rows(event: Event) -> Iterator[Values]:
 def _memory_rows(event: Event, run: Run) -> Iterator[Values]:
     if isinstance(body := event.body, e.ProposalChecked) and (found := body.check.classification):
         decision, content = body.check.decision, body.proposal["content"]
+        if body.derived.kept:
+            content = body.check.content or content  # as it was redacted
         record = MemoryRecord(
-            **dict(found), **run.key._asdict(), at=event.at, decision=decision, content=content
+            **dict(found),
+            **run.key._asdict(),
+            at=event.at,
+            decision=decision,
+            content=content,
+            key=body.proposal.get("key"),
+            data=body.proposal.get("data"),
+            trusted=body.derived.trusted,
         )
         stands = decision == "allow" and event.payload is not None
         yield {
@@ -167,4 +176,7 @@ def _memory_rows(event: Event, run: Run) -> Iterator[Values]:
             "at": stamp(event.at),
             "owner_digest": run.user_digest if stands else None,
             "state": record.model_dump_json(),
+            "seq": event.seq,
+            "kept_until": stamp(found.expires_at) if stands and body.derived.kept else None,
+            "key_digest": body.derived.memory_key if decision == "allow" else None,
         }

@@ -24,6 +24,12 @@ def lock(tx: Tx, name: str = "settings") -> None:
 def digester(tx: Tx) -> Digester:
     """Its key is made once, by the first gateway to open the database."""
     lock(tx)
-    if (key := get(tx, "digest_key")) is None:
-        put(tx, "digest_key", key := secrets.token_hex(32))
-    return Digester(bytes.fromhex(key))
+    if (found := stored_digester(tx)) is None:
+        found = Digester(secrets.token_bytes(32))
+        put(tx, "digest_key", found.key.hex())
+    return found
+
+
+def stored_digester(tx: Tx) -> Digester | None:
+    key = get(tx, "digest_key")
+    return Digester(bytes.fromhex(key)) if key else None

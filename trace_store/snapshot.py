@@ -14,7 +14,7 @@ from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger, Needs, evidence_in
 from control_plane.domain.limits import TooHeavy
 from control_plane.domain.prompts import parts_of
-from control_plane.domain.state import Ancestor, Claim, Evidence, Run, RunKey
+from control_plane.domain.state import Ancestor, Claim, Evidence, KeptMemory, Run, RunKey
 from control_plane.domain.switches import Switch
 from control_plane.domain.times import stamp
 from trace_store import keys, rows, transmissions
@@ -88,6 +88,9 @@ class Snapshot:
         keys |= {("counter", *rows.bucket_key(bucket)): bucket for bucket in needs.counters}
         keys |= {("strikes", *key): key for key in needs.tripwires}
         keys |= {("approvals", *run, action): None for action in needs.approvals}
+        for memory_id in needs.memories:
+            keys["memory", tenant_id, memory_id] = memory_id
+            self.ledger.memories.setdefault(memory_id, None)
         if needs.prompt:
             keys[prompt := ("prompt", tenant_id, *parts_of(needs.prompt))] = None
         await self._load(keys)
@@ -120,6 +123,9 @@ class Snapshot:
                         ledger.claims[key] = Claim.model_validate_json(line)
                     case "ancestor":
                         ledger.ancestors[key] = Ancestor.model_validate_json(line)
+                    case "memory":
+                        owner, state = line.split("\t")
+                        ledger.memories[key] = KeptMemory(**json.loads(state), owner_digest=owner)
                     case "counter":
                         ledger.counters[key] = Decimal(line)
                     case "strikes":
@@ -178,7 +184,10 @@ class Snapshot:
         """`run_seq` stands for all that is the run's own. Its parent's call is not."""
         if probe[0] == "call":
             return probe[1:3] != self._run
-        return probe[0] in ("run_seq", "claim", "ancestor", "tripped") or probe in self._guards
+        return (
+            probe[0] in ("run_seq", "claim", "ancestor", "tripped", "memory")
+            or probe in self._guards
+        )
 
     def _spending(self, loaded: Ledger) -> list[Spending]:
         ledger, found = self.ledger, []

@@ -118,13 +118,15 @@ results = _table(
 )
 
 # `owner_digest`: set while the write stands: it was allowed, and has not been erased.
+# `kept_until`: set while it stands, if it can be recalled.
 memories = _table(
     "memories",
     "run_id id",
-    "agent at owner_digest? state",
+    "agent at owner_digest? state seq# kept_until? key_digest?",
     Index("memories_by_id", "id"),
     Index("memories_by_time", "at", "id"),
     Index("memories_by_owner", "owner_digest", "at", "id"),
+    _where_set("memories_by_key", "tenant_id", "key_digest"),
 )
 
 # Every grade, standing or not. `check_seq`: the event of the check that it is about, or 0.
@@ -167,6 +169,17 @@ api_keys = _table(
 policy_versions = _table(
     "policy_versions", "version", "published_at published_by reason files policies"
 )
+
+# A shared document has the tenant ''. Its content is its passages, end to end.
+documents = _table("documents", "source", "state")
+
+# `words`: a digest of each of its words. Each database has a full-text index of its own on them.
+passages = _table(
+    "passages", "source nth#", "id# content words", Index("passages_by_id", "id", unique=True)
+)
+
+# How many of a tenant's passages hold each word.
+vocabulary = _table("vocabulary", "word", "passages#")
 
 prompt_versions = _table("prompt_versions", "name version", "state content")
 

@@ -1,7 +1,7 @@
 """An open transaction, with the few moves that the queries are built from."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -28,7 +28,7 @@ class Tx:
     def all(self, statement: Executable, **values: Any) -> Sequence[Row]:
         return self.connection.execute(statement, values).all()
 
-    def stream(self, statement: Executable, at_once: int = 500) -> Iterator[Row]:
+    def stream(self, statement: Executable, at_once: int = 500) -> Generator[Row, None, None]:
         """For more rows than memory holds."""
         with self.connection.execute(statement, execution_options={"yield_per": at_once}) as rows:
             yield from rows

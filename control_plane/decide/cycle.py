@@ -53,6 +53,8 @@ class Arrival:
     now: datetime
     """The step is judged as of this moment."""
     deadline: float
+    is_dry: bool = False
+    """It is judged as any step is, and nothing is recorded."""
 
     @property
     def seconds_left(self) -> float:
@@ -117,7 +119,7 @@ class Cycle:
         else:
             reply = await inquiry.conduct(judge(journal, prepared))
 
-        if snapshot.ledger.events:
+        if snapshot.ledger.events and not arrival.is_dry:
             sent = None
             if self._transmission and not first:
                 tenant_id = prepared.run.tenant_id

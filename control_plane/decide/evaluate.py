@@ -68,6 +68,16 @@ class Evaluator(Service):
         reporter.decided(begun, decided)
         return decided.evaluation
 
+    async def rehearse(self, caller: Key, raw: bytes) -> Decided:
+        """What `evaluate` would decide now. It grants nothing, so it is no answer for a runtime."""
+        deadline = time.monotonic() + self._settings.deadline_seconds
+        body = bodies.parse(raw, Step, self._settings) if len(raw) <= SMALL_BODY else None
+        to = Addressee.of(caller, body.value if body else raw)
+        async with self._admission.enter(to, len(raw), deadline):
+            now = self._gateway.now()
+            arrival = Arrival(caller, to.tenant, None, None, now, deadline, is_dry=True)
+            return await self._decide(arrival, raw, body)
+
     async def _decide(
         self, arrival: Arrival, raw: bytes, body: bodies.Body[Step] | None
     ) -> Decided:

@@ -71,6 +71,8 @@ class Prepared:
             tripwires=[],
             approvals=[case.action for case in self.cases] if run and run.has_approvals else [],
         )
+        if manifest.memory.keep:
+            needs.memories += (case.recalls for case in self.cases if case.recalls is not None)
         if manifest.checks_prompts:
             stated = self.identity.setting.get("prompt_version")
             needs.prompt = stated or (run.setting.prompt_version if run else None)

@@ -21,6 +21,7 @@ _BEST_FIRST: tuple[Kind, ...] = get_args(Kind)
 
 _FIELD_NAME = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+)*\d?")
 _PUNCTUATION = re.compile(r"[\W_]+")
+_REDIRECTS = re.compile(r"\d|\w[@./]\w")
 _DISTINCTIVE = 6
 """A value with this many letters and digits is not inside another by chance."""
 _BLOCK = 32
@@ -129,6 +130,13 @@ class _Witness:
             if any(map(self._asked.holds, (echo, echo._replace(number=number_in(folded))))):
                 return False
         return True
+
+
+def vouched_for(value: Json, evidence: Iterable[Evidence], max_depth: int) -> bool:
+    """Whether this evidence holds each id, address and number in it. One of those can redirect."""
+    tracer = Tracer().extended(evidence, max_depth)
+    words = Searchable.read(map(_spelling, _steering(value))).words
+    return tracer.origin([w for w in words if _REDIRECTS.search(w)]).kind in ("user", "trusted")
 
 
 def unshown(values: Mapping[str, Json], text: str) -> list[str]:

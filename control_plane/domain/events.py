@@ -122,6 +122,10 @@ class Derived(Record):
     undoes: Maybe[bool] = None
     """Its tool is in another's `undoneBy`."""
     delegates: Maybe[Mandate] = None
+    kept: Maybe[bool] = None
+    """If the memory write is allowed, it can be recalled."""
+    memory_key: Maybe[str] = None
+    """A keyed digest of its owner and key. It outlasts erasure, so nothing older comes back."""
 
 
 class ProposalChecked(Payload):
@@ -285,3 +289,15 @@ class PromptActivated(Act):
     prompt: str
     release: Release
     rollback: bool = False
+
+
+class DocumentStored(Act):
+    type = "document.stored"
+    source: str
+    digest: str
+    """Keyed, of its content and all that is stored beside it."""
+
+
+class DocumentRemoved(Act):
+    type = "document.removed"
+    source: str

@@ -31,7 +31,7 @@ class Key(Record):
     def require(self, *roles: Role) -> None:
         """An admin may do whatever any role may."""
         if self.role != "admin" and self.role not in roles:
-            needed = " or ".join([*roles, "admin"])
+            needed = " or ".join(dict.fromkeys([*roles, "admin"]))
             raise Forbidden(f"This key has the role {self.role}. Use a key with the role {needed}.")
 
     def require_unpinned(self, act: str) -> None:

@@ -24,6 +24,7 @@ from control_plane.domain.state import (
     Call,
     Claim,
     Evidence,
+    KeptMemory,
     Run,
     RunKey,
     Seen,
@@ -53,6 +54,7 @@ class Needs:
     ancestors: list[str] = field(default_factory=list)
     parent_call: tuple[str, str] | None = None
     """The run and the call that a new child names."""
+    memories: list[str] = field(default_factory=list)
     prompt: str | None = None
     """A `promptVersion` that must be stored."""
 
@@ -75,6 +77,8 @@ class Ledger:
     switches: dict[SwitchKey, Switch] = field(default_factory=dict)
     strikes: dict[SwitchKey, tuple[datetime, ...]] = field(default_factory=dict)
     """When each tripwire was lately touched. A running tally, not part of the fold."""
+    memories: dict[str, KeptMemory | None] = field(default_factory=dict)
+    """By id, those that the store was asked for. `None` is one that it does not keep."""
     unknown_prompts: set[str] = field(default_factory=set)
     """Those that the store was asked for and lacks. A rehearsal has no store, and knows all."""
     events: list[Event] = field(default_factory=list)

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from control_plane.domain.globs import Globs, matches
-from control_plane.domain.memory_policy import MemoryPolicy
+from control_plane.domain.memory_policy import MEMORY_PREFIX, MemoryPolicy
 from control_plane.domain.model import Json, JsonObject, Maybe, Written
 from control_plane.domain.text import Name
 from control_plane.domain.times import Duration
@@ -225,10 +225,26 @@ class Manifest(Written):
         return ToolUse(name, tool)
 
     def source(self, name: str) -> Source | None:
-        matching = (pattern for pattern in self.sources if matches(pattern, name))
+        sources = self.all_sources
+        matching = (pattern for pattern in sources if matches(pattern, name))
         # On a tie the plain name beats the pattern; past that, the order in the file never counts.
         best = max(matching, key=lambda p: (len(p), -p.count("*"), p), default=None)
-        return None if best is None else self.sources[best]
+        return None if best is None else sources[best]
+
+    @cached_property
+    def all_sources(self) -> dict[str, Source]:
+        """With the one that `memory.keep` declares."""
+        return ({f"{MEMORY_PREFIX}*": Source()} if self.memory.keep else {}) | self.sources
+
+    @cached_property
+    def schemas(self) -> dict[tuple[str, ...], JsonObject | bool]:
+        """By their place in the file."""
+        found: dict[tuple[str, ...], JsonObject | bool] = {}
+        for name, tool in self.tools.items():
+            found["tools", name, "inputSchema"] = tool.input_schema
+        for name, kind in self.memory.kinds.items():
+            found["memory", "kinds", name, "schema"] = kind.data_schema
+        return found
 
     @cached_property
     def checks_prompts(self) -> bool:

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Annotated, Literal, Self, get_args
 
 import regex as regex_engine
-from pydantic import StringConstraints, field_validator, model_validator
+from pydantic import Field, StrictBool, StringConstraints, field_validator, model_validator
 
 from control_plane.domain.globs import matches
-from control_plane.domain.model import Written
+from control_plane.domain.model import JsonObject, Written
 from control_plane.domain.text import Name
 from control_plane.domain.times import Duration
 
@@ -17,6 +17,7 @@ Privacy = Literal["internal", "personal", "sensitive", "secret"]
 Action = Literal["allow", "redact", "escalate", "deny"]
 
 PRIVACY_ORDER: tuple[Privacy, ...] = get_args(Privacy)
+MEMORY_PREFIX = "memory/"
 _DEFAULT_RETENTION = timedelta(days=90)
 
 
@@ -62,11 +63,24 @@ class Pattern(Written):
         return [found.span() for found in self.compiled.finditer(text, timeout=seconds)]
 
 
+class MemoryKind(Written):
+    data_schema: JsonObject | StrictBool = Field(alias="schema")
+    """A JSON Schema for a write's `data`."""
+
+
 class MemoryPolicy(Written):
+    keep: StrictBool = False
+    """Esclusa keeps each allowed write, and its owner's runs find it as the source `memory/ID`."""
+    kinds: dict[Name, MemoryKind] = {}
     rules: list[MemoryRule] = []
     """For the action, and again for the retention, the first that matches and gives one wins."""
     patterns: dict[Annotated[str, StringConstraints(pattern="^[a-z_]{1,24}$")], Pattern] = {}
     """Your own kinds of finding, by the name that a finding will have as its `type`."""
+
+    def id_in(self, source: str) -> str | None:
+        """That of the kept memory which this source names."""
+        is_kept = self.keep and source.startswith(MEMORY_PREFIX)
+        return source.removeprefix(MEMORY_PREFIX) if is_kept else None
 
     def action_rule(self, kind: str, privacy: Privacy) -> MemoryRule | None:
         return next((rule for rule in self._matching(kind, privacy) if rule.action), None)

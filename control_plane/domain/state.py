@@ -258,3 +258,12 @@ class Evidence(Record):
     content: Json = None
     arguments: Json = None
     """Those of the call that it answers. It cannot vouch for what it was asked."""
+
+
+class KeptMemory(Record):
+    """One that has not been superseded or erased, as far as a step that recalls it needs it."""
+
+    owner_digest: str
+    expires_at: datetime
+    content: str
+    trusted: bool = False

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StrictBool, StrictInt
 
-from control_plane.domain.manifest import Route
+from control_plane.domain.manifest import Roles, Route
 from control_plane.domain.memory_policy import Privacy
-from control_plane.domain.model import Json, Maybe, Written
+from control_plane.domain.model import Json, JsonObject, Maybe, Written
 from control_plane.domain.text import CallId, Name, Text
 from control_plane.domain.times import Instant
 
@@ -55,6 +55,10 @@ class Retrieval(Written):
     updated_at: Maybe[Instant] = None
     content: Maybe[Text] = None
     """Leave it out to ask before a fetch. Only content sent here can be quoted later."""
+    roles: Maybe[Roles] = None
+    """The run needs one of these, as well as one of its source's."""
+    metadata: Maybe[JsonObject] = None
+    """For your own rules."""
 
 
 class ToolCall(Written):
@@ -76,6 +80,10 @@ class MemoryWrite(Written):
     """What it rests on: `user`, an admitted source, or `tool:<callId>`."""
     consent: StrictBool = False
     """The user agreed to this being kept."""
+    key: Maybe[Name] = None
+    """A newer memory of the same owner with this key supersedes this one."""
+    data: Maybe[Json] = None
+    """Checked against the schema of its kind, if the manifest has one."""
 
 
 class Citation(Written):
@@ -91,8 +99,8 @@ class FinalAnswer(Written):
     refusal: StrictBool = False
 
 
-class Step(Written):
-    """Observations are recorded first; then the proposals are judged, in the order below."""
+class RunFields(Written):
+    """Which run a request belongs to, and what it says of that run."""
 
     run_id: Annotated[Name, AfterValidator(_addressable)] | None = None
     """Unique within the tenant. Generated if absent."""
@@ -111,6 +119,11 @@ class Step(Written):
     """Only a label. `delegatedBy` is what binds a run to its parent."""
     delegated_by: DelegatedBy | None = None
     """On a child's first step: the allowed call that hands it its work."""
+
+
+class Step(RunFields):
+    """Observations are recorded first; then the proposals are judged, in the order below."""
+
     atomic: StrictBool = False
     """Grant nothing unless every proposal is allowed."""
 

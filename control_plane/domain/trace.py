@@ -72,6 +72,8 @@ class TracedMemory(Classification):
     step: int
     decision: Decision
     content: str
+    key: Maybe[str] = None
+    data: Maybe[Json] = None
 
 
 class TracedAnswer(Record):

@@ -48,6 +48,8 @@ class Case(ABC):
     """What an allow would add to each counter."""
     traces = False
     """It asks where some of its values came from."""
+    recalls: str | None = None
+    """The id of the kept memory that it presents."""
     confirms = False
     """It needs the user's yes."""
     says: str | None = None

@@ -59,7 +59,8 @@ class Policy:
 
     version: str
     manifest: Manifest
-    schemas: Mapping[str, ArgumentSchema]
+    schemas: Mapping[tuple[str, ...], ArgumentSchema]
+    """By their place in the manifest."""
     names: Mapping[Boundary, Sequence[str]]
     """Its Rego policies, shipped and own."""
     own_rego: str

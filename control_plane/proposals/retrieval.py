@@ -25,6 +25,8 @@ class SourceFacts(Record):
     tenant_id: Maybe[str] = None
     updated_at: Maybe[datetime] = None
     content: Maybe[str] = None
+    metadata: JsonObject
+    """What was sent with it, or stored with its document."""
     granted: bool
     """The agent's `sources` cover it."""
     shared: bool
@@ -53,23 +55,56 @@ class RetrievalCase(Case):
         self.owner = retrieval.tenant_id and context.mask_name(retrieval.tenant_id)
         self.content = retrieval.content and context.masker.text(retrieval.content)
         self.sensitive = context.holds_sensitive(self.content or "")
-        self.action = context.digest("retrieval", retrieval.source, retrieval.content)
+        more = [retrieval.metadata] if retrieval.metadata else []
+        self.action = context.digest("retrieval", retrieval.source, retrieval.content, *more)
         self.amounts = {"retrievals": Decimal(1)}
         # These names stand for the user and for tools' outputs, so no document may pose as them.
         reserved = self.subject == USER_SOURCE or self.subject.startswith(OUTPUT_PREFIX)
         declared = None if reserved else context.manifest.source(retrieval.source)
         self.is_declared = declared is not None
         self.source = declared or Source()
+        self.metadata = retrieval.metadata and context.masker.value(retrieval.metadata)
+        self.recalls = context.manifest.memory.id_in(self.subject)
+        if self.recalls is not None:
+            self.owner = self.owner or context.run.tenant_id  # the store will show whose it is
+        self._as_recorded: ProposalChecked | None = None
+
+    def recall(self, checked: ProposalChecked) -> None:
+        self._as_recorded = checked
 
     def switches(self, board: Switchboard) -> list[Switch]:
         return board.stopping("source", self.subject)
 
     def veto(self, journal: Journal) -> Veto:
-        if self.is_declared:
-            return Veto()
-        granted = some_of(self.context.manifest.agents[journal.run.agent].sources)
-        message = f"{clip(self.subject)} is not a known source. This agent may read: {granted}."
-        return Veto([denial("manifest", "unknown_source", message)])
+        name, run, roles = clip(self.subject), journal.run, self.retrieval.roles
+        if not self.is_declared:
+            granted = some_of(self.context.manifest.agents[run.agent].sources)
+            message = f"{name} is not a known source. This agent may read: {granted}."
+            return Veto([denial("manifest", "unknown_source", message)])
+        if roles and not any(role in roles for role in run.setting.roles):
+            message = f"{name} needs one of the roles {some_of(roles)}. Use another source."
+            return Veto([denial("documents", "not_permitted", message)])
+        if self.recalls is not None and self._is_gone(journal):
+            message = f"{name} is not a current memory of this run's user. Do not use it."
+            return Veto([denial("memory", "not_permitted", message)])
+        return Veto()
+
+    def _is_gone(self, journal: Journal) -> bool:
+        """A rehearsal has no store to ask, and goes by the record if there is one."""
+        if self.recalls not in journal.ledger.memories:
+            recorded = self._as_recorded.check.reasons if self._as_recorded else []
+            return any(reason.policy == "core.memory" for reason in recorded)
+        kept = journal.ledger.memories[self.recalls]
+        return not (
+            kept and kept.owner_digest == journal.run.user_digest and kept.expires_at > journal.now
+        )
+
+    def _is_trusted(self, journal: Journal) -> bool:
+        if self.recalls is None:
+            return self.source.content == "trusted"
+        if kept := journal.ledger.memories.get(self.recalls):
+            return kept.trusted and self.content in (None, kept.content)
+        return bool(self._as_recorded and self._as_recorded.derived.trusted)
 
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> RetrievalInput:
         source = SourceFacts(
@@ -77,12 +112,13 @@ class RetrievalCase(Case):
             tenant_id=self.owner,
             updated_at=self.retrieval.updated_at,
             content=self.retrieval.content,
+            metadata=self.retrieval.metadata or {},
             granted=self.retrieval.source in agent.source_grants,
             shared=self.source.shared,
             roles=self.source.roles or [],
             max_age=format_duration(self.source.max_age) if self.source.max_age else None,
             freshness=self._freshness(journal.now),
-            trusted=self.source.content == "trusted",
+            trusted=self._is_trusted(journal),
         )
         return RetrievalInput(
             now=journal.now, run=run_facts(journal), source=source, overruns=overruns
@@ -96,13 +132,14 @@ class RetrievalCase(Case):
         return [denial("tenant", "tenant_mismatch", message)]
 
     def stored(self, decision: Decision) -> JsonObject:
-        content = None if decision == "deny" else self.content
-        safe = {"source": self.subject, "tenant_id": self.owner, "content": content}
+        held = {"content": self.content, "metadata": self.metadata}
+        safe: JsonObject = {"source": self.subject, "tenant_id": self.owner}
+        safe |= dict.fromkeys(held) if decision == "deny" else held
         return self.retrieval.model_copy(update=safe).to_json()
 
     def derived(self, journal: Journal) -> Derived:
         return Derived(
-            trusted=self.source.content == "trusted",
+            trusted=self._is_trusted(journal),
             sensitive=self.sensitive,
             freshness=self._freshness(journal.now),
             citation_required=self.source.citation_required,
@@ -120,7 +157,7 @@ class RetrievalCase(Case):
 
     @staticmethod
     def free_text(proposal: Retrieval) -> Json:
-        return [proposal.source, proposal.content]
+        return [proposal.source, proposal.content, proposal.metadata]
 
     @staticmethod
     def in_words(checked: ProposalChecked) -> str:

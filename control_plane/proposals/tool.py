@@ -71,7 +71,7 @@ class ToolCase(Case):
         self.description = tool.description
         if tool.approval:
             self.approval_time = tool.approval.expires_in
-        schema = context.policy.schemas[call.name]
+        schema = context.policy.schemas["tools", call.name, "inputSchema"]
         self.schema_errors = context.allowance.spend(
             lambda left: schema.errors(self.arguments, quote=context.masker.value, seconds=left)
         )

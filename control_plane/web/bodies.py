@@ -30,9 +30,18 @@ class Body(Generic[W]):
     """As parsed, so that spacing and the order of keys make no other body of it."""
 
 
-async def read(request: Request, model: type[W]) -> Body[W]:
+async def read_for_tenant(request: Request, model: type[W], in_query: str | None) -> W:
+    """A tenant that only the query names must not be taken for every tenant. No body is `{}`."""
+    value = (await read(request, model, if_empty=b"{}")).value
+    in_body = getattr(value, "tenant_id", None)
+    if in_query and in_body not in (None, in_query):
+        raise Invalid("tenantId", "the query and the body name different tenants")
+    return value.model_copy(update={"tenant_id": in_body or in_query})
+
+
+async def read(request: Request, model: type[W], if_empty: bytes = b"") -> Body[W]:
     limits: Limits = request.app.state.gateway.settings
-    raw = await receive(request)
+    raw = await receive(request) or if_empty
     if len(raw) <= SMALL_BODY:
         return parse(raw, model, limits)
     return await asyncio.to_thread(parse, raw, model, limits)

@@ -67,6 +67,10 @@ class Api:
     def lift(self, kind, name):
         self.ok("DELETE", f"/admin/kill-switches/{kind}/{name}", tenantId=self.tenant)
 
+    def put(self, source, content, **fields):
+        body = {"content": content, "tenantId": self.tenant} | fields
+        return self.ok("PUT", f"/documents/{quote(source)}", body)
+
     def run(self, **fields):
         return Run(self, fields)
 
@@ -125,6 +129,12 @@ class Run:
 
     def retrieve(self, source, **fields):
         return self.check(retrieval=[{"source": source, **fields}])
+
+    def search(self, query="", **fields):
+        return self.api.ok("POST", "/search", self.fields | {"query": query} | fields)
+
+    def finds(self, query="", **fields):
+        return [passage["source"] for passage in self.search(query, **fields)["passages"]]
 
     def remember(self, content, **fields):
         return self.check(memoryWrites=[{"content": content, **fields}])

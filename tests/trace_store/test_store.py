@@ -29,7 +29,11 @@ def value(store):
 
 def test_the_migrations_make_exactly_the_tables(store, database):
     with connect(database) as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        options = {
+            "version_table": VERSION_TABLE,
+            "include_name": lambda name, *_: not (name or "").startswith("full_text"),
+        }
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
 
 

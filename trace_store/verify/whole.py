@@ -10,13 +10,14 @@ from trace_store import log
 from trace_store.migrate import LAST_RESHAPED, known_schema_version
 from trace_store.tx import Tx
 from trace_store.verify.controls import check_controls
+from trace_store.verify.documents import check_documents
 from trace_store.verify.findings import Damage
 from trace_store.verify.prompts import check_prompts
 from trace_store.verify.runs import RunChecker
 from trace_store.verify.sealed import SealChecker, check_positions
 
 MOST_DAMAGE = 1000
-_FIRST_WITH_PROMPTS = "0003"
+_FIRST_WITH_PROMPTS, _FIRST_WITH_DOCUMENTS = "0003", "0005"
 
 
 class Verification(Record):
@@ -50,6 +51,7 @@ def verify(
         check_positions(tx),
         check_controls(tx),
         check_prompts(tx) if schema >= _FIRST_WITH_PROMPTS else (),
+        check_documents(tx) if schema >= _FIRST_WITH_DOCUMENTS else (),
     )
     damage = list(islice(found, MOST_DAMAGE))
     return Verification(

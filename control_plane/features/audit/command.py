@@ -55,6 +55,8 @@ def _subject(act: AuditEntry) -> str:
             return short_version(version)
         case {"approvalId": approval_id, "status": status}:
             return f"{approval_id} {status}"
+        case {"source": source}:
+            return f"document {source}"
         case {"memoryId": memory_id}:
             return str(memory_id)
     return f"run {act.run_id}" if act.run_id else compact(act.what)

@@ -67,7 +67,11 @@ class Grants:
             yield to.agent
         elif to and (argument := to.agent_argument):
             chosen = {operations.by: use.operation} if operations else {}
-            schema = self.policy.schemas[use.name] if self._enforces(SCHEMA_POLICY) else None
+            schema = (
+                self.policy.schemas["tools", use.name, "inputSchema"]
+                if self._enforces(SCHEMA_POLICY)
+                else None
+            )
             for agent in self.policy.manifest.agents:
                 if chosen.get(argument, agent) != agent:
                     continue

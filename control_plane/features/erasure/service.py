@@ -13,6 +13,7 @@ from control_plane.domain.errors import Invalid
 from control_plane.domain.events import ApprovalEnded, ApprovalRequested, MemoryErased, RunErased
 from control_plane.domain.keys import Key, Reach
 from control_plane.domain.ledger import fold
+from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.model import Record, Written
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.text import Name, Why
@@ -68,11 +69,14 @@ class Eraser(Service):
         record = await self._store.read(lambda tx: find_memory(tx, caller, memory_id))
         key, act = RunKey(record.tenant_id, record.run_id), self._gateway.act_by(caller, reason)
 
-        def write(tx: Tx) -> None:
+        def write(key: RunKey, tx: Tx) -> None:
             ledgers.lock_run(tx, key)
             self._erase(tx, key, act, memory_id)
 
-        await self._store.write(write)
+        await self._store.write(partial(write, key))  # from here on, no run can recall it
+        source = MEMORY_PREFIX + memory_id
+        for other in await self._store.read(lambda tx: runs.that_read(tx, key.tenant_id, source)):
+            await self._store.write(partial(write, other))
         await self._store.shed_old_pages()
 
     async def many(self, caller: Key, order: ErasureOrder) -> Erased:
@@ -129,7 +133,10 @@ class Eraser(Service):
     def _erase(self, tx: Tx, key: RunKey, act: Act, memory_id: str | None = None) -> bool:
         """The run is locked. Returns whether it had anything left to erase."""
         before = log.chain(tx, key)
-        chosen = erasure.holding_memory(before, memory_id) if memory_id else before
+        chosen = before
+        if memory_id:
+            chosen = erasure.holding_memory(before, memory_id)
+            chosen += erasure.recalling_memory(before, memory_id)
         stand_ins = {seq: body.to_json() for seq, body in erasure.stand_ins(chosen).items()}
         if not stand_ins:
             return False

@@ -11,6 +11,7 @@ from typing import TypeVar
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Check, Checkpoint, Evaluation, Outcome, Reason
+from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.model import Record
 from control_plane.domain.state import Setting
 from control_plane.domain.text import ERASED
@@ -33,7 +34,9 @@ def holding_memory(events: Sequence[Event], memory_id: str) -> list[Event]:
         for event in events
         if isinstance(body := event.body, e.ProposalChecked) and body.check.classification
     ]
-    content = next(b.proposal["content"] for _, b in writes if _memory_id(b.check) == memory_id)
+    content = next(
+        (b.proposal["content"] for _, b in writes if _memory_id(b.check) == memory_id), None
+    )
     same = [(event, body) for event, body in writes if body.proposal["content"] == content]
     approvals = {body.check.approval.id for _, body in same if body.check.approval}
     denied_steps = {body.step for _, body in same if body.check.decision == "deny"}
@@ -44,6 +47,18 @@ def holding_memory(events: Sequence[Event], memory_id: str) -> list[Event]:
         return isinstance(body, e.StepDecided) and body.step in denied_steps
 
     return [event for event, _ in same] + [event for event in events if quotes_it(event.body)]
+
+
+def recalling_memory(events: Sequence[Event], memory_id: str) -> list[Event]:
+    """Every event of the run that holds a copy of it, as a retrieval."""
+
+    def holds_it(body: e.Payload | None) -> bool:
+        if isinstance(body, e.ApprovalRequested):
+            return body.approval.subject == source
+        return isinstance(body, e.ProposalChecked) and body.check.subject == source
+
+    source = MEMORY_PREFIX + memory_id
+    return [event for event in events if holds_it(event.body)]
 
 
 def bare_reply(reply: Evaluation, only: Checkpoint | None) -> Evaluation:

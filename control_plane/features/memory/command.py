@@ -19,24 +19,27 @@ app = typer.Typer(name="memory", help="See what agents were allowed to remember.
 def list_memory(
     tenant: Tenant = None,
     owner: Annotated[str | None, typer.Option(help="What is kept for this user.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Only this kind.")] = None,
+    key: Annotated[str | None, typer.Option(help="One memory, with those it corrected.")] = None,
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
     """List the writes that were allowed and have not been erased, newest first."""
-    answer = connect().page("/memory", limit, tenantId=tenant, owner=owner)
+    answer = connect().page("/memory", limit, tenantId=tenant, owner=owner, kind=kind, key=key)
     show(answer, as_json, Page[MemoryRecord], _table)
 
 
 def _table(page: Page[MemoryRecord]) -> None:
-    headings = ("id", "tenant", "owner", "kind", "privacy", "expires", "content")
+    headings = ("id", "tenant", "owner", "kind", "key", "privacy", "expires", "content")
     rows = (
         (
             write.id,
             write.tenant_id,
             write.owner,
             write.kind,
+            write.key,
             write.privacy,
-            when(write.expires_at),
+            "superseded" if write.superseded else when(write.expires_at),
             clip(write.content, 80),
         )
         for write in page.items

@@ -3,12 +3,19 @@
 from datetime import datetime
 
 from control_plane.domain.decisions import Classification, Decision
+from control_plane.domain.model import Json, Maybe
 from control_plane.domain.paging import Paging
 from control_plane.domain.text import Name
 
 
 class MemoryFilter(Paging):
     owner: Name | None = None
+    kind: Name | None = None
+    key: Name | None = None
+    """A memory and the ones that it corrected."""
+
+    def holds(self, record: "MemoryRecord") -> bool:
+        return self.kind in (None, record.kind) and self.key in (None, record.key)
 
 
 class MemoryRecord(Classification):
@@ -17,3 +24,9 @@ class MemoryRecord(Classification):
     at: datetime
     decision: Decision
     content: str
+    key: Maybe[str] = None
+    data: Maybe[Json] = None
+    trusted: Maybe[bool] = None
+    """For a kept memory: it rested only on the user and on trusted content."""
+    superseded: Maybe[bool] = None
+    """A newer one has its key."""

@@ -14,7 +14,7 @@ class Memories(Service):
         reach, after = caller.reach(wanted.tenant_id), wanted.after(2)
         owner = wanted.owner and self._gateway.digest("user", wanted.owner)
         found = await self._store.read(
-            lambda tx: memories.standing(tx, reach, owner, after, wanted.limit + 1)
+            lambda tx: memories.standing(tx, reach, owner, after, wanted.limit + 1, wanted.holds)
         )
         items, cursor = wanted.cut(found, memories.position)
         return Page[MemoryRecord](items=items, next_cursor=cursor)

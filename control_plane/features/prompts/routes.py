@@ -1,11 +1,9 @@
 """Prompts."""
 
-import asyncio
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from control_plane.domain.errors import Invalid
 from control_plane.domain.paging import Page
 from control_plane.domain.text import Name
 from control_plane.features.prompts.model import (
@@ -19,8 +17,6 @@ from control_plane.features.prompts.model import (
 from control_plane.features.prompts.service import Prompts
 from control_plane.web import bodies
 from control_plane.web.access import Caller, InPath, Services, TenantId
-
-C = TypeVar("C", bound=PromptChange)
 
 router = APIRouter(tags=["Prompts"])
 
@@ -47,7 +43,9 @@ async def push_prompt(
 ) -> PromptVersion:
     """A version is a digest of its content, and never changes."""
     caller.require()
-    return await gateway[Prompts].push(caller, name, await _read(request, NewPrompt, tenant_id))
+    return await gateway[Prompts].push(
+        caller, name, await bodies.read_for_tenant(request, NewPrompt, tenant_id)
+    )
 
 
 @router.post(
@@ -61,7 +59,7 @@ async def activate_prompt(
 ) -> PromptState:
     """For all runs, or for a share of them, which is chosen by a hash of the run's id."""
     caller.require()
-    wanted = await _read(request, PromptActivation, tenant_id)
+    wanted = await bodies.read_for_tenant(request, PromptActivation, tenant_id)
     return await gateway[Prompts].activate(caller, name, wanted)
 
 
@@ -74,7 +72,7 @@ async def roll_back_prompt(
 ) -> PromptState:
     """End the rollout if there is one, or else go back to the version that was active before."""
     caller.require()
-    wanted = await _read(request, PromptChange, tenant_id)
+    wanted = await bodies.read_for_tenant(request, PromptChange, tenant_id)
     return await gateway[Prompts].roll_back(caller, name, wanted)
 
 
@@ -100,13 +98,3 @@ async def get_prompt_version(
 ) -> Prompt:
     """By `active`, or by the start of the version. Switches play no part."""
     return await gateway[Prompts].version(caller, name, version, tenant_id)
-
-
-async def _read(request: Request, model: type[C], tenant_id: str | None) -> C:
-    """A tenant that is named only in the query must not be taken for the whole gateway."""
-    raw = await bodies.receive(request)
-    limits = request.app.state.gateway.settings
-    change = (await asyncio.to_thread(bodies.parse, raw or b"{}", model, limits)).value
-    if tenant_id and change.tenant_id not in (None, tenant_id):
-        raise Invalid("tenantId", "the query and the body name different tenants")
-    return change.model_copy(update={"tenant_id": change.tenant_id or tenant_id})

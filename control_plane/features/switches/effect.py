@@ -55,7 +55,7 @@ def _doubts(tx: Tx, policy: Policy, switch: Switch) -> Iterator[str]:
         newest = stored[0]
         yield f"it covers no stored version, as {newest.prompt_version} or {newest.name}@* would"
     if kind == "source" and not (
-        manifest.source(name) or any(map(switch.covers, manifest.sources))
+        manifest.source(name) or any(map(switch.covers, manifest.all_sources))
     ):
         yield f"the manifest declares no source like {name}"
 

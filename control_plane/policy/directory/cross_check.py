@@ -34,7 +34,7 @@ def cross_check(bundle: Bundle, policies: Mapping[Boundary, Sequence[str]]) -> N
 
 
 def _grants(manifest: Manifest) -> Faults:
-    tools, sources = dict.fromkeys(manifest.tool_names), manifest.sources
+    tools, sources = dict.fromkeys(manifest.tool_names), manifest.all_sources
     for name, agent in manifest.agents.items():
         for index, grant in enumerate(agent.tools):
             if not _matches_any(grant, tools):

@@ -16,18 +16,17 @@ from control_plane.policy.files import MANIFEST_FILE, Bundle, PolicyFiles
 @dataclass(frozen=True)
 class Parsed:
     bundle: Bundle
-    schemas: Mapping[str, ArgumentSchema]
-    """By tool name."""
+    schemas: Mapping[tuple[str, ...], ArgumentSchema]
 
 
-class Schemas(dict[str, ArgumentSchema]):
-    """By tool name. Each is compiled when it is first needed."""
+class Schemas(dict[tuple[str, ...], ArgumentSchema]):
+    """By their place in the manifest. Each is compiled when it is first needed."""
 
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
 
-    def __missing__(self, name: str) -> ArgumentSchema:
-        return self.setdefault(name, ArgumentSchema(self._manifest.tools[name].input_schema))
+    def __missing__(self, place: tuple[str, ...]) -> ArgumentSchema:
+        return self.setdefault(place, ArgumentSchema(self._manifest.schemas[place]))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Schemas, (self._manifest,)
@@ -50,13 +49,12 @@ def parse(files: PolicyFiles, was_checked: bool = False) -> Parsed:
     return Parsed(Bundle(files.version, files, manifest, data), schemas)
 
 
-def _compile_schemas(file: YamlFile, manifest: Manifest) -> dict[str, ArgumentSchema]:
+def _compile_schemas(file: YamlFile, manifest: Manifest) -> dict[tuple[str, ...], ArgumentSchema]:
     schemas, mistakes = {}, []
-    for name, tool in manifest.tools.items():
+    for place, schema in manifest.schemas.items():
         try:
-            schemas[name] = ArgumentSchema(tool.input_schema)
+            schemas[place] = ArgumentSchema(schema)
         except BadSchema as error:
-            place = ("tools", name, "inputSchema")
             line = file.line((*place, *error.path))
             mistakes.append(Mistake(file.name, line, f"{'.'.join(place)}: {error}"))
     if mistakes:

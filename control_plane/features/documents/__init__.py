@@ -1,0 +1,1 @@
+"""Documents that Esclusa holds, so that runs can search them."""

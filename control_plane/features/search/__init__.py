@@ -1,0 +1,1 @@
+"""Searching documents and memory, within what a run may read."""

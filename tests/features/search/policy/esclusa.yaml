@@ -1,0 +1,19 @@
+agents:
+  support: {tools: [pay], sources: ["kb/*", "docs/*", "hr/*", "news/*", "web/*", "memory/*"]}
+  outsider: {sources: ["docs/*"]}
+tools:
+  pay: {authority: write, inputSchema: {type: object}, trustedArguments: [to]}
+sources:
+  "kb/*": {shared: true}
+  "docs/*": {}
+  "hr/*": {roles: [hr]}
+  "news/*": {maxAge: 30d}
+  "vault/*": {}
+  "web/*": {shared: true}
+memory:
+  keep: true
+  kinds:
+    address: {schema: {type: object, required: [city], properties: {city: {type: string}}}}
+  rules:
+    - {kind: brief, retention: 1h}
+    - {kind: anonymous, privacy: personal, action: redact}
