@@ -5,6 +5,7 @@ import hmac
 import json
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 
 from control_plane.domain.model import Json
 
@@ -28,6 +29,12 @@ def _plain_numbers(value: Json) -> Json:
     return value
 
 
+@lru_cache(4)
+def _keyed(key: bytes) -> hmac.HMAC:
+    """Setting one up costs more than a short digest does."""
+    return hmac.new(key, digestmod="sha256")
+
+
 @dataclass(frozen=True)
 class Digester:
     """Digests under the store's own key, so an exported digest cannot be matched by guessing."""
@@ -35,7 +42,9 @@ class Digester:
     key: bytes = field(repr=False)
 
     def __call__(self, purpose: str, *parts: Json) -> str:
-        return hmac.digest(self.key, canonical([purpose, *parts]).encode(), "sha256").hex()
+        keyed = _keyed(self.key).copy()
+        keyed.update(canonical([purpose, *parts]).encode())
+        return keyed.hexdigest()
 
     def brief(self, text: str) -> str:
         """Quick enough to take of every word of a text."""

@@ -23,7 +23,8 @@ from control_plane.scheduling.turns import Turns
 S = TypeVar("S")
 T = TypeVar("T")
 
-_NICENESS = 10
+_NICENESS = 5
+"""Any lower a priority, and other programs on a busy machine would starve the pool."""
 _LONGEST_START_SECONDS = 300
 _HEADER = 8
 _START = (

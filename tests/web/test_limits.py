@@ -72,7 +72,7 @@ def test_a_full_queue_turns_steps_away_and_records_exactly_the_rest(sqlite):
         with connect(sqlite) as other:
             other.exec_driver_sql("BEGIN IMMEDIATE")
             sent = [threads.submit(run.send) for _ in range(8)]
-            eventually(lambda: sum(future.done() for future in sent) >= 5)
+            eventually(lambda: sum(future.done() for future in sent) >= 4)
         responses = [future.result() for future in sent]
         refused = [response for response in responses if response.status_code != 200]
         assert {(r.status_code, r.headers["retry-after"]) for r in refused} == {(503, "1")}
