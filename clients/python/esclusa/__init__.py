@@ -26,7 +26,9 @@ from esclusa.replies import Evaluation as Evaluation
 from esclusa.replies import Finding as Finding
 from esclusa.replies import GrantedSource as GrantedSource
 from esclusa.replies import GrantedTool as GrantedTool
+from esclusa.replies import Memory as Memory
 from esclusa.replies import Original as Original
+from esclusa.replies import Passage as Passage
 from esclusa.replies import Reason as Reason
 from esclusa.shapes import Citation as Citation
 from esclusa.shapes import Ending as Ending

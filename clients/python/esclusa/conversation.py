@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from esclusa import observations
+from esclusa import findings, observations
 from esclusa.endpoint import path_of
 from esclusa.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
 from esclusa.observations import Observation
-from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool, Prompt
+from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool, Memory, Passage, Prompt
 from esclusa.shapes import (
     Citation,
     Ending,
@@ -78,6 +78,26 @@ class Conversation:
             admitted += [item for item, check in rulings if check.decision == "allow"]
         return admitted
 
+    def search(
+        self, query: str, *, limit: int = 5, sources: Sequence[str] | None = None
+    ) -> Exchange[list[Passage]]:
+        """What this run may read, the best first. Raises `Denied` if it may read no more."""
+        return self._find({"query": query, "limit": limit, "sources": sources})
+
+    def recall(
+        self, query: str = "", *, kind: str | None = None, key: str | None = None, limit: int = 5
+    ) -> Exchange[list[Memory]]:
+        """The user's kept memories: the best for `query`, or the newest of a `kind` or `key`."""
+        wanted = {"query": query, "kind": kind, "key": key, "limit": limit, "sources": ["memory/*"]}
+        return findings.as_memories((yield from self._find(wanted)))
+
+    def _find(self, wanted: JsonObject) -> Exchange[list[Passage]]:
+        yield from self._catch_up()
+        body = self._identity | camel_fields(wanted)
+        return findings.passages_in(
+            (yield from self._wire.send("POST", "/search", body, self._tracing()))
+        )
+
     def check_source(self, source: Source, *, wait: float = 0) -> Exchange[Check]:
         return self._require({"retrieval": [camel_fields(source)]}, wait)
 
@@ -102,10 +122,13 @@ class Conversation:
         privacy: Privacy | None = None,
         sources: Sequence[str] = (),
         consent: bool = False,
+        key: str | None = None,
+        data: Any = None,
         wait: float = 0,
     ) -> Exchange[Check]:
         write = {"content": content, "kind": kind, "sources": exactly(sources), "consent": consent}
-        return self._require({"memoryWrites": [write | camel_fields({"privacy": privacy})]}, wait)
+        write |= camel_fields({"privacy": privacy, "key": key, "data": data})
+        return self._require({"memoryWrites": [write]}, wait)
 
     def check_answer(
         self,
@@ -207,16 +230,20 @@ class Conversation:
                 if self._unreported[:1] == first:  # or a call beside this one has dealt with it
                     self._unreported[:1] = rest
 
-    def _evaluate(
-        self, sections: Mapping[str, Json], transmission: str | None = None
-    ) -> Exchange[Evaluation]:
-        headers = {"Idempotency-Key": transmission or uuid.uuid4().hex}
+    def _tracing(self) -> dict[str, str]:
+        headers: dict[str, str] = {}
         if self._traceparent:
             headers["traceparent"] = self._traceparent
         elif "opentelemetry.trace" in sys.modules:  # or else the program can have no span
             from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
             TraceContextTextMapPropagator().inject(headers)
+        return headers
+
+    def _evaluate(
+        self, sections: Mapping[str, Json], transmission: str | None = None
+    ) -> Exchange[Evaluation]:
+        headers = self._tracing() | {"Idempotency-Key": transmission or uuid.uuid4().hex}
         body = {**self._identity, **sections}
         try:
             return Evaluation.model_validate(

@@ -124,6 +124,28 @@ class Evaluation(Reply):
     replayed: bool = False
 
 
+class Passage(Reply):
+    """It is evidence of the run already, so an answer can cite its `source`."""
+
+    source: str
+    content: str
+    score: float
+    updated_at: datetime
+    metadata: JsonObject
+
+
+class Memory(Passage):
+    id: str
+    kind: str
+    key: str | None = None
+    data: Json = None
+    trusted: bool
+
+
+class Findings(Evaluation):
+    passages: list[Passage]
+
+
 class GrantedTool(Reply):
     name: str
     description: str | None = None

@@ -21,6 +21,10 @@ class Source(TypedDict):
     """The tenant that the document belongs to."""
     updated_at: NotRequired[date | str | None]
     content: NotRequired[str | None]
+    roles: NotRequired[Sequence[str] | None]
+    """The run needs one of these, as well as one of its source's."""
+    metadata: NotRequired[JsonObject | None]
+    """For your own rules."""
 
 
 class Citation(TypedDict):
