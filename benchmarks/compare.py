@@ -10,7 +10,7 @@ from benchmarks.harness import both_stores, gateway_with, peak_megabytes
 from control_plane.features.compare.inference import Sample, verdict_on
 from control_plane.features.compare.model import By
 from tests.support.api import Api, call
-from tests.support.gateway import connect, sql
+from tests.support.gateway import sql
 from trace_store import tables
 
 PLAYED, SIZES = 100, (10_000, 100_000)
@@ -36,24 +36,30 @@ def simulate() -> None:
 
 def play(api: Api) -> None:
     for n in range(PLAYED):
-        run = api.run(promptVersion=f"support@{n % 2}", model=f"model-{n % 3}")
+        run = api.run(runId=str(n), promptVersion=f"support@{n % 2}", model=f"model-{n % 3}")
         calls = [call("search" if n % 7 else "other", q=q) for q in range(3)]
         run.step(toolCalls=calls, usage={"costUsd": 0.01})
         run.grade("resolved", n % 5 > 0)
 
 
 def copy(database: str, copies: range) -> None:
-    """The copies do not verify."""
+    """As in real use, ids are scattered and starts are in order. The copies do not verify."""
     numbers = f"SELECT {copies.start} UNION ALL SELECT n + 1 FROM copies WHERE n < {copies[-1]}"
-    with connect(database) as connection:
-        for table in COPIED:
-            names = ", ".join(table.columns.keys())
-            connection.exec_driver_sql(
-                f"WITH RECURSIVE copies(n) AS ({numbers}) INSERT INTO {table.name} ({names}) "
-                f"SELECT {names.replace('run_id', 'n || run_id')} FROM copies, played_{table.name}"
-            )
+    scattered = f"(n * {PLAYED} + CAST(run_id AS BIGINT)) * 2654435761 % 4294967296"
+    changed = {
+        "run_id": f"({scattered}) || '-a-run-with-an-id-of-usual-length'",
+        "started_at": "(1000 + n) || substr(started_at, 5)",
+    }
+    for table in COPIED:
+        names = table.columns.keys()
+        sql(
+            database,
+            f"WITH RECURSIVE copies(n) AS ({numbers}) INSERT INTO {table.name} ({', '.join(names)}) "
+            f"SELECT {', '.join(changed.get(name, name) for name in names)} "
+            f"FROM copies, played_{table.name} ORDER BY n",
+        )
     if database.startswith("postgresql"):
-        sql(database, "ANALYZE")
+        sql(database, "ANALYZE")  # as autovacuum would
 
 
 def seconds(work) -> float:
