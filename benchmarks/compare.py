@@ -54,7 +54,8 @@ def copy(database: str, copies: range) -> None:
         names = table.columns.keys()
         sql(
             database,
-            f"WITH RECURSIVE copies(n) AS ({numbers}) INSERT INTO {table.name} ({', '.join(names)}) "
+            f"WITH RECURSIVE copies(n) AS ({numbers}) "
+            f"INSERT INTO {table.name} ({', '.join(names)}) "
             f"SELECT {', '.join(changed.get(name, name) for name in names)} "
             f"FROM copies, played_{table.name} ORDER BY n",
         )

@@ -17,7 +17,10 @@ from control_plane.features.health.routes import router as health
 from control_plane.features.keys.pages import router as keys_pages
 from control_plane.features.keys.routes import router as keys
 from control_plane.features.memory.routes import router as memory
+from control_plane.features.predictions.routes import router as predictions
 from control_plane.features.prompts.routes import router as prompts
+from control_plane.features.rules.pages import router as rules_pages
+from control_plane.features.rules.routes import router as rules
 from control_plane.features.runs.export_routes import router as export
 from control_plane.features.runs.pages import router as runs_pages
 from control_plane.features.runs.routes import router as runs
@@ -32,20 +35,10 @@ from control_plane.policy.routes import router as policy
 
 ROUTERS = (
     *(decide, claude_code, catalogue, runs, approvals, keys, switches, budgets, policy),
-    *(
-        grades,
-        stats,
-        compare,
-        audit,
-        export,
-        feed,
-        seals,
-        memory,
-        erasure,
-        prompts,
-        documents,
-        search,
-        health,
+    *(grades, predictions, rules, compare, prompts, documents, search),
+    *(stats, audit, export, feed, seals, memory, erasure, health),
+    console_of(
+        *(keys_pages, stats_pages, runs_pages, approvals_pages),
+        *(switches_pages, rules_pages, policy_pages),
     ),
-    console_of(keys_pages, stats_pages, runs_pages, approvals_pages, switches_pages, policy_pages),
 )

@@ -33,6 +33,8 @@ QUERIES = {
         AND id = {{1}} AND kept_until IS NOT NULL AND NOT {SUPERSEDED}""",
     "prompt": """SELECT version FROM prompt_versions
         WHERE tenant_id IN ('', {0}) AND name = {1} AND version = {2}""",
+    "prediction": f"SELECT state FROM predictions WHERE {_RUN} AND name = {{2}}",
+    "settled": f"SELECT name FROM grades WHERE {_RUN} AND name = {{2}} AND is_boolean = 1 LIMIT 1",
     "setting": "SELECT value FROM settings WHERE tenant_id = '' AND name = {0}",
     "key": "SELECT state FROM api_keys WHERE tenant_id = {0} AND id = {1}",
     "key_by_secret": "SELECT state FROM api_keys WHERE secret_digest = {0}",

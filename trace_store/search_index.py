@@ -54,6 +54,11 @@ def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Valu
         t.results: [row for event in events for row in _result_rows(event)],
         t.memories: [row for ev in events for row in _memory_rows(ev, ledger.runs[ev.key])],
         t.grades: [_grade_row(ev, ev.body) for ev in events if isinstance(ev.body, e.RunGraded)],
+        t.predictions: [
+            _prediction_row(ev, ev.body, ledger.runs[ev.key])
+            for ev in events
+            if isinstance(ev.body, e.PredictionMade)
+        ],
         t.acts: act_rows(events),
     }
 
@@ -144,6 +149,20 @@ def _grade_row(event: Event, grade: e.RunGraded) -> Values:
         "own": int(grade.own),
         "is_boolean": int(isinstance(grade.value, bool)),
         "value": summable(grade.value),
+    }
+
+
+def _prediction_row(event: Event, made: e.PredictionMade, run: Run) -> Values:
+    return {
+        **event.key._asdict(),
+        "name": made.name,
+        "agent": run.agent,
+        "model": made.model,
+        "prompt_version": made.prompt_version,
+        "at": stamp(event.at),
+        "due": made.due and stamp(made.due),
+        "probability": made.probability and summable(made.probability),
+        "state": made.model_dump_json(),
     }
 
 

@@ -10,6 +10,7 @@ from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import EXACT, Leeway
 from control_plane.domain.chain import FORMAT, Event
 from control_plane.domain.conversation import Place
+from control_plane.domain.events import PredictionMade
 from control_plane.domain.keys import Key
 from control_plane.domain.ledger import Ledger, Needs, evidence_in
 from control_plane.domain.limits import TooHeavy
@@ -82,6 +83,8 @@ class Snapshot:
             keys["call", tenant_id, run_id, rows.call_key(name)] = (tenant_id, run_id, name)
         for claim in needs.claims:
             keys["claim", tenant_id, rows.claim_key(claim)] = (tenant_id, claim)
+        for name in needs.predictions:
+            keys["prediction", *run, name] = keys["settled", *run, name] = (*run, name)
         for run_id in needs.ancestors:
             keys["ancestor", tenant_id, run_id] = RunKey(tenant_id, run_id)
             keys["tripped", tenant_id, run_id, self._switches[-1]] = None
@@ -121,6 +124,10 @@ class Snapshot:
                         ledger.calls[key] = rows.call_from(state, _event(key[:2], granting))
                     case "claim":
                         ledger.claims[key] = Claim.model_validate_json(line)
+                    case "prediction":
+                        ledger.predictions[key] = PredictionMade.model_validate_json(line)
+                    case "settled":
+                        ledger.predictions.setdefault(key, None)
                     case "ancestor":
                         ledger.ancestors[key] = Ancestor.model_validate_json(line)
                     case "memory":

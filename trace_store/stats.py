@@ -10,10 +10,12 @@ from sqlalchemy import Column, ColumnElement, Table, case, func, literal, litera
 
 from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
+from control_plane.features.predictions.model import scores_of
 from control_plane.features.stats import model as s
 from trace_store.feed import reachable
+from trace_store.predictions import cells
 from trace_store.runs import Condition, having_used
-from trace_store.tables import approvals, checks, results, runs
+from trace_store.tables import approvals, checks, predictions, results, runs
 from trace_store.tx import Tx
 
 Interval = Literal["minute", "hour", "day"]
@@ -47,7 +49,7 @@ class Scope:
 def measure(tx: Tx, scope: Scope, now: datetime) -> s.Stats:
     since, until, interval = scope.since, scope.until, _interval(scope.until - scope.since)
     started, asked = scope.of(runs, "started_at"), scope.of(approvals, "requested_at")
-    waited = approvals.c.waited_ms
+    waited, predicted = approvals.c.waited_ms, cells(tx, scope.of(predictions), include_own=False)
     return s.Stats(
         since=since,
         until=until,
@@ -64,6 +66,7 @@ def measure(tx: Tx, scope: Scope, now: datetime) -> s.Stats:
         tokens_per_run=_spreads(tx, runs.c.tokens, 1, started).get(""),
         approvals=_approvals(tx, asked, now),
         approval_wait_seconds=_spreads(tx, waited, 1e3, [*asked, waited.is_not(None)]).get(""),
+        predictions=scores_of(predicted) if predicted else None,
     )
 
 

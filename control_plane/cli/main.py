@@ -23,7 +23,9 @@ from control_plane.features.grades import command as grades
 from control_plane.features.keys import command as keys
 from control_plane.features.mcp_proxy.command import mcp_proxy
 from control_plane.features.memory import command as memory
+from control_plane.features.predictions import command as predictions
 from control_plane.features.prompts import command as prompts
+from control_plane.features.rules.command import rules
 from control_plane.features.runs import command as runs
 from control_plane.features.seals import command as seals
 from control_plane.features.stats.command import stats
@@ -60,9 +62,9 @@ for command in (demo, init, serve, verify):
 policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
-for group in (runs, grades, approvals, switches, prompts, keys, memory, erase, seals):
+for group in (runs, grades, predictions, approvals, switches, prompts, keys, memory, erase, seals):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
-for remote in (stats, compare, audit, agents, budgets, mcp_proxy):
+for remote in (stats, rules, compare, audit, agents, budgets, mcp_proxy):
     app.command(rich_help_panel=_REMOTE)(remote)
 
 

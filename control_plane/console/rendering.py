@@ -45,6 +45,7 @@ _templates.filters |= {
     "number": words.number,
     "roughly": words.roughly,
     "seconds": words.seconds,
+    "share_of": words.share_of,
     "short": lambda version: words.short_version(version).removeprefix("sha256:"),
 }
 

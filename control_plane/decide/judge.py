@@ -16,7 +16,7 @@ from control_plane.domain.decisions import (
     outcome_of,
     summarise,
 )
-from control_plane.domain.events import RunChanged, StepDecided
+from control_plane.domain.events import PredictionMade, RunChanged, StepDecided
 from control_plane.domain.journal import Journal
 from control_plane.proposals.case import Case
 
@@ -32,6 +32,7 @@ def judge(journal: Journal, prepared: Prepared, rule: Rule = rule) -> Asking[Eva
     mismatches = identity.mismatches(existing)
     if not mismatches:
         observations.require_allowed_calls(journal, prepared.results)
+    predictions = [] if mismatches else observations.new_predictions(journal, prepared.predictions)
     if existing is None and identity.delegated_by and not mismatches:
         journal.record(started := family.start_child(journal, identity, identity.delegated_by))
         mismatches = [started.disowned] if started.disowned else []
@@ -40,7 +41,7 @@ def judge(journal: Journal, prepared: Prepared, rule: Rule = rule) -> Asking[Eva
     if mismatches:
         return _deny_all(journal, prepared, mismatches)
 
-    reasons = yield from _observe(journal, prepared)
+    reasons = yield from _observe(journal, prepared, predictions)
     if not prepared.only_reports:
         faults = step_faults(journal, prepared.context.manifest)
         reasons = (
@@ -76,7 +77,9 @@ def resend(journal: Journal, prepared: Prepared, first: Evaluation) -> Evaluatio
     return _conclude(journal, prepared, checks, faults, resent=True)
 
 
-def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
+def _observe(
+    journal: Journal, prepared: Prepared, predictions: Sequence[PredictionMade]
+) -> Asking[list[Reason]]:
     run, reasons = journal.run, []
     if not run.closed:
         sent = prepared.identity.setting
@@ -89,6 +92,8 @@ def _observe(journal: Journal, prepared: Prepared) -> Asking[list[Reason]]:
             journal.record(RunChanged(setting=run.setting.model_copy(update=sent)))
         for messages in prepared.messages:
             reasons += yield from observations.record_messages(journal, prepared.context, messages)
+        for prediction in predictions:
+            observations.record_prediction(journal, prediction)
     for result in prepared.results:
         reasons += yield from observations.record_result(journal, prepared.context, result)
     if prepared.step.usage:

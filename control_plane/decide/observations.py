@@ -1,4 +1,4 @@
-"""What a step reports: messages, results and usage. They are recorded first."""
+"""What a step reports: messages, results, usage and predictions. They are recorded first."""
 
 import json
 from collections.abc import Sequence
@@ -12,11 +12,16 @@ from control_plane.domain import json_text, tripwires
 from control_plane.domain.budgets import charges_for
 from control_plane.domain.decisions import Reason
 from control_plane.domain.errors import Conflict
-from control_plane.domain.events import MessagesReceived, ResultReported, UsageReported
+from control_plane.domain.events import (
+    MessagesReceived,
+    PredictionMade,
+    ResultReported,
+    UsageReported,
+)
 from control_plane.domain.journal import Journal
 from control_plane.domain.model import Json
 from control_plane.domain.state import Call
-from control_plane.domain.step import Message, ResultStatus, ToolResult, Usage
+from control_plane.domain.step import Message, Prediction, ResultStatus, ToolResult, Usage
 from control_plane.domain.text import clip
 from control_plane.proposals.context import Context
 from control_plane.proposals.run_input import run_facts
@@ -79,6 +84,36 @@ def require_allowed_calls(journal: Journal, results: Sequence[Reported]) -> None
                 f"toolResults[{index}].callId: no call {clip(result.call_id)} was allowed in this "
                 "run, so it can have no result. Nothing in this request was recorded."
             )
+
+
+def masked_prediction(sent: Prediction, context: Context) -> PredictionMade:
+    name, statement = context.mask_name(sent.name), context.masker.text(sent.statement)
+    return PredictionMade(
+        name=name, statement=statement, probability=sent.probability, due=sent.due
+    )
+
+
+def new_predictions(journal: Journal, sent: Sequence[PredictionMade]) -> list[PredictionMade]:
+    """One that is sent again, the same in every field, is no change."""
+    known, new = journal.ledger.predictions, dict[str, PredictionMade]()
+    for index, prediction in enumerate(sent):
+        name = prediction.name
+        earlier = known.get((*journal.key, name), new.get(name, prediction))
+        if earlier is None or earlier.as_sent != prediction.as_sent:
+            why = "was predicted otherwise, which stands" if earlier else "has already been graded"
+            raise Conflict(
+                f"predictions[{index}].name: {clip(name)} {why}. Give a new prediction a new name. "
+                "Nothing in this request was recorded."
+            )
+        if (*journal.key, name) not in known:
+            new[name] = prediction
+    return list(new.values())
+
+
+def record_prediction(journal: Journal, prediction: PredictionMade) -> None:
+    setting = journal.run.setting
+    under = {"model": setting.model, "prompt_version": setting.prompt_version}
+    journal.record(prediction.model_copy(update=under))
 
 
 def record_usage(journal: Journal, context: Context, usage: Usage) -> None:

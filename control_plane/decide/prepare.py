@@ -8,7 +8,7 @@ from typing import Any
 
 from control_plane.decide import family
 from control_plane.decide.identity import Identity
-from control_plane.decide.observations import Reported, received
+from control_plane.decide.observations import Reported, masked_prediction, received
 from control_plane.detect.sensitive.masking import AlreadyMasked, Masker
 from control_plane.detect.sensitive.privacy import holds_sensitive
 from control_plane.detect.sensitive.secret_marks import marks_of, recognised
@@ -16,7 +16,7 @@ from control_plane.domain import tripwires
 from control_plane.domain.budgets import charge_to
 from control_plane.domain.digests import Digester
 from control_plane.domain.errors import Invalid, TooLarge
-from control_plane.domain.events import MessagesReceived
+from control_plane.domain.events import MessagesReceived, PredictionMade
 from control_plane.domain.journal import Journal
 from control_plane.domain.kept import Kept
 from control_plane.domain.keys import Key
@@ -40,6 +40,7 @@ class Prepared:
     identity: Identity
     messages: list[MessagesReceived]
     results: list[Reported]
+    predictions: list[PredictionMade]
     cases: list[Case]
     trace_id: str | None
     known_marks: Sequence[SecretMark]
@@ -54,7 +55,8 @@ class Prepared:
     def only_reports(self) -> bool:
         """It tells of work already done, which no switch may keep off the record."""
         said = {message.role for event in self.messages for message in event.said}
-        return bool(self.results or self.step.usage or said) and not (self.cases or "user" in said)
+        goes_on = self.cases or self.predictions or "user" in said
+        return bool(self.results or self.step.usage or said) and not goes_on
 
     @property
     def reads_messages(self) -> bool:
@@ -69,6 +71,7 @@ class Prepared:
             claims=[case.claim for case in self.cases if case.claim],
             counters=[],
             tripwires=[],
+            predictions=[prediction.name for prediction in self.predictions],
             approvals=[case.action for case in self.cases] if run and run.has_approvals else [],
         )
         if manifest.memory.keep:
@@ -121,12 +124,18 @@ def prepare(
     A step that is rebuilt `from_record` was masked before it was stored.
     """
     proposals, said = proposals_in(step), step.said
-    _require_within(limits, proposals=len(proposals), results=len(step.tool_results))
+    _require_within(
+        limits,
+        proposals=len(proposals),
+        results=len(step.tool_results),
+        predictions=len(step.predictions),
+    )
     masker: Masker = AlreadyMasked()
     mask_name, new_marks = masker.text, []
     if not from_record:
         content = [step.goal, *(message.content for message in said)]
         content += [result.output for result in step.tool_results]
+        content += [prediction.statement for prediction in step.predictions]
         content += [kind.free_text(proposal) for kind, proposal in proposals]
         mask_name = Masker(digest.fingerprint).text
         masker = Masker.of(content, fingerprint=digest.fingerprint)
@@ -161,6 +170,7 @@ def prepare(
         identity,
         messages,
         results,
+        [masked_prediction(prediction, context) for prediction in step.predictions],
         cases,
         trace_id,
         marks,

@@ -103,6 +103,21 @@ class UsageReported(Payload):
     charges: list[Charge]
 
 
+class PredictionMade(Payload):
+    type = "prediction.made"
+    name: str
+    statement: str
+    probability: Maybe[float] = None
+    due: Maybe[datetime] = None
+    model: Maybe[str] = None
+    """The run's at the time, as is the prompt."""
+    prompt_version: Maybe[str] = None
+
+    @property
+    def as_sent(self) -> JsonObject:
+        return self.model_dump(mode="json", exclude={"model", "prompt_version"})
+
+
 class Derived(Record):
     """What the server worked out about a proposal, beyond what its check shows."""
 

@@ -1,6 +1,7 @@
-"""What someone made of a run, or of the ruling on one of its calls."""
+"""What someone made of a run, of the ruling on one of its calls, or of a prediction."""
 
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Literal
 
 from pydantic import PlainValidator, WithJsonSchema
 
@@ -9,6 +10,8 @@ from control_plane.domain.model import Record
 
 RULING = "ruling"
 """The grade that says whether a call's check was right."""
+
+PredictionStatus = Literal["open", "due", "graded"]
 
 _LARGEST = 10**15
 
@@ -35,3 +38,7 @@ class GradedCheck(Record):
     step: int
     call_id: str
     decision: Decision
+
+
+def prediction_status(due: datetime | None, is_graded: bool, now: datetime) -> PredictionStatus:
+    return "graded" if is_graded else "due" if due and due <= now else "open"

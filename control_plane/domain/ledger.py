@@ -4,7 +4,7 @@ A ledger holds the slice of state that one step or act has read. Recording an ev
 way to change a run, so folding a run's events into an empty ledger gives its stored state.
 """
 
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, MutableMapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -51,6 +51,7 @@ class Needs:
     tripwires: list[SwitchKey]
     approvals: list[str]
     """By action."""
+    predictions: Sequence[str] = ()
     ancestors: list[str] = field(default_factory=list)
     parent_call: tuple[str, str] | None = None
     """The run and the call that a new child names."""
@@ -72,6 +73,8 @@ class Ledger:
     evidence: dict[tuple[str, str, int], Evidence] = field(default_factory=dict)
     said: dict[tuple[str, str, int], list[Said]] = field(default_factory=dict)
     """By event."""
+    predictions: dict[tuple[str, str, str], e.PredictionMade | None] = field(default_factory=dict)
+    """By name. `None` is a name that was settled with no prediction."""
     approvals: dict[tuple[str, str], Approval] = field(default_factory=dict)
     counters: MutableMapping[Bucket, Decimal] = field(default_factory=dict)
     switches: dict[SwitchKey, Switch] = field(default_factory=dict)
@@ -177,6 +180,10 @@ class _Fold:
                 self._messages(body)
             case e.UsageReported():
                 self._spend(body.charges)
+            case e.PredictionMade():
+                self.ledger.predictions[(*self.run.key, body.name)] = body
+            case e.RunGraded(value=bool()):
+                self.ledger.predictions.setdefault((*self.run.key, body.name), None)
             case e.ResultReported(ignored=False):
                 self._result(body)
             case e.ApprovalRequested():

@@ -48,6 +48,18 @@ class Usage(Written):
     cost_usd: Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=30)] = Decimal(0)
 
 
+class Prediction(Written):
+    """What the agent expects, said before the outcome is known. It can never be changed."""
+
+    name: Name
+    """Unique within the run. A boolean grade of this name settles it."""
+    statement: Annotated[Text, Field(min_length=1, max_length=2000)]
+    probability: Annotated[float, Field(ge=0, le=1, strict=True)] | None = None
+    """That the statement comes true. Without it, the prediction is not scored."""
+    due: Instant | None = None
+    """When the outcome should be known."""
+
+
 class Retrieval(Written):
     source: Text
     tenant_id: Maybe[Name] = None
@@ -133,6 +145,7 @@ class Step(RunFields):
     """What was said since the last step, in order."""
     tool_results: list[ToolResult] = []
     usage: Usage | None = None
+    predictions: list[Prediction] = []
 
     retrieval: list[Retrieval] = []
     tool_calls: list[ToolCall] = []

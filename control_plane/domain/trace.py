@@ -15,6 +15,7 @@ from control_plane.domain.decisions import (
     Status,
 )
 from control_plane.domain.delegation import Delegator
+from control_plane.domain.grades import PredictionStatus
 from control_plane.domain.manifest import Authority, Route
 from control_plane.domain.model import Json, Maybe, Record
 from control_plane.domain.switches import CallRef
@@ -111,6 +112,20 @@ class TracedGrade(Record):
     """No later grade has taken its place."""
 
 
+class TracedPrediction(Record):
+    name: str
+    statement: str
+    probability: Maybe[float] = None
+    due: Maybe[datetime] = None
+    model: Maybe[str] = None
+    prompt_version: Maybe[str] = None
+    at: datetime
+    status: PredictionStatus
+    outcome: Maybe[bool] = None
+    own: Maybe[bool] = None
+    """The outcome is from an `agent` key's grade."""
+
+
 class ChildRun(Record):
     run_id: str
     agent: str
@@ -153,6 +168,7 @@ class ReferenceRunTrace(RunSummary):
     answers: list[TracedAnswer]
     approvals: list[Approval]
     grades: list[TracedGrade] = []
+    predictions: list[TracedPrediction] = []
     delegators: Maybe[list[Delegator]] = None
     """The runs above it, from the root down."""
     children: list[ChildRun] = []

@@ -17,6 +17,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def share_of(part: int, whole: int) -> str | None:
+    return f"{part:,} of {whole:,} ({part / whole:.0%})" if whole else None
+
+
 def switch_in_words(switch: Switch) -> str:
     scope = f"{switch.kind} {switch.name} for {switch.tenant_id or 'every tenant'}"
     return (

@@ -48,6 +48,11 @@ def replay(report: ReplayReport) -> None:
     say(f"Replayed {counted(report.replayed, 'decision')}: {len(report.changed):,} would change.")
     if report.would_be:
         say(f"Enforcing the observed policies would change {len(report.would_be):,}.")
+    if graded := report.graded:
+        say(
+            f"Of {counted(graded.rulings, 'graded ruling')}, {graded.wrong:,} of them wrong, "
+            f"it would mend {graded.mended:,} and break {graded.broken:,}."
+        )
     if report.not_replayable:
         causes = ", ".join(f"{n:,} {why}" for why, n in report.not_replayable_because.items())
         say(f"Not replayable: {causes}.")

@@ -1,7 +1,10 @@
 """Options that several commands share, and how times are written on the command line."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,6 +35,27 @@ Database = Annotated[
         show_default="ESCLUSA_DATABASE, or sqlite:///esclusa.db",
     ),
 ]
+
+
+Command = Callable[..., None]
+
+
+def with_options_of(gather: Callable[..., object]) -> Callable[[Command], Command]:
+    """Typer reads options from a signature, so `gather`'s take the place of the first parameter."""
+    shared = signature(gather).parameters
+
+    def decorate(command: Command) -> Command:
+        _, *own = signature(command).parameters.values()
+
+        @wraps(command)
+        def widened(**options: Any) -> None:
+            command(gather(**{name: options.pop(name) for name in shared}), **options)
+
+        named = [each.replace(kind=each.KEYWORD_ONLY) for each in (*shared.values(), *own)]
+        vars(widened)["__signature__"] = Signature(named)
+        return widened
+
+    return decorate
 
 
 def time_option(meaning: str) -> Any:

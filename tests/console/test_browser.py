@@ -123,7 +123,7 @@ def test_no_page_is_wider_than_a_phone(api, page):
     run.step(toolCalls=[call(long), call("wire_money", **{long: long})], userMessages=[long])
     api.switch("source", long, reason=long)
     page.set_viewport_size(PHONE)
-    for path in ("", f"/runs?user={long}", f"/run?id={long}", "/approvals", "/switches"):
+    for path in ("", f"/runs?user={long}", f"/run?id={long}", "/approvals", "/switches", "/rules"):
         page.goto(f"/console{path}")
         assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"], path
 

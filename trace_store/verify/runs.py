@@ -28,6 +28,7 @@ _BY_RUN = (
     t.results,
     t.memories,
     t.grades,
+    t.predictions,
     t.acts,
 )
 _RUNS_AT_ONCE = 50

@@ -144,6 +144,7 @@ class Run(_Run[httpx2.Client]):
     check_memory = _blocking(Conversation.check_memory)
     check_answer = _blocking(Conversation.check_answer)
     close = _blocking(Conversation.close)
+    predict = _blocking(Conversation.predict)
     grade = _blocking(Conversation.grade)
     trace = _blocking(Conversation.trace)
 
@@ -197,6 +198,7 @@ class AsyncRun(_Run[httpx2.AsyncClient]):
     check_memory = _awaited(Conversation.check_memory)
     check_answer = _awaited(Conversation.check_answer)
     close = _awaited(Conversation.close)
+    predict = _awaited(Conversation.predict)
     grade = _awaited(Conversation.grade)
     trace = _awaited(Conversation.trace)
 

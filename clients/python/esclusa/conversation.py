@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -144,6 +145,20 @@ class Conversation:
     def close(self, status: Ending, reason: str) -> Exchange[None]:
         yield from self._catch_up()
         yield from self._about_run("POST", "/close", {"status": status, "reason": reason})
+
+    def predict(
+        self,
+        name: str,
+        statement: str,
+        *,
+        probability: float | None = None,
+        due: date | None = None,
+    ) -> Exchange[None]:
+        """Says what the agent expects, for good. A boolean grade of that name settles it."""
+        made = {"name": name, "statement": statement, "probability": as_number(probability)}
+        reply = yield from self.step({"predictions": [camel_fields(made | {"due": due})]})
+        if reply.decision == "deny":
+            raise EsclusaError(" ".join(reason.message for reason in reply.reasons))
 
     def grade(
         self, name: str, value: float, *, call_id: str | None = None, comment: str | None = None

@@ -100,6 +100,8 @@ def _stand_in(body: e.Payload) -> e.Payload:
             return _with(
                 body, approval=_with(bare, subject=subject, root_goal=approval.root_goal and ERASED)
             )
+        case e.PredictionMade():
+            return _with(body, statement=ERASED)
         case e.RunGraded():
             return _with(body, comment=body.comment and ERASED)
         case e.ApprovalDecided() | e.RunClosed():

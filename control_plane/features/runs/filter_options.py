@@ -1,16 +1,20 @@
 """The options that choose runs."""
 
-from collections.abc import Callable
-from functools import wraps
-from inspect import Signature, signature
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from control_plane.domain.decisions import Decision, Status
 from control_plane.domain.model import JsonObject
 from control_plane.features.runs.model import WouldBe
-from control_plane.terminal.options import OfAgent, OfModel, OfPrompt, Tenant, time_option
+from control_plane.terminal.options import (
+    OfAgent,
+    OfModel,
+    OfPrompt,
+    Tenant,
+    time_option,
+    with_options_of,
+)
 
 _CHECK = "With one check that matches all of"
 _GRADE = "With a grade, where true is 1 and false is 0"
@@ -78,16 +82,4 @@ def _query(
     }
 
 
-def with_run_filters(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads options from a signature, so these take the place of the first parameter."""
-    filters = signature(_query).parameters
-    _, *own = signature(command).parameters.values()
-
-    @wraps(command)
-    def filtered(**options: Any) -> None:
-        query = _query(**{name: options.pop(name) for name in filters})
-        command(query, **options)
-
-    named = [each.replace(kind=each.KEYWORD_ONLY) for each in (*filters.values(), *own)]
-    vars(filtered)["__signature__"] = Signature(named)
-    return filtered
+with_run_filters = with_options_of(_query)

@@ -23,6 +23,7 @@ def print_timeline(trace: ReferenceRunTrace) -> None:
             say(bold("Approval"), dim(f"  {when(moment.at)}  {verdict.approval_id}"))
             entry(state(verdict.decision), verdict.reasons[0].message, indent=2)
     say()
+    _predictions(trace)
     _grades(trace)
     _ending(trace)
 
@@ -57,6 +58,17 @@ def _opening(trace: ReferenceRunTrace) -> None:
             "Policy": ", ".join(dict.fromkeys(step.policy_version for step in trace.steps)),
         }
     )
+
+
+def _predictions(trace: ReferenceRunTrace) -> None:
+    for made in trace.predictions:
+        notes = [
+            *([] if made.probability is None else [f"probability {made.probability:g}"]),
+            *([f"due {when(made.due)}"] if made.due else []),
+            made.status if made.outcome is None else f"proved {compact(made.outcome)}",
+        ]
+        said = f"{made.name}: {compact(made.statement)}"
+        entry(bold("Predicted"), said, dim(f"  {', '.join(notes)}"))
 
 
 def _grades(trace: ReferenceRunTrace) -> None:

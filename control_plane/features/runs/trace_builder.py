@@ -16,7 +16,7 @@ from control_plane.domain.decisions import Check, Decision, Reason
 from control_plane.domain.ledger import fold
 from control_plane.domain.state import Run
 from control_plane.domain.text import clip
-from control_plane.features.runs.outcomes import grades_in
+from control_plane.features.runs.outcomes import grades_in, predictions_in
 from control_plane.proposals.kinds import KINDS
 
 
@@ -56,6 +56,7 @@ def trace_of(
         policy_checks=tracer.checks,
         approvals=list(approvals.values()),
         grades=grades_in(events),
+        predictions=predictions_in(events, now),
         rollback_path=_rollback_path(run, calls),
     )
 

@@ -1,30 +1,20 @@
 """`esclusa stats`."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
+from control_plane.domain.model import JsonObject
 from control_plane.domain.words import counted, when
 from control_plane.features.stats.model import Spread, Stats
-from control_plane.terminal.options import AsJson, OfAgent, OfModel, OfPrompt, Tenant, time_option
+from control_plane.features.stats.period_options import with_period
+from control_plane.terminal.options import AsJson
 from control_plane.terminal.remote import connect, show
 from control_plane.terminal.screen import bold, say, table
 
 
-def stats(
-    tenant: Tenant = None,
-    agent: OfAgent = None,
-    model: OfModel = None,
-    prompt_version: OfPrompt = None,
-    since: Annotated[
-        str | None, time_option("From: 2h, a date or RFC 3339. A day back if left out.")
-    ] = None,
-    until: Annotated[str | None, time_option("Up to then. Now if left out.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Sum up decisions, denials, tool health, cost and approval waits."""
-    runs = {"tenantId": tenant, "agent": agent, "model": model, "promptVersion": prompt_version}
-    answer = connect().get("/stats", **runs, since=since, until=until)
-    show(answer, as_json, Stats, _summary)
+@with_period
+def stats(period: JsonObject, as_json: AsJson = False) -> None:
+    """Sum up decisions, denials, tool health, cost and approval waits. By default, of a day."""
+    show(connect().get("/stats", **period), as_json, Stats, _summary)
 
 
 def _summary(period: Stats) -> None:
@@ -36,6 +26,7 @@ def _summary(period: Stats) -> None:
         "Tools, timed from the allow to the report": _tools,
         "Cost per run": _costs,
         "Approvals": _approvals,
+        **({"Predictions": _predictions} if period.predictions else {}),
     }
     for title, section in sections.items():
         say()
@@ -100,6 +91,12 @@ def _approvals(period: Stats) -> None:
                 *_figures(wait, "{:,.0f}s")
             )
         )
+
+
+def _predictions(period: Stats) -> None:
+    if found := period.predictions:
+        brier = "" if found.brier is None else f", with a Brier score of {found.brier:.3f}"
+        say(f"{found.predictions:,} made and {found.scored:,} scored{brier}.")
 
 
 def _counts(*counts: int) -> Sequence[str]:

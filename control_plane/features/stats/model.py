@@ -6,7 +6,8 @@ from typing import Literal
 from control_plane.domain.decisions import Stop
 from control_plane.domain.model import Maybe, Record, Written
 from control_plane.domain.text import Name
-from control_plane.domain.times import Instant
+from control_plane.domain.times import Instant, parse_duration
+from control_plane.features.predictions.model import Scores
 
 
 class Decisions(Record):
@@ -82,6 +83,8 @@ class Stats(Record):
     """Those asked for in the period, by their status now."""
     approval_wait_seconds: Maybe[Spread] = None
     """From the request to the decision."""
+    predictions: Maybe[Scores] = None
+    """Of those made in the period, by the grades of others than `agent` keys."""
 
 
 class Period(Written):
@@ -94,3 +97,18 @@ class Period(Written):
     """Left out: a day before `until`."""
     until: Instant | None = None
     """Left out: now."""
+
+
+class GradedPeriod(Period):
+    include_own: bool = False
+    """Count the grades that `agent` keys gave."""
+
+
+class Recent(Written):
+    """A period as the console offers it."""
+
+    last: Literal["1h", "24h", "7d", "30d"] = "24h"
+    tenant_id: Name | None = None
+
+    def period(self, now: datetime) -> GradedPeriod:
+        return GradedPeriod(tenantId=self.tenant_id, since=now - parse_duration(self.last))

@@ -15,16 +15,19 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 class Statistics(Service):
     async def measure(self, caller: Key, period: Period) -> Stats:
         now = self._gateway.now()
-        scope = _scope(caller, period, now)
+        scope = scope_of(caller, period, now)
         return await self._store.report(
             lambda tx: stats.measure(tx, scope, now), caller.tenant_id, _STATS_SECONDS
         )
 
 
-def _scope(caller: Key, period: Period, now: datetime) -> stats.Scope:
+def scope_of(
+    caller: Key, period: Period, now: datetime, span: timedelta | None = timedelta(days=1)
+) -> stats.Scope:
+    """`span` is how far back a period with no start reaches. `None` is for ever."""
     caller.require("auditor", "approver")
     reach, until = caller.reach(period.tenant_id), period.until or now
-    since = period.since or until - min(timedelta(days=1), until - _EARLIEST)
+    since = period.since or until - min(span or timedelta.max, until - _EARLIEST)
     if since >= until:
         raise Invalid("since", "it must be before until")
     return stats.Scope(reach, since, until, period)

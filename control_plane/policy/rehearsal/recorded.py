@@ -112,5 +112,7 @@ def _add_observation(request: JsonObject, body: e.Payload) -> None:
         case e.ResultReported():
             result = {"callId": body.call_id, "status": body.status, "output": body.output}
             request.setdefault("toolResults", []).append(result)
+        case e.PredictionMade():
+            request.setdefault("predictions", []).append(body.as_sent)
         case e.UsageReported():
             request["usage"] = {"tokens": body.tokens, "costUsd": float(body.cost_usd)}

@@ -8,6 +8,7 @@ from control_plane.domain import events as e
 from control_plane.domain.manifest import AFTER_THE_FACT, Manifest
 from control_plane.domain.state import RunKey
 from control_plane.policy.rehearsal.comparison import Comparison, Outcomes
+from control_plane.policy.rehearsal.graded_rulings import GradedRulings
 from control_plane.policy.rehearsal.history_page import History
 from control_plane.policy.rehearsal.recorded import RecordedStep, Timed
 from control_plane.policy.rehearsal.reports import ReplayReport
@@ -36,9 +37,12 @@ def look_back(*manifests: Manifest) -> int | None:
 async def replay(pages: AsyncIterable[History], *boxes: Sandbox) -> ReplayReport:
     """The first candidate is compared with the second, or without one with the record."""
     candidates, comparison = [_Candidate(box) for box in boxes], Comparison()
+    rulings = GradedRulings()
     async for page in pages:
+        rulings.add(page)
         comparison.add(*await asyncio.gather(*(each.judge(page) for each in candidates)))
-    return comparison.report()
+    report = comparison.report()
+    return report.model_copy(update={"graded": rulings.among(report.changed)})
 
 
 class _Candidate:

@@ -69,6 +69,14 @@ class Credit(Cause):
         )
 
 
+class GradedChanges(Record):
+    rulings: int
+    """Those that have the grade `ruling`, from others than `agent` keys."""
+    wrong: int
+    mended: int
+    broken: int
+
+
 class ReplayReport(Record):
     replayed: int
     changed: list[Change]
@@ -76,6 +84,7 @@ class ReplayReport(Record):
     would_be: Maybe[list[Change]] = None
     """What would change if observed policies were enforced."""
     would_be_by_rule: Maybe[list[Credit]] = None
+    graded: Maybe[GradedChanges] = None
     not_replayable: int
     not_replayable_because: dict[str, int]
 

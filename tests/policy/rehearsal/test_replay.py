@@ -26,6 +26,8 @@ def eventful(api):
     api.run().call("send_email", key="k")
     run.step(userMessages=["Hi."], retrieval=[{"source": "kb/a", "content": "Five days."}])
     run.report(run.call("get_order", order_id="A-1"), output={"total": 300})
+    run.step(predictions=[{"name": "paid", "statement": "It is paid.", "due": "2030-01-01"}])
+    run.grade("paid", False)
     run.call("issue_refund", order_id="A-1", amount=400)
     finance.decide(run.call("issue_refund", **LARGE))
     run.report(run.call("issue_refund", **LARGE), "failed")
@@ -258,3 +260,17 @@ def test_explain_shows_what_each_check_saw_and_where_its_rules_are(api, esclusa)
     assert "deny over_total by tool.refunds at refunds.rego:3" in said
     assert ("Step 1," in said, "1 other check" in said) == (False, True)
     assert "Step 1," in esclusa("policy", "explain", run.id, "--all")
+
+
+def test_graded_rulings_are_counted_as_mended_or_broken(api, run, replay, esclusa, candidate):
+    for call_id, amount in (("needless", 150), ("needed", 190), ("large", 300), ("ungraded", 160)):
+        held = run.call("issue_refund", call_id, amount=amount)
+        if call_id == "needless":
+            api.approver("finance").decide(held)
+            run.call("issue_refund", "resent", amount=amount)
+    for call_id, was_right in (("resent", False), ("needed", True), ("large", False)):
+        run.grade("ruling", was_right, callId=call_id)
+    lenient = candidate("amount: 100", "amount: 200")
+
+    assert replay(lenient)["graded"] == {"rulings": 3, "wrong": 2, "mended": 1, "broken": 1}
+    assert "mend 1 and break 1" in esclusa("policy", "replay", lenient, "--tenant", api.tenant)

@@ -1,0 +1,1 @@
+"""Predictions: listing them, and scoring them once they are graded."""
