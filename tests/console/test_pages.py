@@ -14,9 +14,13 @@ def test_markup_and_unseen_characters_show_as_text(api):
     run.step(userMessages=[HOSTILE], toolCalls=[call(HOSTILE)])
     held = run.call("wire_money", **{HOSTILE: HOSTILE})["approval"]["id"]
     run.answer(HOSTILE, {"source": HOSTILE, "quote": HOSTILE})
+    run.step(predictions=[{"name": HOSTILE, "statement": HOSTILE, "probability": 1}])
+    assert run.grade(HOSTILE, True, comment=HOSTILE).is_success
     api.switch("tool", "shell", reason=HOSTILE)
     visitor = Visitor.of(api.with_key("admin", name=HOSTILE, tenantId=api.tenant))
-    pages = [visitor.get(path) for path in ("", "/runs", "/switches", f"/approvals/{held}")]
+    pages = [
+        visitor.get(path) for path in ("", "/runs", "/rules", "/switches", f"/approvals/{held}")
+    ]
     pages += [visitor.get("/run", id=run.id), visitor.get("/run", id=HOSTILE)]
     pages += [visitor.get("/switches/new", kind="source", name=HOSTILE)]
     for page in pages:
@@ -178,3 +182,13 @@ def test_an_error_is_a_page_that_names_the_cause(admin):
 
 def test_the_console_is_no_part_of_the_api_document(api):
     assert not [path for path in api.get("/openapi.json")["paths"] if "console" in path]
+
+
+def test_grades_show_on_their_run_and_on_their_rule(api, run, admin):
+    run.step(predictions=[{"name": "paid", "statement": "It is paid.", "probability": 0.8}])
+    run.call("wire_money", "c1")
+    run.grade("paid", False, comment="It bounced.")
+    run.grade("ruling", False, callId="c1")
+    page = admin.read("/run", id=run.id)
+    assert re.search("proved false.*It is paid.*ruling.*c1.*It bounced", page)
+    assert re.search(r"wire_money.*1 of 1 \(100%\)", admin.read("/rules", tenantId=api.tenant))
