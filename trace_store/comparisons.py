@@ -4,19 +4,24 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, case, func, or_, select
+from sqlalchemy import ColumnElement, FromClause, case, func, or_, select
 
 from control_plane.domain.chain import ADMIN_LOG, Event
 from control_plane.domain.events import PromptActivated, SwitchSet
+from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
 from control_plane.features.compare.inference import Sample
-from control_plane.features.compare.model import By, Question, Split
+from control_plane.features.compare.model import Question, Split
 from trace_store.grades import stands
 from trace_store.log import event_of
-from trace_store.runs import Condition, has_term, same_run
+from trace_store.runs import Condition, same_run, within
 from trace_store.search_index import term
-from trace_store.tables import checks, events, grades, prompt_releases, runs
+from trace_store.sqlite import Sqlite
+from trace_store.tables import events, grades, policy_versions, prompt_releases, runs, terms
 from trace_store.tx import Row, Tx
+
+_LABELS = {"promptVersion": runs.c.prompt_version, "model": runs.c.model, "agent": runs.c.agent}
+_DENIED = term("decision", "deny")
 
 
 class Totals(NamedTuple):
@@ -31,21 +36,23 @@ class Totals(NamedTuple):
     """The first and the last of them."""
 
 
-def totals(tx: Tx, question: Question, conditions: list[Condition]) -> list[Totals]:
+def totals(tx: Tx, reach: Reach, question: Question, conditions: list[Condition]) -> list[Totals]:
     """The largest group first, with one to spare."""
-    value = _value(question.by)
+    source, value = _grouped(tx, question)
+    source, grade = _graded(tx, source, reach, question)
+    denials = terms.alias()
+    source = source.outerjoin(denials, _lists(denials) & (denials.c.term == _DENIED))
     each_run = select(
-        value.label("value"),
-        _grade(question).label("grade"),
-        case((has_term(term("decision", "deny")), 1), else_=0).label("denied"),
+        *(value.label("value"), grade.label("grade"), denials.c.term.label("denied")),
         *(runs.c.cost_micros, runs.c.started_at, runs.c.tenant_id),
-    ).where(*conditions, *([value.in_(question.pair)] if question.pair else []))
-    # The offset keeps a planner from repeating the run's probes for each sum.
-    run = each_run.offset(0).subquery().c
+    ).select_from(source)
+    chosen = [value.in_(question.pair)] if question.pair else []
+    # The offset keeps a planner from looking a run's grade up again for each sum.
+    run = each_run.where(*within(runs, reach), *conditions, *chosen).offset(0).subquery().c
     query = select(
         run.value,
         func.count().label("runs"),
-        func.sum(run.denied).label("denied"),
+        func.count(run.denied).label("denied"),
         func.avg(run.cost_micros).label("cost"),
         func.count(run.grade).label("graded"),
         func.avg(run.grade).label("mean"),
@@ -93,21 +100,33 @@ def acts_on_prompts(tx: Tx, tenant_id: str | None, name: str) -> list[Event]:
     return sorted(map(event_of, tx.all(query)), key=lambda event: event.position)
 
 
-def _value(by: By) -> ColumnElement[Any]:
-    if by == "policyVersion":
-        last = select(checks.c.policy_version).where(same_run(checks, runs))
-        return last.order_by(checks.c.seq.desc()).limit(1).scalar_subquery()
-    return {"promptVersion": runs.c.prompt_version, "model": runs.c.model, "agent": runs.c.agent}[
-        by
-    ]
+def _grouped(tx: Tx, question: Question) -> tuple[FromClause, ColumnElement[Any]]:
+    """Runs, and the group of each. A run is there once for each policy version that judged it."""
+    if question.by != "policyVersion":
+        return runs, _LABELS[question.by]
+    known = question.pair or [row.version for row in tx.all(select(policy_versions.c.version))]
+    versions, judged = {term("policy_version", each): each for each in known}, terms.alias()
+    source = judged.join(runs, _lists(judged) & judged.c.term.in_(versions))
+    return source, case(versions, value=judged.c.term)
 
 
-def _grade(question: Question) -> ColumnElement[Any]:
-    """A run counts once, however many of its calls were graded."""
-    mean = select(func.avg(grades.c.value)).where(
-        same_run(grades, runs), grades.c.name == question.grade, stands()
-    )
-    return (mean if question.include_own else mean.where(grades.c.own == 0)).scalar_subquery()
+def _graded(
+    tx: Tx, source: FromClause, reach: Reach, question: Question
+) -> tuple[FromClause, ColumnElement[Any]]:
+    """With each run's grade. A run counts once, however many of its calls were graded."""
+    mean = select(func.avg(grades.c.value).label("grade"))
+    mean = mean.where(grades.c.name == question.grade, stands())
+    mean = mean if question.include_own else mean.where(grades.c.own == 0)
+    if isinstance(tx.dialect, Sqlite):  # it is quick to probe, where PostgreSQL is quick to join
+        return source, mean.where(same_run(grades, runs)).scalar_subquery()
+    run = (grades.c.tenant_id, grades.c.run_id)
+    each = mean.add_columns(*run).where(*within(grades, Reach(reach.tenant_id))).group_by(*run)
+    joined = each.subquery()
+    return source.outerjoin(joined, same_run(joined, runs)), joined.c.grade
+
+
+def _lists(listing: FromClause) -> Condition:
+    return same_run(listing, runs) & (listing.c.started_at == runs.c.started_at)
 
 
 def _sample(row: Row) -> Sample:

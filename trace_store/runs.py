@@ -92,7 +92,7 @@ def search(
         query = query.select_from(terms.join(runs, same_run(terms, runs)))
         conditions.append(terms.c.term == digests.pop(0))
         conditions += within(terms, Reach(reach.tenant_id))
-    conditions += map(has_term, digests)
+    conditions += map(_has_term, digests)
     if wanted.until:
         conditions.append(lead.c.started_at < stamp(wanted.until))
     order = (lead.c.started_at, lead.c.run_id, lead.c.tenant_id)
@@ -132,14 +132,14 @@ def meeting(wanted: RunFilter, digest: Digester, moment: Moment) -> list[Conditi
     return [
         or_(*_ways_to_stand(wanted.status, moment)),
         *_run_conditions(wanted),
-        *map(has_term, _terms_of(wanted, digest)),
+        *map(_has_term, _terms_of(wanted, digest)),
         runs.c.started_at < stamp(wanted.until) if wanted.until else true(),
     ]
 
 
 def having_used(table: Table, **labels: str | None) -> Iterator[Condition]:
     """The rows whose run has at some time sent each of these, such as a `model`."""
-    if used := [has_term(term(name, value)) for name, value in labels.items() if value]:
+    if used := [_has_term(term(name, value)) for name, value in labels.items() if value]:
         yield and_(*used) if table is runs else any_row(same_run(table, runs), *used)
 
 
@@ -254,7 +254,7 @@ def _grade_bounds(wanted: RunFilter) -> Iterator[Condition]:
         yield grades.c.value <= wanted.grade_max
 
 
-def has_term(digested: str) -> Condition:
+def _has_term(digested: str) -> Condition:
     also = terms.alias()
     listed = and_(same_run(also, runs), also.c.started_at == runs.c.started_at)
     return any_row(listed, also.c.term == digested)

@@ -9,7 +9,7 @@ from control_plane.features.compare import inference
 from control_plane.features.compare.model import Comparison, Difference, Group, Question, Split
 from control_plane.features.compare.splits import splits_in
 from control_plane.gateway import Service
-from trace_store import comparisons, runs, tables
+from trace_store import comparisons, runs
 from trace_store.comparisons import Totals
 from trace_store.tx import Tx
 
@@ -28,13 +28,12 @@ class Comparisons(Service):
         now = self._gateway.now()
         moment = runs.Moment(now, now - self._gateway.settings.idle_time)
         conditions = runs.meeting(question.runs, self._gateway.digest, moment)
-        conditions += runs.within(tables.runs, reach)
         if question.during_rollout:
             if not (splits := _splits(tx, reach, question, question.pair)):
                 raise Conflict(f"No rollout has split runs between {' and '.join(question.pair)}.")
             conditions += comparisons.started_in(splits[-1])
 
-        found = comparisons.totals(tx, question, conditions)
+        found = comparisons.totals(tx, reach, question, conditions)
         splits = _splits(tx, reach, question, question.pair or [each.value for each in found])
         is_random = any(all(_lies_in(each, split) for each in found) for split in splits)
         return Comparison(

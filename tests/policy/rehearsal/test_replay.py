@@ -262,14 +262,13 @@ def test_explain_shows_what_each_check_saw_and_where_its_rules_are(api, esclusa)
     assert "Step 1," in esclusa("policy", "explain", run.id, "--all")
 
 
-def test_graded_rulings_are_counted_as_mended_or_broken(api, run, replay, esclusa, candidate):
-    for call_id, amount in (("needless", 150), ("needed", 190), ("large", 300), ("ungraded", 160)):
-        held = run.call("issue_refund", call_id, amount=amount)
-        if call_id == "needless":
-            api.approver("finance").decide(held)
-            run.call("issue_refund", "resent", amount=amount)
-    for call_id, was_right in (("resent", False), ("needed", True), ("large", False)):
-        run.grade("ruling", was_right, callId=call_id)
+def test_graded_rulings_are_counted_as_mended_or_broken(api, replay, esclusa, candidate):
+    for amount, was_right in ((150, False), (190, True), (300, False)):
+        run = api.run()
+        api.approver("finance").decide(run.call("issue_refund", "held", amount=amount))
+        run.call("issue_refund", "resent", amount=amount)
+        run.grade("ruling", was_right, callId="resent")
+    api.run().call("issue_refund", amount=160)
     lenient = candidate("amount: 100", "amount: 200")
 
     assert replay(lenient)["graded"] == {"rulings": 3, "wrong": 2, "mended": 1, "broken": 1}
