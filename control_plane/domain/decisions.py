@@ -93,6 +93,8 @@ class Check(Record):
     """The source, the tool, the memory's kind, or `answer`."""
     call_id: Maybe[str] = None
     operation: Maybe[str] = None
+    delegates_to: Maybe[str] = None
+    """On a call to a tool that delegates: the agent that gets the work if it is allowed."""
     decision: Decision
     reasons: list[Reason]
     approval: Maybe[ApprovalRef] = None

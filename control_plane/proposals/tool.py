@@ -226,7 +226,11 @@ class ToolCase(Case):
         )
 
     def check_fields(self, journal: Journal, decision: Decision) -> dict[str, Any]:
-        return {"call_id": self.call_id, "operation": self.use and self.use.operation}
+        return {
+            "call_id": self.call_id,
+            "operation": self.use and self.use.operation,
+            "delegates_to": self.mandate and self.mandate.agent,
+        }
 
     @staticmethod
     def sent_in(step: Step) -> Sequence[ToolCall]:

@@ -74,6 +74,7 @@ def test_every_type_that_a_signature_names_can_be_imported():
     written = (inspect.getsource(method).split(":\n")[0] for method in methods)
     named = {name for text in written for name in re.findall(r"\b[A-Z][a-z]\w+", text)}
     standard = {"Any", "Awaitable", "Callable", "Coroutine", "Decimal", "Iterable", "Sequence"}
+    standard |= {"AsyncIterator", "Iterator"}
     ours = named - standard - {"False", "None", "Unpack", "Exchange"}
     assert {"GrantedTool", "RunOptions"} <= ours
     assert ours | {"Identity"} <= vars(client).keys()

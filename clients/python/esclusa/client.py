@@ -3,7 +3,8 @@
 import functools
 import inspect
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import httpx2
@@ -11,6 +12,7 @@ from typing_extensions import Self, Unpack
 
 from esclusa.conversation import Conversation
 from esclusa.endpoint import checked_key, checked_url
+from esclusa.errors import ApprovalPending
 from esclusa.guard import Failures, KeyMaker, outcome_of, proposal_of
 from esclusa.shapes import RunOptions
 from esclusa.wire import Exchange, Wire
@@ -39,9 +41,11 @@ class _Client(Generic[Http]):
 class Esclusa(_Client[httpx2.Client]):
     _connect = httpx2.Client
 
-    def run(self, run_id: str | None = None, *, user: str, **options: Unpack[RunOptions]) -> "Run":
+    def run(
+        self, run_id: str | None = None, *, user: str | None = None, **options: Unpack[RunOptions]
+    ) -> "Run":
         """Sends nothing yet. The same `run_id` goes on with the same run, from any process."""
-        return Run(Conversation(self._wire, run_id, user, options), self._http)
+        return Run(Conversation(self._wire, run_id, user, options), self)
 
     def close(self) -> None:
         self._http.close()
@@ -57,10 +61,10 @@ class AsyncEsclusa(_Client[httpx2.AsyncClient]):
     _connect = httpx2.AsyncClient
 
     def run(
-        self, run_id: str | None = None, *, user: str, **options: Unpack[RunOptions]
+        self, run_id: str | None = None, *, user: str | None = None, **options: Unpack[RunOptions]
     ) -> "AsyncRun":
         """Sends nothing yet. The same `run_id` goes on with the same run, from any process."""
-        return AsyncRun(Conversation(self._wire, run_id, user, options), self._http)
+        return AsyncRun(Conversation(self._wire, run_id, user, options), self)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -79,10 +83,20 @@ class _Run(Generic[Http]):
     check_call: Callable[..., Any]
     _guard: Callable[..., Callable[..., Any]]
 
-    def __init__(self, conversation: Conversation, http: Http) -> None:
-        self.id = conversation.id
+    def __init__(self, conversation: Conversation, client: _Client[Http]) -> None:
+        self.id, self.delegated_by = conversation.id, conversation.delegated_by
         self._say = conversation
-        self._http: Http = http
+        self._client: Any = client
+        self._http: Http = client._http
+
+    @property
+    def output(self) -> Any:
+        """What a child hands back: its last allowed answer, or whatever is put here."""
+        return self._say.output
+
+    @output.setter
+    def output(self, value: Any) -> None:
+        self._say.output = value
 
     def tool(
         self,
@@ -148,6 +162,32 @@ class Run(_Run[httpx2.Client]):
     grade = _blocking(Conversation.grade)
     trace = _blocking(Conversation.trace)
 
+    @contextmanager
+    def delegate(
+        self,
+        name: str,
+        arguments: Any,
+        *,
+        client: Esclusa | None = None,
+        call_id: str | None = None,
+        idempotency_key: str | None = None,
+        wait: float = 0,
+        no_effect: Failures = (),
+        **options: Unpack[RunOptions],
+    ) -> Iterator["Run"]:
+        """Asks, gives the child run, and reports its `output`. `client` has the child's key."""
+        asking = {"call_id": call_id, "idempotency_key": idempotency_key, "wait": wait}
+        granted, run_id, options = self._do(self._say.delegate(name, arguments, options, **asking))
+        child = (client or self._client).run(run_id, **options)
+        try:
+            yield child
+        except ApprovalPending:
+            raise  # the work is paused, so the call stays open
+        except BaseException as error:
+            self.report(granted, *outcome_of(error, no_effect))
+            raise
+        self.report(granted, "success", child.output)
+
     def _guard(self, function: Any, ask: Any, no_effect: Failures) -> Callable[..., Any]:
         if inspect.iscoroutinefunction(function):
             raise TypeError("Guard an async function with a run of AsyncEsclusa.")
@@ -201,6 +241,34 @@ class AsyncRun(_Run[httpx2.AsyncClient]):
     predict = _awaited(Conversation.predict)
     grade = _awaited(Conversation.grade)
     trace = _awaited(Conversation.trace)
+
+    @asynccontextmanager
+    async def delegate(
+        self,
+        name: str,
+        arguments: Any,
+        *,
+        client: AsyncEsclusa | None = None,
+        call_id: str | None = None,
+        idempotency_key: str | None = None,
+        wait: float = 0,
+        no_effect: Failures = (),
+        **options: Unpack[RunOptions],
+    ) -> AsyncIterator["AsyncRun"]:
+        """Asks, gives the child run, and reports its `output`. `client` has the child's key."""
+        asking = {"call_id": call_id, "idempotency_key": idempotency_key, "wait": wait}
+        granted, run_id, options = await self._do(
+            self._say.delegate(name, arguments, options, **asking)
+        )
+        child = (client or self._client).run(run_id, **options)
+        try:
+            yield child
+        except ApprovalPending:
+            raise  # the work is paused, so the call stays open
+        except BaseException as error:
+            await self.report(granted, *outcome_of(error, no_effect))
+            raise
+        await self.report(granted, "success", child.output)
 
     def _guard(self, function: Any, ask: Any, no_effect: Failures) -> Callable[..., Any]:
         if not inspect.iscoroutinefunction(function):

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from esclusa import findings, observations
+from esclusa.delegation import child_id, is_resumed
 from esclusa.endpoint import path_of
 from esclusa.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
 from esclusa.observations import Observation
@@ -27,7 +28,7 @@ from esclusa.shapes import (
     RunOptions,
     Source,
 )
-from esclusa.values import as_number, camel_fields, exactly
+from esclusa.values import as_number, camel_fields, exactly, structured
 from esclusa.wire import Exchange, Wire
 
 T = TypeVar("T")
@@ -41,11 +42,15 @@ log = logging.getLogger("esclusa")
 
 
 class Conversation:
-    def __init__(self, wire: Wire, run_id: str | None, user: str, options: RunOptions) -> None:
+    def __init__(
+        self, wire: Wire, run_id: str | None, user: str | None, options: RunOptions
+    ) -> None:
         self.id = str(run_id or f"run_{uuid.uuid4().hex}")
         given: dict[str, Any] = {"run_id": self.id, "user_or_event": user, **options}
         self._traceparent, self._tenant = given.pop("traceparent", None), given.pop("tenant", None)
         self._wire, self._identity = wire, camel_fields(given | {"tenant_id": self._tenant})
+        self.delegated_by = options.get("delegated_by")
+        self.output: Any = None
         self._unreported: list[Observation] = []
         self._lock = threading.Lock()
 
@@ -140,7 +145,27 @@ class Conversation:
         wait: float = 0,
     ) -> Exchange[Check]:
         answer = {"text": text, "citations": list(map(camel_fields, citations)), "refusal": refusal}
-        return self._require({"finalAnswer": answer}, wait)
+        check = yield from self._require({"finalAnswer": answer}, wait)
+        self.output = text
+        return check
+
+    def delegate(
+        self, name: str, arguments: Any, options: RunOptions, **asking: Any
+    ) -> Exchange[tuple[str, str, RunOptions]]:
+        """Returns the id of the allowed call, and the id and the options of its child."""
+        try:
+            check = yield from self.check_call(name, arguments, **asking)
+        except Denied as denial:
+            if not is_resumed(check := denial.check, self.id):
+                raise
+        call_id = check.call_id or ""
+        if not check.delegates_to:
+            yield from self.report(call_id, "failed", "The tool does not delegate.")
+            raise EsclusaError(f"{name} does not delegate. Give it `delegates` in esclusa.yaml.")
+        inherited: RunOptions = {"tenant": self._tenant, "traceparent": self._traceparent}
+        bound: RunOptions = {"delegated_by": {"runId": self.id, "callId": call_id}}
+        run_id = child_id(self.id, call_id, name, structured(exactly(arguments)))
+        return call_id, run_id, inherited | options | bound
 
     def close(self, status: Ending, reason: str) -> Exchange[None]:
         yield from self._catch_up()

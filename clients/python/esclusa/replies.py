@@ -97,6 +97,7 @@ class Check(Reply):
     subject: str
     call_id: str | None = None
     operation: str | None = None
+    delegates_to: str | None = None
     decision: str
     reasons: list[Reason]
     approval: ApprovalRef | None = None

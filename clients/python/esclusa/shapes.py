@@ -33,6 +33,13 @@ class Citation(TypedDict):
     claim: NotRequired[str | None]
 
 
+class DelegatedBy(TypedDict):
+    """The call that hands a run its work. Spelt as in JSON, to be passed on as it is."""
+
+    runId: str
+    callId: str
+
+
 class RunOptions(TypedDict, total=False):
     tenant: str | None
     """Needed unless the key pins it, as is `agent`."""
@@ -43,6 +50,8 @@ class RunOptions(TypedDict, total=False):
     model: str | None
     prompt_version: str | None
     parent_run_id: str | None
+    delegated_by: DelegatedBy | None
+    """Makes the run a child, whose agent, user and roles are the delegation's unless stated."""
     traceparent: str | None
     """Left out: that of the current OpenTelemetry span, if there is one."""
 
