@@ -115,6 +115,13 @@ def served(tmp_path_factory):
         yield gateway
 
 
+@pytest.fixture(scope="session")
+def team(new_sqlite):
+    """A real process, for agents that delegate."""
+    with Served(new_sqlite(), POLICY.parents[2] / "examples/a2a/policy") as gateway:
+        yield gateway
+
+
 @pytest.fixture
 def offline():
     return Esclusa()

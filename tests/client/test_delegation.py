@@ -1,20 +1,16 @@
 import asyncio
 import json
-from pathlib import Path
 
 import pytest
 
 from esclusa import ApprovalPending, AsyncEsclusa, Denied, Esclusa, EsclusaError, NoEffect
-from tests.support.processes import Served
 
-TEAM = Path(__file__).parents[2] / "examples/a2a/policy"
 TASK, ORDER = {"task": "See to A-1."}, {"order_id": "A-1"}
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    with Served(f"sqlite:///{tmp_path_factory.mktemp('team')}/esclusa.db", TEAM) as gateway:
-        yield gateway
+@pytest.fixture
+def served(team):
+    return team
 
 
 @pytest.fixture
@@ -117,3 +113,20 @@ def test_an_async_child_can_have_a_key_of_its_own(served, api, lead):
 
     asyncio.run(work())
     assert [result for result, _ in results(lead)] == ["success", "pending"]
+
+
+def test_a_run_is_shown_whom_it_may_ask_and_a_child_what_it_is_left_with(lead):
+    assert [agent.name for agent in lead.agents(skill="research")] == ["researcher"]
+    with lead.delegate("ask_researcher", TASK) as child:
+        assert (list(child.tools()), child.agents()) == (["get_order"], [])
+
+
+def test_what_the_manifest_declares_is_told_whatever_is_switched_off(api):
+    api.switch("tool", "ask_cashier")
+    cashier = api.with_key("agent", tenantId=api.tenant, agent="cashier")
+    assert cashier.items("/delegating-tools") == [
+        {"name": "ask_researcher"},
+        {"name": "ask_cashier"},
+    ]
+    assert cashier.get("/agents/cashier")["skills"] == ["refunds"]
+    assert cashier.request("GET", "/agents/lead").status_code == 404

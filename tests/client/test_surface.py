@@ -69,7 +69,7 @@ def test_every_type_that_a_signature_names_can_be_imported():
         method
         for shape in (client.Esclusa, client.Run, client.AsyncEsclusa, client.AsyncRun)
         for name, method in inspect.getmembers(shape)
-        if not name.startswith("_")
+        if callable(method) and not name.startswith("_")
     ]
     written = (inspect.getsource(method).split(":\n")[0] for method in methods)
     named = {name for text in written for name in re.findall(r"\b[A-Z][a-z]\w+", text)}

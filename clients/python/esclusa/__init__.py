@@ -26,6 +26,7 @@ from esclusa.replies import Evaluation as Evaluation
 from esclusa.replies import Finding as Finding
 from esclusa.replies import GrantedSource as GrantedSource
 from esclusa.replies import GrantedTool as GrantedTool
+from esclusa.replies import ListedAgent as ListedAgent
 from esclusa.replies import Memory as Memory
 from esclusa.replies import Original as Original
 from esclusa.replies import Passage as Passage

@@ -17,7 +17,16 @@ from esclusa.delegation import child_id, is_resumed
 from esclusa.endpoint import path_of
 from esclusa.errors import ApprovalPending, Denied, EsclusaError, Refused, Unreachable
 from esclusa.observations import Observation
-from esclusa.replies import Check, Evaluation, GrantedSource, GrantedTool, Memory, Passage, Prompt
+from esclusa.replies import (
+    Check,
+    Evaluation,
+    GrantedSource,
+    GrantedTool,
+    ListedAgent,
+    Memory,
+    Passage,
+    Prompt,
+)
 from esclusa.shapes import (
     Citation,
     Ending,
@@ -51,6 +60,7 @@ class Conversation:
         self._wire, self._identity = wire, camel_fields(given | {"tenant_id": self._tenant})
         self.delegated_by = options.get("delegated_by")
         self.output: Any = None
+        self._has_begun = False
         self._unreported: list[Observation] = []
         self._lock = threading.Lock()
 
@@ -220,9 +230,28 @@ class Conversation:
             listed += yield from self._granted("/sources", name=names[start : start + _NAMES_A_URL])
         return list(map(GrantedSource.model_validate, listed))
 
+    def agents(self, skill: str | None = None) -> Exchange[list[ListedAgent]]:
+        """Those that this run may delegate to now."""
+        listed = yield from self._granted("/agents", skill=skill)
+        return list(map(ListedAgent.model_validate, listed))
+
+    def agent(self, name: str) -> Exchange[ListedAgent]:
+        found = yield from self._wire.send("GET", path_of("agents", name))
+        return ListedAgent.model_validate(found)
+
+    def delegating_tools(self) -> Exchange[set[str]]:
+        return {tool["name"] for tool in (yield from self._listed("/delegating-tools"))}
+
     def _granted(self, path: str, **params: Any) -> Exchange[list[Json]]:
+        if self.delegated_by:
+            if not self._has_begun:  # until then, the gateway knows nothing of what is above it
+                yield from self.step({})
+            params["run_id"] = self.id
         agent, roles = self._identity.get("agent"), self._identity.get("roles")
         params = camel_fields({"tenant_id": self._tenant, "agent": agent, "role": roles, **params})
+        return (yield from self._listed(path, params))
+
+    def _listed(self, path: str, params: Json = None) -> Exchange[list[Json]]:
         match (yield from self._wire.send("GET", path, params=params)):
             case {"items": list(items)}:
                 return items
@@ -286,11 +315,13 @@ class Conversation:
         headers = self._tracing() | {"Idempotency-Key": transmission or uuid.uuid4().hex}
         body = {**self._identity, **sections}
         try:
-            return Evaluation.model_validate(
+            reply = Evaluation.model_validate(
                 (yield from self._wire.send("POST", "/evaluate", body, headers))
             )
         except ValidationError:
             raise Unreachable("The answer was no decision, so nothing is allowed.") from None
+        self._has_begun = True
+        return reply
 
     def _about_run(self, method: str, suffix: str, body: Json) -> Exchange[Json]:
         params = {"tenantId": self._tenant} if self._tenant else None

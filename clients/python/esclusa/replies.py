@@ -166,3 +166,9 @@ class Prompt(Reply):
     prompt_version: str
     content: str | list[JsonObject]
     """Text, or a list of messages."""
+
+
+class ListedAgent(Reply):
+    name: str
+    description: str | None = None
+    skills: list[str] = []

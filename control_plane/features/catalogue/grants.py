@@ -33,6 +33,10 @@ class ListedAgent(Record):
     skills: list[str]
 
 
+class DelegatingTool(Record):
+    name: str
+
+
 @dataclass(frozen=True)
 class Grants:
     policy: Policy

@@ -7,7 +7,12 @@ from pydantic import Field
 
 from control_plane.domain.paging import Page
 from control_plane.domain.text import Name, Text
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool, ListedAgent
+from control_plane.features.catalogue.grants import (
+    DelegatingTool,
+    GrantedSource,
+    GrantedTool,
+    ListedAgent,
+)
 from control_plane.features.catalogue.service import Audience, Catalogue
 from control_plane.web.access import Caller, Services
 
@@ -46,3 +51,15 @@ async def list_agents(
 ) -> Page[ListedAgent]:
     """Those that the agent may delegate to now. An admin or auditor who names none sees all."""
     return Page[ListedAgent](items=await gateway[Catalogue].agents(caller, wanted, wanted.skill))
+
+
+@router.get("/agents/{name:path}")
+async def get_agent(gateway: Services, caller: Caller, name: Name) -> ListedAgent:
+    """As the manifest describes it. A key that pins an agent can ask only for that one."""
+    return await gateway[Catalogue].agent(caller, name)
+
+
+@router.get("/delegating-tools")
+async def list_delegating_tools(gateway: Services, caller: Caller) -> Page[DelegatingTool]:
+    """Allowed or not, so that a runtime knows which of its handoffs it must ask about."""
+    return Page[DelegatingTool](items=await gateway[Catalogue].delegating_tools())

@@ -13,7 +13,13 @@ from control_plane.domain.model import Written
 from control_plane.domain.state import RunKey
 from control_plane.domain.switches import EVERY_TENANT
 from control_plane.domain.text import Name, suggest
-from control_plane.features.catalogue.grants import GrantedSource, GrantedTool, Grants, ListedAgent
+from control_plane.features.catalogue.grants import (
+    DelegatingTool,
+    GrantedSource,
+    GrantedTool,
+    Grants,
+    ListedAgent,
+)
 from control_plane.features.runs.service import find_run
 from control_plane.gateway import Service
 from control_plane.proposals.context import Policy
@@ -59,6 +65,18 @@ class Catalogue(Service):
             if name in reached and skill in (None, *agent.skills)
             if not board.stopping("agent", name)
         ]
+
+    async def agent(self, caller: Key, name: str) -> ListedAgent:
+        agents = (await self._gateway.policy.refresh()).policy.manifest.agents
+        known = [each for each in agents if caller.agent in (None, each)]
+        if name not in known:
+            raise NotFound(f"There is no agent {name} for this key.{suggest(name, known)}")
+        agent = agents[name]
+        return ListedAgent(name=name, description=agent.description, skills=agent.skills)
+
+    async def delegating_tools(self) -> list[DelegatingTool]:
+        tools = (await self._gateway.policy.refresh()).policy.manifest.tools
+        return [DelegatingTool(name=name) for name, tool in tools.items() if tool.delegates]
 
     async def _standing(self, caller: Key, audience: Audience) -> tuple[Policy, Journal]:
         """The journal holds the switches and, if the run has started, it and those above it."""
