@@ -18,8 +18,9 @@ from esclusa import (
     Unreachable,
 )
 from esclusa.adapters import needs_extra
-from esclusa.adapters.gate import Gate, GovernedRun, Options, running_a_tool
+from esclusa.adapters.gate import Gate, GovernedRun, Grant, Options
 from esclusa.adapters.history import Said
+from esclusa.adapters.scope import running_a_tool
 from esclusa.values import structured
 
 with needs_extra("langchain"):
@@ -36,7 +37,7 @@ with needs_extra("langchain"):
     )
     from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
     from langgraph.config import get_config
-    from langgraph.errors import GraphBubbleUp
+    from langgraph.errors import GraphBubbleUp, GraphInterrupt
     from langgraph.prebuilt.tool_node import ToolCallRequest
     from langgraph.runtime import Runtime, get_runtime
     from langgraph.types import Command, interrupt
@@ -113,16 +114,16 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
     ) -> Result:
         run = self._run(get_runtime())
         try:
-            call_id = _ask(run, request.tool_call)
+            grant = _ask(run, request.tool_call)
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            with running_a_tool(), _unstreamed_if_direct(request):
+            with running_a_tool(grant.child), _unstreamed_if_direct(request):
                 result = handler(request)
         except BaseException as error:
-            run.report_error(call_id, error)
+            _report_error(run, grant, error)
             raise
-        _conclude(run, call_id, request, result)
+        _conclude(run, grant.call_id, request, result)
         return result
 
     async def awrap_tool_call(
@@ -130,16 +131,16 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
     ) -> Result:
         run = self._run(get_runtime())
         try:
-            call_id = await to_thread(_ask, run, request.tool_call)
+            grant = await to_thread(_ask, run, request.tool_call)
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            with running_a_tool(), _unstreamed_if_direct(request):
+            with running_a_tool(grant.child), _unstreamed_if_direct(request):
                 result = await handler(request)
         except BaseException as error:
-            await to_thread(run.report_error, call_id, error)
+            await to_thread(_report_error, run, grant, error)
             raise
-        await to_thread(_conclude, run, call_id, request, result)
+        await to_thread(_conclude, run, grant.call_id, request, result)
         return result
 
 
@@ -150,13 +151,19 @@ def _said(message: AnyMessage) -> Said | None:
 
 
 @_errors_are_final()
-def _ask(run: GovernedRun, call: ToolCall) -> str:
+def _ask(run: GovernedRun, call: ToolCall) -> Grant:
     """What the graph is resumed with is never read: only the gateway's allow ends the loop."""
     while True:
         try:
             return run.check_call(call["name"], call["args"], call["id"])
         except ApprovalPending as held:
             interrupt(held.check.to_json())
+
+
+def _report_error(run: GovernedRun, grant: Grant, error: BaseException) -> None:
+    """A subagent's pause leaves its call open, so that the resume finds the same child."""
+    if not (grant.delegates and isinstance(error, GraphInterrupt)):
+        run.report_error(grant.call_id, error)
 
 
 def _refusal(call: ToolCall, denial: Denied) -> ToolMessage:

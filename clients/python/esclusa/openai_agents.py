@@ -15,11 +15,12 @@ from esclusa.adapters import needs_extra
 from esclusa.adapters.gate import (
     Gate,
     GovernedRun,
+    Grant,
     Options,
-    running_a_tool,
     spare_id,
 )
 from esclusa.adapters.history import Said
+from esclusa.adapters.scope import running_a_tool
 from esclusa.values import structured
 
 with needs_extra("openai-agents"):
@@ -45,6 +46,7 @@ with needs_extra("openai-agents"):
     )
     from agents.tool_context import ToolContext
 
+    from esclusa.adapters.openai_handoffs import Place
     from esclusa.adapters.openai_streams import hold_back_answers
     from esclusa.adapters.openai_tools import GUARDRAIL, ungatable, ungated
 
@@ -52,8 +54,7 @@ __all__ = ["Identity", "Options", "govern"]
 
 T = TypeVar("T")
 Context: TypeAlias = RunContextWrapper[Any]
-Ruling: TypeAlias = str | Denied | ApprovalPending
-"""A grant is the id to report under."""
+Ruling: TypeAlias = Grant | Denied | ApprovalPending
 
 
 def govern(
@@ -66,17 +67,18 @@ def govern(
         raise UserError(f"Esclusa cannot govern a {type(agent).__name__}. Give govern() an Agent.")
     others = [other for other in agent.handoffs if isinstance(other, Agent)]
     _refuse([*ungatable(agent), *(other.name for other in others if not _is_governed(other))])
-    gate = Gate(identify, options)
-    calls = _Calls(gate)
+    place = Place(Gate(identify, options))
+    calls = _Calls(place)
 
     async def hear(context: Context, _: Agent[T], given: Any) -> GuardrailFunctionOutput:
-        await to_thread(gate.run(context).hear, _newest_first(given))
+        await to_thread((await place.first_run(context)).hear, _newest_first(given))
         return GuardrailFunctionOutput(output_info=None, tripwire_triggered=False)
 
     return agent.clone(
         tools=[calls.guard(tool) for tool in agent.tools if isinstance(tool, FunctionTool)],
         input_guardrails=[InputGuardrail(hear, "esclusa", False), *agent.input_guardrails],
-        hooks=_Hooks(agent.hooks or AgentHooks(), gate, calls),
+        handoffs=[place.gated(other, _place_of) for other in agent.handoffs],
+        hooks=_Hooks(agent.hooks or AgentHooks(), place, calls),
     )
 
 
@@ -97,26 +99,26 @@ class _Calls:
     To ask is to be granted, so the first hands its ruling to the second, which asks if it has none.
     """
 
-    def __init__(self, gate: Gate[Context]) -> None:
-        self._gate = gate
+    def __init__(self, place: Place) -> None:
+        self._place = place
         self._rulings = WeakKeyDictionary[GovernedRun, dict[_Call, Ruling]]()
-        self._admitted = WeakKeyDictionary[GovernedRun, dict[_Call, str]]()
+        self._admitted = WeakKeyDictionary[GovernedRun, dict[_Call, Grant]]()
 
     def guard(self, tool: FunctionTool) -> FunctionTool:
         async def needs_approval(context: Context, arguments: Any, call_id: str) -> bool:
             if await _pauses_by_itself(tool, context, arguments, call_id):
                 return True
             call = _Call(tool.qualified_name, json.dumps(arguments), call_id)
-            return await self._is_held(self._gate.run(context), call)
+            return await self._is_held(await self._place.run(context), call)
 
         async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-            run, call = self._gate.run(context), _Call.of(context)
+            run, call = await self._place.run(context), _Call.of(context)
             # The SDK skips the guardrails when it resumes an agent that is used as a tool.
             ruling = self._admitted.get(run, {}).pop(call, None) or await self._ruling(run, call)
-            if not isinstance(ruling, str):
+            if not isinstance(ruling, Grant):
                 if not (_is_paused(context) and (own := _own_grant(ruling, call))):
                     return str(ruling)
-                ruling = own
+                ruling = Grant(own, False, run.as_child)
             return await _invoke(run, ruling, tool, context, arguments)
 
         guarded, admit = copy.copy(tool), ToolInputGuardrail[Any](self._admit, GUARDRAIL)
@@ -127,8 +129,8 @@ class _Calls:
     async def release_unused(self, run: GovernedRun) -> None:
         """A grant that is still here was stopped by another guardrail, so its tool never ran."""
         for ruling in self._rulings.pop(run, {}).values():
-            if isinstance(ruling, str):
-                await to_thread(run.report, ruling, "failed", "The runtime did not run it.")
+            if isinstance(ruling, Grant):
+                await to_thread(run.report, ruling.call_id, "failed", "The runtime did not run it.")
 
     async def _is_held(self, run: GovernedRun, call: _Call) -> bool:
         ruling = await _ask(run, call)
@@ -139,8 +141,8 @@ class _Calls:
         return False
 
     async def _admit(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        run, call = self._gate.run(data.context), _Call.of(data.context)
-        if not isinstance(ruling := await self._ruling(run, call), str):
+        run, call = await self._place.run(data.context), _Call.of(data.context)
+        if not isinstance(ruling := await self._ruling(run, call), Grant):
             return ToolGuardrailFunctionOutput.reject_content(str(ruling))
         self._admitted.setdefault(run, {})[call] = ruling
         return ToolGuardrailFunctionOutput.allow()
@@ -152,15 +154,16 @@ class _Calls:
 class _Hooks(AgentHooks[Any]):
     """An agent has room for one set of hooks, so these pass everything on to its own."""
 
-    def __init__(self, own: AgentHooks[Any], gate: Gate[Context], calls: _Calls) -> None:
-        self._own, self._gate, self._calls = own, gate, calls
+    def __init__(self, own: AgentHooks[Any], place: Place, calls: _Calls) -> None:
+        self._own, self._place, self._calls = own, place, calls
         for name in dir(AgentHooks):
             if name.startswith("on_") and name not in vars(_Hooks):
                 setattr(self, name, getattr(own, name))
 
     async def on_handoff(self, context: Context, agent: Agent[Any], source: Agent[Any]) -> None:
-        if not _is_governed(agent):
+        if not (place := _place_of(agent)):
             raise UserError(f"{source.name} hands off to {agent.name}, which is not governed.")
+        await self._place.hand_off(context, source, agent, place)
         await self._own.on_handoff(context, agent, source)
 
     async def on_llm_start(
@@ -172,7 +175,7 @@ class _Hooks(AgentHooks[Any]):
     async def on_llm_end(
         self, context: Context, agent: Agent[Any], response: ModelResponse
     ) -> None:
-        run = self._gate.run(context)
+        run = await self._place.run(context)
         await self._calls.release_unused(run)
         if tokens := response.usage.total_tokens:
             await to_thread(run.report_usage, tokens)
@@ -182,12 +185,17 @@ class _Hooks(AgentHooks[Any]):
 
     async def on_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
         """An output guardrail would leak the answer: into its tripwire, or else the session."""
-        await to_thread(self._gate.run(context).check_answer, output)
+        await to_thread((await self._place.run(context)).check_answer, output)
+        await self._place.answered(context, output)
         await self._own.on_end(context, agent, output)
 
 
 def _is_governed(agent: Agent[Any]) -> bool:
     return isinstance(agent.hooks, _Hooks)
+
+
+def _place_of(agent: Agent[Any] | None) -> Place | None:
+    return agent.hooks._place if agent and isinstance(agent.hooks, _Hooks) else None
 
 
 hold_back_answers(_is_governed)
@@ -209,9 +217,10 @@ async def _ask(run: GovernedRun, call: _Call) -> Ruling:
 
 
 async def _invoke(
-    run: GovernedRun, call_id: str, tool: FunctionTool, context: ToolContext[Any], arguments: str
+    run: GovernedRun, grant: Grant, tool: FunctionTool, context: ToolContext[Any], arguments: str
 ) -> Any:
     """The SDK turns a tool's exception into its output, which would then read as a success."""
+    call_id = grant.call_id
     caught: list[Exception] = []
 
     async def note(_: Context, error: Exception) -> Any:
@@ -222,7 +231,7 @@ async def _invoke(
 
     watched = set_function_tool_failure_error_function(copy.copy(tool), note)
     try:
-        with running_a_tool():
+        with running_a_tool(grant.child):
             output = await watched.on_invoke_tool(context, arguments)
     except BaseException as error:
         await to_thread(run.report_error, call_id, error)

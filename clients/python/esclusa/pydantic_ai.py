@@ -9,8 +9,9 @@ from typing_extensions import Self, Unpack
 
 from esclusa import ApprovalPending, Denied, Identity, NoEffect
 from esclusa.adapters import needs_extra
-from esclusa.adapters.gate import Gate, Options, running_a_tool
+from esclusa.adapters.gate import Gate, Options
 from esclusa.adapters.history import Said
+from esclusa.adapters.scope import running_a_tool
 from esclusa.values import structured
 
 with needs_extra("pydantic-ai"):
@@ -96,7 +97,7 @@ class EsclusaCapability(AbstractCapability[Any]):
         """Judges `call.args`: `args` is coerced, and no longer has the shape of the schema."""
         run = self._gate.run(ctx)
         try:
-            call_id = await to_thread(
+            call_id, delegates, child = await to_thread(
                 run.check_call, call.tool_name, call.args or {}, call.tool_call_id
             )
         except ApprovalPending as held:
@@ -106,11 +107,12 @@ class EsclusaCapability(AbstractCapability[Any]):
             raise ToolFailed(str(denial)) from None
         allowed = _ALLOWED.set(dict(args))
         try:
-            with running_a_tool():
+            with running_a_tool(child):
                 result = await handler(args)
         except BaseException as error:
             own = error.__cause__ if isinstance(error, ToolRetryError | ToolFailedError) else None
-            await to_thread(run.report_error, call_id, own or error)
+            if not (delegates and isinstance(error, ApprovalRequired)):  # a pause keeps its child
+                await to_thread(run.report_error, call_id, own or error)
             raise
         finally:
             _ALLOWED.reset(allowed)

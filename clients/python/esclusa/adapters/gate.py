@@ -7,10 +7,9 @@ loops, and an async client's connections do not.
 import functools
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from typing import Any, Generic, TypedDict, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
 from pydantic_core import to_json
 
@@ -24,13 +23,14 @@ from esclusa import (
     Run,
 )
 from esclusa.adapters.history import Said, last_exchange, recorded_in, unrecorded
+from esclusa.adapters.scope import Child, current_child, is_in_a_tool
+from esclusa.delegation import child_id, is_resumed
 from esclusa.guard import Failures, outcome_of
-from esclusa.values import structured
+from esclusa.values import exactly, structured
 
 Context = TypeVar("Context")
 
 _RUNS_KEPT = 1024
-_IN_A_TOOL = ContextVar("in_a_tool", default=False)
 
 
 class Options(TypedDict, total=False):
@@ -46,11 +46,21 @@ class Options(TypedDict, total=False):
     """How many seconds an escalated answer waits for its approval."""
 
 
+class Grant(NamedTuple):
+    call_id: str
+    """The id to report under."""
+    delegates: bool
+    child: Child | None
+    """Where an agent that the tool runs belongs: the call's own child, or else the caller's run."""
+
+
 class GovernedRun:
     """A run, in the terms in which frameworks describe calls and answers."""
 
-    def __init__(self, run: Run, options: Options) -> None:
-        self._run, self._options = run, options
+    def __init__(self, run: Run, options: Options, tenant: str | None, is_child: bool) -> None:
+        self._run, self._options, self._tenant = run, options, tenant
+        self.id, self.trace, self.delegating_tools = run.id, run.trace, run._delegating_tools
+        self.as_child = Child(run.id, run.delegated_by, tenant) if is_child else None
         self.report_usage = run.report_usage
         self._answer: Said | None = None
         """The last thing said, if it was an answer that was allowed here."""
@@ -59,7 +69,7 @@ class GovernedRun:
 
     def hear(self, newest_first: Iterable[Said | None]) -> None:
         """Reports the end of the history that a turn starts with, unless the gateway has it."""
-        if _IN_A_TOOL.get() or not (exchange := last_exchange(newest_first)):
+        if is_in_a_tool() or not (exchange := last_exchange(newest_first)):
             return
         # Another process may have served the last turn, or this one may be a second try.
         if len(exchange) > 1 and exchange[0] != self._answer:
@@ -72,12 +82,12 @@ class GovernedRun:
         self._answer = None
 
     def assistant_said(self, text: str) -> None:
-        if text.strip() and not _IN_A_TOOL.get():
+        if text.strip() and not is_in_a_tool():
             self._run.assistant_said(text)
             self._answer = None
 
-    def check_call(self, name: str, arguments: Any, call_id: str | None) -> str:
-        """Returns the id to report under, and only for an allow.
+    def check_call(self, name: str, arguments: Any, call_id: str | None) -> Grant:
+        """Returns only for an allow, or for a delegation that was allowed before it paused.
 
         Some models give every call one id. While another call holds it, this one takes a spare.
         """
@@ -93,11 +103,24 @@ class GovernedRun:
                     raise
         return self._ask(name, arguments, spare)
 
-    def _ask(self, name: str, arguments: Any, call_id: str | None) -> str:
+    def _ask(self, name: str, arguments: Any, call_id: str | None) -> Grant:
         template = self._options.get("idempotency_keys", {}).get(name)
         key = template and _fill(template, arguments)
-        check = self._run.check_call(name, arguments, call_id=call_id, idempotency_key=key)
-        return check.call_id or ""
+        try:
+            check = self._run.check_call(name, arguments, call_id=call_id, idempotency_key=key)
+        except Denied as denial:
+            if not is_resumed(check := denial.check, self.id):
+                raise
+        granted = check.call_id or ""
+        if not check.delegates_to:
+            return Grant(granted, False, self.as_child)
+        # A model may use its id again for other work. One that the gateway made is unique.
+        work = (name, structured(exactly(arguments))) if call_id else ()
+        return Grant(granted, True, self.child_of(granted, *work))
+
+    def child_of(self, call_id: str, *work: Any) -> Child:
+        run_id = child_id(self.id, call_id, *work)
+        return Child(run_id, {"runId": self.id, "callId": call_id}, self._tenant)
 
     def report(self, call_id: str, status: ResultStatus, output: Any) -> None:
         self._run.report(call_id, status, output)
@@ -129,23 +152,22 @@ class Gate(Generic[Context]):
         self._kept = functools.lru_cache(_RUNS_KEPT)(self._open)
 
     def run(self, context: Context) -> GovernedRun:
+        return self.run_as(context, current_child())
+
+    def run_as(self, context: Context, child: Child | None) -> GovernedRun:
+        """A child is often given its parent's context, so the delegation says which run it is."""
         identity = self._identify(context)
+        if child:
+            stated: dict[str, Any] = dict(identity) if isinstance(identity, dict) else {}
+            bound = {"agent": None, "tenant": child.tenant or stated.get("tenant")}
+            return self._kept(_as_json(stated | child._asdict() | bound), True)
         if not (isinstance(identity, dict) and identity.get("run_id") and identity.get("user")):
             raise EsclusaError("Name a run_id and a user, in a dict, for each invocation.")
-        return self._kept(_as_json(identity))
+        return self._kept(_as_json(identity), bool(identity.get("delegated_by")))
 
-    def _open(self, identity: str) -> GovernedRun:
-        return GovernedRun(self._client.run(**json.loads(identity)), self._options)
-
-
-@contextmanager
-def running_a_tool() -> Iterator[None]:
-    """If the tool is another agent, a model wrote its prompt, which must vouch for nothing."""
-    token = _IN_A_TOOL.set(True)
-    try:
-        yield
-    finally:
-        _IN_A_TOOL.reset(token)
+    def _open(self, identity: str, is_child: bool) -> GovernedRun:
+        given = json.loads(identity)
+        return GovernedRun(self._client.run(**given), self._options, given.get("tenant"), is_child)
 
 
 def spare_id(name: str, arguments: Any, call_id: str) -> str:
