@@ -86,7 +86,12 @@ def test_an_async_client_and_a_misspelt_option_are_refused(shop, client):
 
 @pytest.mark.parametrize(
     ("extra", "package"),
-    [("langchain", "langchain"), ("openai-agents", "agents"), ("pydantic-ai", "pydantic_ai")],
+    [
+        ("a2a", "a2a"),
+        ("langchain", "langchain"),
+        ("openai-agents", "agents"),
+        ("pydantic-ai", "pydantic_ai"),
+    ],
 )
 def test_a_missing_extra_is_named(extra, package):
     module = f"esclusa.{extra.replace('-', '_')}"

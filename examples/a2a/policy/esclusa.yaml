@@ -2,7 +2,7 @@ agents:
   lead:
     description: Answers customers, with the help of the others.
     skills: [support]
-    tools: [ask_researcher, ask_cashier, get_order]
+    tools: [ask_researcher, ask_cashier, get_order, cancel_order]
   researcher:
     description: Looks orders up.
     skills: [research]
@@ -28,10 +28,14 @@ tools:
     inputSchema: *task
   get_order:
     authority: read
-    inputSchema:
+    inputSchema: &order
       type: object
       required: [order_id]
       properties: {order_id: {type: string}}
+  cancel_order:
+    authority: write
+    trustedArguments: [order_id] # so no agent's reply can choose the order
+    inputSchema: *order
   issue_refund:
     authority: write
     approval: {above: {amount: 100}, role: finance}
