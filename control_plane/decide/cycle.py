@@ -12,6 +12,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import cast
 
 from control_plane.adapters.telemetry.decided import Decided
 from control_plane.adapters.telemetry.timing import TimedJournal
@@ -206,6 +207,8 @@ class Cycle:
     async def _tracer(self, snapshot: Snapshot, run: Run) -> Tracer:
         """Only the evidence that this process has not yet read is read."""
         tracer, kept = Tracer(), self._lane.kept.get(run.key)
+        if kept and kept[1:] == (run.seq, run.head):  # as a waiting parent is
+            return cast(Tracer, kept[0])
         if kept and await snapshot.has_event(run.key, *kept[1:]):
             tracer = kept[0]
         added = await snapshot.evidence_after(run.key, tracer.through, _LITTLE_TO_TRACE)

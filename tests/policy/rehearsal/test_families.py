@@ -143,9 +143,14 @@ def test_the_children_of_an_erased_parent_are_not_replayable(api, replay, candid
     root = api.run()
     child = root.child(root.call("ask"))
     child.call("look")
+    late = root.child(root.call("ask"))
     api.ok("DELETE", root.path, tenantId=api.tenant)
+    assert codes(late.call("look")) == ["run_closed"]
+
     report = replay(candidate(), api=api)
-    assert (report["replayed"], report["notReplayableBecause"]) == (0, {"erased": 2})
+
+    assert (report["replayed"], report["notReplayableBecause"]) == (0, {"erased": 4})
+    assert "above it was erased" in esclusa("runs", "to-test", late.id, exits=1)
 
 
 def test_replay_lets_go_of_a_family_when_its_last_run_ends(recorded, candidate):
