@@ -64,6 +64,14 @@ def has_any(tx: Tx, tenant_id: str) -> bool:
     return bool(tx.all(select(runs.c.run_id).filter_by(tenant_id=tenant_id).limit(1)))
 
 
+def any_with(tx: Tx, reach: Reach, field: str, value: str) -> bool:
+    """Whether some run has this very value, for `run_id` or a field of the filter."""
+    if field == "run_id":
+        return bool(named(tx, reach, value))
+    found = select(terms.c.run_id).where(terms.c.term == term(field, value))
+    return bool(tx.all(found.where(*within(terms, Reach(reach.tenant_id))).limit(1)))
+
+
 def by_key(tx: Tx, keys: Collection[RunKey]) -> list[Run]:
     return [Run.model_validate_json(row.state) for row in tx.lookup(runs, keys)]
 

@@ -36,10 +36,11 @@ def put(tx: Tx, switch: Switch) -> None:
     tx.upsert(switches, [rows.switch_row(switch)])
 
 
-def take(tx: Tx, key: SwitchKey) -> list[Switch]:
-    """Remove every switch of this name, whether an operator or a tripwire set it."""
+def take(tx: Tx, key: SwitchKey, only: str | None = None) -> list[Switch]:
+    """Remove every switch of this name, or the one whose `origin` is `only`."""
     lock(tx, [key])
-    found = [Switch.model_validate_json(row.state) for row in tx.lookup(switches, [key[:3]])]
+    named = (Switch.model_validate_json(row.state) for row in tx.lookup(switches, [key[:3]]))
+    found = [switch for switch in named if only in (None, switch.origin)]
     tx.delete(switches, [switch.key for switch in found])
     return found
 

@@ -54,6 +54,11 @@ class Switch(Record):
         tripwire = self.tripped.tripwire if self.tripped else ""
         return SwitchKey(self.tenant_id or EVERY_TENANT, self.kind, self.name, tripwire)
 
+    @property
+    def origin(self) -> str:
+        """What tells it from the other switches of its name."""
+        return f"tripwire:{self.tripped.tripwire}" if self.tripped else "operator"
+
     def in_force(self, now: datetime) -> bool:
         return self.expires_at is None or now < self.expires_at
 

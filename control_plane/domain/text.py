@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, StringConstraints
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_PADDING = " \t\r\n\xa0\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
 
 
 def storable(text: str) -> str:
@@ -25,6 +26,11 @@ CallId = Annotated[str, StringConstraints(max_length=8192), _Storable]
 Why = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000), _Storable
 ]
+
+
+def trimmed(text: str) -> str:
+    """Less the spaces and unseen marks that a paste leaves around a name, if that leaves any."""
+    return text.strip(_PADDING) or text
 
 
 def clip(text: str, limit: int = 120) -> str:

@@ -18,6 +18,7 @@ from control_plane.features.approvals.model import (
     ApprovalFilter,
     Excerpt,
 )
+from control_plane.features.runs.spelling import Spelling
 from control_plane.gateway import Service
 from trace_store import approvals, ledgers
 from trace_store.tx import Tx
@@ -29,6 +30,7 @@ _EXCERPT_LENGTH = 2000
 
 class Approvals(Service):
     async def list(self, caller: Key, wanted: ApprovalFilter) -> Page[Approval]:
+        wanted = await self._gateway[Spelling].of(caller, wanted)
         reach, after, now = caller.reach(wanted.tenant_id), wanted.after(2), self._gateway.now()
         found = await self._store.read(lambda tx: approvals.search(tx, reach, wanted, after, now))
         items, cursor = wanted.cut(found, approvals.position)

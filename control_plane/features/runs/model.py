@@ -17,7 +17,7 @@ WouldBe = Literal[Stop, "any"]
 
 _AS_NUMBER = {"true": 1, "false": 0}
 _Grade = Annotated[
-    FiniteFloat, BeforeValidator(lambda value: _AS_NUMBER.get(str(value).lower(), value))
+    FiniteFloat, BeforeValidator(lambda value: _AS_NUMBER.get(str(value).strip().lower(), value))
 ]
 
 

@@ -15,6 +15,7 @@ from control_plane.domain.text import some_of
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
 from control_plane.features.runs.family import family_trace
 from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter
+from control_plane.features.runs.spelling import Spelling
 from control_plane.features.runs.trace_builder import summary_of
 from control_plane.gateway import Service
 from trace_store import ledgers, log, runs
@@ -27,12 +28,14 @@ _LONG_READ_SECONDS = 60
 
 class Runs(Service):
     async def list(self, caller: Key, wanted: RunFilter) -> Page[RunSummary]:
-        now = self._gateway.now()
+        wanted, now = await self._gateway[Spelling].of(caller, wanted), self._gateway.now()
         found, cursor = await self._store.read(lambda tx: self._search(tx, caller, wanted))
         summaries = [summary_of(run, now, self._gateway.settings.idle_time) for run in found]
         return Page[RunSummary](items=summaries, next_cursor=cursor)
 
     async def traces(self, caller: Key, wanted: RunFilter) -> Page[ReferenceRunTrace]:
+        wanted = await self._gateway[Spelling].of(caller, wanted)
+
         def read(tx: Tx) -> Page[ReferenceRunTrace]:
             found, cursor = self._search(tx, caller, wanted)
             traces = [self._trace(tx, run) for run in found]

@@ -8,6 +8,7 @@ from control_plane.console.visit import Visiting
 from control_plane.features.approvals.model import ApprovalFilter
 from control_plane.features.approvals.service import Approvals
 from control_plane.features.budgets.service import Budgets
+from control_plane.features.runs.spelling import Spelling
 from control_plane.features.stats.chart import chart_of
 from control_plane.features.stats.model import Recent
 from control_plane.features.stats.service import Statistics
@@ -19,7 +20,8 @@ _ROWS = 6
 
 @router.get("")
 async def overview(visit: Visiting) -> Response:
-    gateway, key, view = visit.gateway, visit.key, forms.query(visit.request, Recent)
+    gateway, key = visit.gateway, visit.key
+    view = await gateway[Spelling].of(key, forms.query(visit.request, Recent))
     stats = await gateway[Statistics].measure(key, view.period(visit.now))
     pending = ApprovalFilter(tenantId=view.tenant_id, status="pending", limit=_ROWS)
     return await visit.page(

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from control_plane.domain.errors import Invalid
 from control_plane.domain.keys import Key
+from control_plane.features.runs.spelling import Spelling
 from control_plane.features.stats.model import Period, Stats
 from control_plane.gateway import Service
 from trace_store import stats
@@ -15,7 +16,7 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 class Statistics(Service):
     async def measure(self, caller: Key, period: Period) -> Stats:
         now = self._gateway.now()
-        scope = scope_of(caller, period, now)
+        scope = scope_of(caller, await self._gateway[Spelling].of(caller, period), now)
         return await self._store.report(
             lambda tx: stats.measure(tx, scope, now), caller.tenant_id, _STATS_SECONDS
         )

@@ -31,11 +31,15 @@ def stop(
         str | None,
         typer.Option("--for", parser=from_now, metavar="DURATION", help="Lift it after 30m, 2h…"),
     ] = None,
+    replace: Annotated[
+        bool, typer.Option(help="Take the place of an operator's switch of the same name.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Stop it with a kill switch. No request sent after this returns gets past it."""
     wanted = {"reason": reason, "tenantId": tenant, "mode": mode, "expiresAt": until}
-    answer = connect().send("PUT", path("admin", "kill-switches", kind, name), wanted)
+    target = path("admin", "kill-switches", kind, name)
+    answer = connect().send("PUT", target, wanted if replace else wanted | {"replace": False})
     show(answer, as_json, SwitchInForce, _effect)
 
 
@@ -45,12 +49,17 @@ def lift(
     name: SwitchName,
     tenant: Tenant = None,
     reason: Because = "",
+    only: Annotated[
+        str | None,
+        typer.Option(metavar="WHOSE", help="Leave the others: operator, or tripwire:NAME."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Lift a kill switch, whether a person or a tripwire set it."""
+    """Lift the kill switches of a name, whether a person or a tripwire set them."""
     target = path("admin", "kill-switches", kind, name)
-    answer = connect().send("DELETE", target, tenantId=tenant, reason=reason)
-    confirm(answer, as_json, f"Lifted the kill switch on the {kind} {name}.")
+    answer = connect().send("DELETE", target, tenantId=tenant, reason=reason, only=only)
+    whose = f" that was set by {only}" if only else ""
+    confirm(answer, as_json, f"Lifted the kill switch on the {kind} {name}{whose}.")
 
 
 # Their earlier names.

@@ -1,6 +1,5 @@
 """Setting and lifting switches, and their history."""
 
-from contextlib import suppress
 from datetime import timedelta
 from typing import get_args
 
@@ -11,7 +10,7 @@ from control_plane.console.links import link
 from control_plane.console.responses import PageRoute, redirect
 from control_plane.console.visit import Visit, Visiting
 from control_plane.detect.sensitive.masking import mask_text
-from control_plane.domain.errors import Invalid, NotFound, Unavailable
+from control_plane.domain.errors import Conflict, Invalid, NotFound
 from control_plane.domain.events import SwitchLifted, SwitchSet
 from control_plane.domain.model import Written
 from control_plane.domain.switches import Kind, Mode
@@ -19,7 +18,7 @@ from control_plane.domain.text import Name, Why
 from control_plane.domain.times import Duration
 from control_plane.features.audit.model import AuditEntry, AuditFilter
 from control_plane.features.audit.service import Audit
-from control_plane.features.switches.model import NewSwitch
+from control_plane.features.switches.model import NewSwitch, Origin
 from control_plane.features.switches.service import Switches
 from control_plane.web.problems import status_of
 
@@ -36,9 +35,14 @@ class Target(Written):
     mode: Mode = "block"
 
 
+class Row(Target):
+    only: Origin | None = None
+
+
 class Setting(Written):
     reason: Why
     lasts: Duration | None = None
+    replace: bool = False
 
 
 class Lifting(Written):
@@ -52,17 +56,7 @@ async def switches(visit: Visiting) -> Response:
 
 @router.get("/switches/new")
 async def new_switch(visit: Visiting) -> Response:
-    preview = None
-    try:
-        target = forms.query(visit.request, Target)
-        draft = NewSwitch(reason="A preview.", tenantId=target.tenant_id, mode=target.mode)
-        with suppress(Unavailable):  # a slow count must not stand between anyone and the switch
-            preview = await visit.gateway[Switches].preview(
-                visit.key, target.kind, target.name, draft, _PREVIEWED
-            )
-    except (Invalid, NotFound) as refusal:
-        return await _listing(visit, status_of(refusal), mask_text(str(refusal)))
-    return await visit.page("new_switch.html", target=target, preview=preview)
+    return await _preview(visit)
 
 
 @router.post("/switches/new")
@@ -73,18 +67,37 @@ async def set_switch(visit: Visiting) -> Response:
         tenantId=target.tenant_id,
         mode=target.mode,
         expiresAt=visit.now + setting.lasts if setting.lasts else None,
+        replace=setting.replace,
     )
-    await visit.gateway[Switches].set(visit.key, target.kind, target.name, wanted)
+    try:
+        await visit.gateway[Switches].set(visit.key, target.kind, target.name, wanted)
+    except Conflict as refusal:
+        return await _preview(visit, status_of(refusal))
     return redirect(link("/switches"))
 
 
 @router.post("/switches/lift")
 async def lift_switch(visit: Visiting) -> Response:
-    target, reason = forms.query(visit.request, Target), forms.parse(Lifting, visit.form).reason
+    row, reason = forms.query(visit.request, Row), forms.parse(Lifting, visit.form).reason
     await visit.gateway[Switches].lift(
-        visit.key, target.kind, target.name, target.tenant_id, reason
+        visit.key, row.kind, row.name, row.tenant_id, reason, row.only
     )
     return redirect(link("/switches"))
+
+
+async def _preview(visit: Visit, status: int = 200) -> Response:
+    try:
+        target = forms.query(visit.request, Target)
+        draft = NewSwitch(reason="A preview.", tenantId=target.tenant_id, mode=target.mode)
+        preview = await visit.gateway[Switches].preview(
+            visit.key, target.kind, target.name, draft, _PREVIEWED
+        )
+    except (Invalid, NotFound) as refusal:
+        return await _listing(visit, status_of(refusal), mask_text(str(refusal)))
+    meant = {"name": preview.switch.name, "tenant_id": preview.switch.tenant_id}
+    return await visit.page(
+        "new_switch.html", status, target=target.model_copy(update=meant), preview=preview
+    )
 
 
 async def _listing(visit: Visit, status: int = 200, mistake: str | None = None) -> Response:

@@ -1,10 +1,12 @@
 """Kill switches."""
 
-from fastapi import APIRouter, Request
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
 
 from control_plane.domain.paging import Page
 from control_plane.domain.switches import Kind, Switch
-from control_plane.features.switches.model import NewSwitch, SwitchInForce
+from control_plane.features.switches.model import NewSwitch, Origin, SwitchInForce
 from control_plane.features.switches.service import Switches
 from control_plane.web import bodies
 from control_plane.web.access import Because, Caller, InPath, Services, TenantId
@@ -37,9 +39,10 @@ async def lift_switch(
     name: InPath,
     tenant_id: TenantId = None,
     reason: Because = "",
+    only: Annotated[Origin | None, Query(description="`operator` or `tripwire:NAME`.")] = None,
 ) -> None:
-    """Lifts the switch of this exact name and tenant, whether a person or a tripwire set it."""
-    await gateway[Switches].lift(caller, kind, name, tenant_id, reason)
+    """Lifts every switch of this name and tenant, an operator's and a tripwire's, or `only` one."""
+    await gateway[Switches].lift(caller, kind, name, tenant_id, reason, only)
 
 
 @router.get("/kill-switches")

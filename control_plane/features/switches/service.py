@@ -1,15 +1,18 @@
 """Setting, lifting and listing kill switches."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
-from control_plane.domain.errors import Forbidden, Invalid, NotFound, Refusal
+from control_plane.domain.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, Unavailable
 from control_plane.domain.events import SwitchLifted, SwitchSet
 from control_plane.domain.globs import matches
 from control_plane.domain.keys import Key
 from control_plane.domain.switches import EVERY_TENANT, Kind, Switch, SwitchKey
 from control_plane.domain.text import some_of
-from control_plane.features.switches.effect import effect_of, names_covered, scope_of
+from control_plane.features.runs.spelling import Spelling
+from control_plane.features.switches.effect import effect_of, names_covered, scope_of, told
 from control_plane.features.switches.model import NewSwitch, SwitchInForce
 from control_plane.features.switches.preview import Preview, count_affected
 from control_plane.gateway import Service
@@ -20,6 +23,8 @@ from trace_store.tx import Tx
 _PREVIEW_SECONDS = 10
 _OWN_TURN = "switches"
 """What is read on the way to a switch does not queue behind other reads."""
+_FIELDS = {"tenant": "tenant_id", "run": "run_id", "prompt": "prompt_version"}
+"""What a kind is called among the filters on runs, where that differs."""
 
 
 class Switches(Service):
@@ -27,12 +32,22 @@ class Switches(Service):
         switch, policy, covered = await self._draft(caller, kind, name, wanted)
         act = self._gateway.act_by(caller, wanted.reason)
 
-        def write(tx: Tx) -> str:
+        def write(tx: Tx) -> SwitchInForce:
+            switches.lock(tx, [switch.key])
+            replaced = _in_its_place(tx, switch)
+            if replaced and not wanted.replace:
+                raise Conflict(
+                    f"Nothing was changed, since this would replace {told(replaced)}",
+                    standing=replaced.to_json(),
+                )
             switches.put(tx, switch)
             log.append_acts(tx, switch.tenant_id, switch.set_at, SwitchSet(**act, switch=switch))
-            return effect_of(tx, policy, switch, covered)
+            effect = effect_of(tx, policy, switch, covered)
+            if replaced:
+                effect += f" This replaced {told(replaced)}"
+            return SwitchInForce(**dict(switch), effect=effect, replaced=replaced)
 
-        return SwitchInForce(**dict(switch), effect=await self._store.urgent_write(write))
+        return await self._store.urgent_write(write)
 
     async def preview(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch, period: timedelta
@@ -40,13 +55,18 @@ class Switches(Service):
         """Refuses whatever `set` would, and changes nothing."""
         switch, policy, covered = await self._draft(caller, kind, name, wanted)
         reach, since = caller.reach(switch.tenant_id), switch.set_at - period
-
-        def read(tx: Tx) -> Preview:
-            affected, allowed = count_affected(tx, reach, since, switch, covered)
-            effect = effect_of(tx, policy, switch, covered)
-            return Preview(effect=effect, affected=affected, allowed=allowed)
-
-        return await self._store.report(read, (caller.tenant_id, _OWN_TURN), _PREVIEW_SECONDS)
+        effect, replaces = await self._store.read(
+            lambda tx: (effect_of(tx, policy, switch, covered), _in_its_place(tx, switch)),
+            _OWN_TURN,
+        )
+        counts = None
+        with suppress(Unavailable):  # a slow count must not stand between anyone and the switch
+            counts = await self._store.report(
+                lambda tx: count_affected(tx, reach, since, switch, covered),
+                (caller.tenant_id, _OWN_TURN),
+                _PREVIEW_SECONDS,
+            )
+        return Preview(switch=switch, effect=effect, replaces=replaces, counts=counts)
 
     def may_change(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> bool:
         """Whether the key can set and lift this very switch."""
@@ -56,26 +76,37 @@ class Switches(Service):
             return False
 
     async def lift(
-        self, caller: Key, kind: Kind, name: str, tenant_id: str | None, reason: str
+        self,
+        caller: Key,
+        kind: Kind,
+        name: str,
+        tenant_id: str | None,
+        reason: str,
+        only: str | None = None,
     ) -> None:
-        key = self._key(caller, kind, name, tenant_id)
-
-        def write(tx: Tx) -> bool:
-            act = self._gateway.act_by(caller, reason)
-            lifted = [SwitchLifted(**act, switch=switch) for switch in switches.take(tx, key)]
+        def write(key: SwitchKey, tx: Tx) -> bool:
+            act, taken = self._gateway.act_by(caller, reason), switches.take(tx, key, only)
+            lifted = [SwitchLifted(**act, switch=switch) for switch in taken]
             log.append_acts(tx, key.tenant_id, self._gateway.now(), *lifted)
             return bool(lifted)
 
-        if not await self._store.urgent_write(write):
-            others = [_describe(s) for s in await self.list(caller) if s.kind == kind]
-            raise NotFound(
-                f"No switch is set on the {kind} {name} for {scope_of(key.tenant_id)}. "
-                f"Those of this kind that are set: {some_of(others)}."
-            )
+        keys = [key := await self._key_as_meant(caller, kind, name, tenant_id)]
+        with suppress(Refusal):  # one that was stored with space around its name goes by that name
+            keys.insert(0, self._key(caller, kind, name, tenant_id))
+        for each in dict.fromkeys(keys):
+            if await self._store.urgent_write(partial(write, each)):
+                return
+        others = [_describe(s) for s in await self.list(caller) if s.kind == kind]
+        whose = f" by {only}" if only else ""
+        raise NotFound(
+            f"No switch is set{whose} on the {kind} {name} for {scope_of(key.tenant_id)}. "
+            f"Those of this kind that are set: {some_of(others)}."
+        )
 
     async def list(self, caller: Key, tenant_id: str | None = None) -> list[Switch]:
         """Those that hold for the tenant, whoever set them."""
         caller.require("auditor", "approver")
+        tenant_id = await self._gateway[Spelling].tenant(caller, tenant_id)
         tenant_id, now = caller.reach(tenant_id).tenant_id, self._gateway.now()
         found = await self._store.read(lambda tx: switches.in_force(tx, tenant_id, now), _OWN_TURN)
         shown = (s for s in found if not tenant_id or s.kind != "tenant" or s.covers(tenant_id))
@@ -84,7 +115,7 @@ class Switches(Service):
     async def _draft(
         self, caller: Key, kind: Kind, name: str, wanted: NewSwitch
     ) -> tuple[Switch, Policy, Sequence[str]]:
-        key = self._key(caller, kind, name, wanted.tenant_id)
+        key = await self._key_as_meant(caller, kind, name, wanted.tenant_id)
         now = self._gateway.now()
         if kind == "policy" and wanted.mode is None:
             raise Invalid(
@@ -111,6 +142,15 @@ class Switches(Service):
             policy = (await self._gateway.policy.refresh()).policy
             return switch, policy, names_covered(policy, switch)
 
+    async def _key_as_meant(
+        self, caller: Key, kind: Kind, name: str, tenant_id: str | None
+    ) -> SwitchKey:
+        caller.require()
+        spelling = self._gateway[Spelling]
+        tenant_id = await spelling.tenant(caller, tenant_id)
+        name = await spelling.name(caller, tenant_id, _FIELDS.get(kind, kind), name)
+        return self._key(caller, kind, name, tenant_id)
+
     def _key(self, caller: Key, kind: Kind, name: str, tenant_id: str | None) -> SwitchKey:
         caller.require()
         tenant_id = caller.reach(tenant_id).tenant_id
@@ -126,5 +166,10 @@ class Switches(Service):
         return SwitchKey(mask(tenant_id or EVERY_TENANT), kind, mask(name))
 
 
+def _in_its_place(tx: Tx, switch: Switch) -> Switch | None:
+    standing = switches.in_force(tx, switch.key.tenant_id, switch.set_at)
+    return next((each for each in standing if each.key == switch.key), None)
+
+
 def _describe(switch: Switch) -> str:
-    return f"{switch.name} for {scope_of(switch.tenant_id)}"
+    return f"{switch.name} for {scope_of(switch.tenant_id)} ({switch.origin})"

@@ -49,3 +49,15 @@ def test_a_tripped_switch_shows_what_tripped_it(esclusa, api, run):
     listed = esclusa("switch", "list", "--tenant", api.tenant)
     for expected in ("tripwire:flaky", "2 failures in a row", run.id, "Next trial call"):
         assert expected in listed
+
+
+def test_only_one_of_two_switches_of_a_name_is_lifted_if_that_is_asked(esclusa, api, run):
+    def standing_after(*only):
+        api.switch("tool", "shell")
+        esclusa("switch", "lift", "tool", "shell", "--tenant", api.tenant, *only)
+        return [switch["setBy"] for switch in api.items("/admin/kill-switches")]
+
+    for attempt in range(2):
+        run.report(run.call("shell", attempt=attempt), "failed")
+    assert standing_after("--only", "operator") == ["tripwire:flaky"]
+    assert standing_after() == []

@@ -128,3 +128,42 @@ def test_a_switch_on_something_never_seen_is_set_with_a_warning(api):
     assert (warns("run", "rael"), warns("source", "kbb/*")) == (True, True)
     assert not any(warns("source", name) for name in ("kb/a", "kb/*", "k*"))
     assert not any(warns("run", name) for name in ("real", "other-*"))
+
+
+def test_a_bypass_says_which_block_it_replaced_or_is_refused_if_it_must_not(api, run):
+    api.switch("policy", "tool.approval", mode="block", reason="Paid twice.")
+    careful = {"reason": "Slow.", "tenantId": api.tenant, "mode": "bypass", "replace": False}
+    refused = api.request("PUT", f"{SWITCHES}/policy/tool.approval", careful)
+    assert (refused.status_code, refused.json()["standing"]["mode"]) == (409, "block")
+    assert codes(run.call("wire_money")) == ["kill_switch"]
+    assert "stays shut" in api.switch("policy", "tool.budget", mode="bypass")["effect"]
+    bypass = api.switch("policy", "tool.approval", mode="bypass")
+    assert bypass["replaced"]["reason"] == "Paid twice."
+    assert ("replaced the block" in bypass["effect"], "stays shut" in bypass["effect"]) == (
+        True,
+        False,
+    )
+    assert run.call("wire_money")["decision"] == "allow"
+
+
+def test_space_around_a_name_is_dropped(api):
+    (run := api.run(model="m-1")).call("search_web")
+    padded = f"{api.tenant} "
+    typed = {"tenant": padded, "run": f" {run.id}", "model": "m-1\xa0", "tool": "search_web "}
+    for kind, name in typed.items():
+        api.switch(kind, name.replace(" ", "%20"), tenantId=padded)
+        assert codes(run.call("search_web")) == ["kill_switch"]
+        api.ok("DELETE", f"{SWITCHES}/{kind}/{name.replace(' ', '%20')}", tenantId=padded)
+    found = api.items("/runs", tenantId=padded, user=" user:42", tool="search_web ")
+    assert [each["runId"] for each in found] == [run.id]
+    assert api.get("/stats", tenantId=padded)["decisions"]
+
+
+def test_a_name_that_really_ends_in_a_space_is_kept(api):
+    plain, spaced = api.run(), api.run(tenantId=f"{api.tenant} ", runId="r ")
+    spaced.call("search_web")
+    api.switch("run", "r%20", tenantId=f"{api.tenant} ")
+    api.switch("tool", "shell", tenantId=f"{api.tenant} ")
+    assert codes(spaced.call("search_web")) == ["kill_switch"]
+    assert plain.call("shell")["decision"] == "allow"
+    assert [each["runId"] for each in api.items("/runs", tenantId=f"{api.tenant} ")] == ["r "]

@@ -1,70 +1,11 @@
-"""The console in a real Chromium, against a real `esclusa serve`."""
+"""The console's main paths, walked in a browser."""
 
-import os
-import shutil
+from playwright.sync_api import expect
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from tests.support.api import call, codes
 
-from tests.support.api import Api, call, codes
-from tests.support.gateway import POLICY, policy_directory
-from tests.support.processes import Served
-
-ONLY_LOOPBACK = [
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--no-proxy-server",
-    "--disable-quic",
-]
 PHONE = {"width": 360, "height": 740}
 REFUND = {"order_id": "A-1", "amount": 250}
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=ONLY_LOOPBACK)
-
-
-@pytest.fixture(scope="module")
-def served(browser, tmp_path_factory):
-    folder, manifest = tmp_path_factory.mktemp("console"), (POLICY / "esclusa.yaml").read_text()
-    manifest = manifest.replace("  shell:\n", "  shell:\n    delegates: {agent: support}\n")
-    with Served(
-        f"sqlite:///{folder}/esclusa.db", policy_directory(folder / "policy", manifest)
-    ) as gateway:
-        yield gateway
-
-
-@pytest.fixture
-def api(served):
-    return Api(served.http)
-
-
-@pytest.fixture
-def operator(api):
-    return api.with_key("admin", tenantId=api.tenant, approverRoles=["finance"])
-
-
-@pytest.fixture
-def page(browser, served, operator):
-    """Signed in by keyboard. Any script error, broken policy or foreign request fails the test."""
-    faults, requested = [], []
-    with browser.new_context(base_url=served.url) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto("/console")
-        page.get_by_label("Key").press_sequentially(f"{operator.key}\n")
-        expect(page.get_by_role("heading", name="Overview")).to_be_visible()
-        yield page
-    assert faults == []
-    assert all(url.startswith(f"{served.url}/console") for url in requested)
 
 
 def test_a_blocked_run_is_found_read_and_taken_away_as_a_test(api, page):
