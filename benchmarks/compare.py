@@ -1,20 +1,23 @@
 """How often the release gate errs, and what comparing many runs takes and costs decisions."""
 
+import argparse
 import random
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import get_args
 
 from benchmarks.harness import both_stores, gateway_with, peak_megabytes
-from control_plane.features.compare.inference import Sample, verdict_on
-from control_plane.features.compare.model import By
+from control_plane.features.compare.inference import verdict_on
+from control_plane.features.compare.model import By, Sample
 from tests.support.api import Api, call
 from tests.support.gateway import sql
+from tests.support.processes import Served
 from trace_store import tables
 
-PLAYED, SIZES = 100, (10_000, 100_000)
-COPIED = (tables.runs, tables.checks, tables.terms, tables.grades)
+TENANT, PLAYED, SIZES = "acme", 100, (10_000, 100_000)
+COPIED = (tables.runs, tables.terms, tables.grades)
 """All that a comparison reads."""
 MANIFEST = {
     "agents": {"support": {"tools": ["search"]}},
@@ -69,43 +72,54 @@ def seconds(work) -> float:
     return time.perf_counter() - started
 
 
+def compare(served: Served, size: int, by: str = "promptVersion") -> None:
+    found = served.api.get("/stats/compare", tenantId=TENANT, by=by, grade="resolved")
+    assert sum(group["graded"] for group in found["groups"]) == size
+
+
+def time_comparisons(served: Served, size: int) -> None:
+    times = {
+        by: statistics.median(seconds(partial(compare, served, size, by)) for _ in range(3))
+        for by in get_args(By)
+    }
+    each = ", ".join(f"{by} {took:.2f} s" for by, took in times.items())
+    print(f"  {size:,} runs: {each}; peak {peak_megabytes(served.process.pid):.0f} MB")
+
+
+def time_decisions(served: Served, size: int) -> None:
+    def decide() -> float:
+        return 1000 * seconds(lambda: served.api.run().call("search"))
+
+    alone, beside = [decide() for _ in range(300)], []
+    with ThreadPoolExecutor(1) as threads:
+        comparing = threads.submit(lambda: [compare(served, size) for _ in range(4)])
+        while not comparing.done():
+            beside.append(decide())
+        comparing.result()
+    for name, times in (("alone", alone), ("beside comparisons", beside)):
+        cuts = statistics.quantiles(times, n=100)
+        print(f"  a decision {name}: p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms")
+
+
 def measure(database: str) -> None:
     with gateway_with(MANIFEST, database) as served:
-        api, other, done = Api(served.http), Api(served.http), 1
-        play(api)
+        play(Api(served.http, tenant=TENANT))
         for table in COPIED:
             sql(database, f"CREATE TABLE played_{table.name} AS SELECT * FROM {table.name}")
-
-        def compare(by: str = "promptVersion") -> None:
-            found = api.get("/stats/compare", tenantId=api.tenant, by=by, grade="resolved")
-            assert sum(group["graded"] for group in found["groups"]) == done * PLAYED
-
+        done = 1
         for size in SIZES:
             copy(database, range(done, done := size // PLAYED))
-            times = {
-                by: statistics.median(seconds(lambda by=by: compare(by)) for _ in range(3))
-                for by in get_args(By)
-            }
-            megabytes = peak_megabytes(served.process.pid)
-            each = ", ".join(f"{by} {took:.2f} s" for by, took in times.items())
-            print(f"  {size:,} runs: {each}; the gateway's peak is {megabytes:.0f} MB")
-
-        def decide() -> float:
-            return 1000 * seconds(lambda: other.run().call("search"))
-
-        alone, beside = [decide() for _ in range(300)], []
-        with ThreadPoolExecutor(1) as threads:
-            comparing = threads.submit(lambda: [compare() for _ in range(4)])
-            while not comparing.done():
-                beside.append(decide())
-            comparing.result()
-        for name, times in (("alone", alone), ("beside comparisons", beside)):
-            cuts = statistics.quantiles(times, n=100)
-            print(f"  a decision {name}: p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms")
+            time_comparisons(served, size)
+        time_decisions(served, SIZES[-1])
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only-sqlite", action="store_true")
+    only_sqlite = parser.parse_args().only_sqlite
     simulate()
     for name, url in both_stores():
         print(name)
         measure(url)
+        if only_sqlite:
+            break

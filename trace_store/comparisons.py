@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, FromClause, case, func, or_, select
+from sqlalchemy import ColumnElement, FromClause, case, func, or_, select, text
 
 from control_plane.domain.chain import ADMIN_LOG, Event
 from control_plane.domain.events import PromptActivated, SwitchSet
 from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
-from control_plane.features.compare.inference import Sample
-from control_plane.features.compare.model import Question, Split
+from control_plane.features.compare.model import Question, Sample, Split
 from trace_store.grades import stands
 from trace_store.log import event_of
 from trace_store.runs import Condition, same_run, within
@@ -119,6 +118,8 @@ def _graded(
     mean = mean if question.include_own else mean.where(grades.c.own == 0)
     if isinstance(tx.dialect, Sqlite):  # it is quick to probe, where PostgreSQL is quick to join
         return source, mean.where(same_run(grades, runs)).scalar_subquery()
+    # It expects joins on a run's columns to leave one row, and would loop over all grades for each.
+    tx.run(text("SET LOCAL enable_nestloop = off"))
     run = (grades.c.tenant_id, grades.c.run_id)
     each = mean.add_columns(*run).where(*within(grades, Reach(reach.tenant_id))).group_by(*run)
     joined = each.subquery()

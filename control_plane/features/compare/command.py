@@ -7,8 +7,8 @@ import typer
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import JsonObject
 from control_plane.domain.words import number, when
-from control_plane.features.compare.inference import FEWEST_TO_AGREE, Interval
-from control_plane.features.compare.model import By, Comparison, Difference
+from control_plane.features.compare.inference import FEWEST_TO_AGREE
+from control_plane.features.compare.model import By, Comparison, Difference, Interval
 from control_plane.features.runs.filter_options import with_run_filters
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, IncludeOwn, Limit

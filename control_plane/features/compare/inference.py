@@ -6,10 +6,8 @@ interval. Other numbers get Student's t interval, and their difference Welch's.
 
 import math
 from statistics import NormalDist
-from typing import Literal, NamedTuple
 
-Interval = tuple[float, float]
-Verdict = Literal["worse", "better", "within_chance", "too_few"]
+from control_plane.features.compare.model import Interval, Sample, Verdict
 
 FEWEST_TO_DIFFER = 10
 """Below this many graded runs in a group, the intervals are not to be trusted."""
@@ -18,14 +16,6 @@ FEWEST_TO_AGREE = 30
 
 _Z = NormalDist().inv_cdf(0.975)
 _T_OF_FEW = {1: 12.7062, 2: 4.3027}
-
-
-class Sample(NamedTuple):
-    size: int
-    mean: float
-    variance: float
-    is_binary: bool
-    """Every value is 0 or 1."""
 
 
 def interval_of(sample: Sample) -> Interval | None:

@@ -1,16 +1,17 @@
 """What a comparison can be asked, and what it answers."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from control_plane.domain.model import Maybe, Record
 from control_plane.domain.text import Name
-from control_plane.features.compare.inference import Interval, Verdict
 from control_plane.features.runs.model import RunFilter
 
 By = Literal["promptVersion", "model", "agent", "policyVersion"]
+Interval = tuple[float, float]
+Verdict = Literal["worse", "better", "within_chance", "too_few"]
 
 _KNOWN_AT_THE_START = {"tenant_id", "agent", "user", "parent_run_id", "model", "since", "until"}
 
@@ -55,6 +56,14 @@ class Question(RunFilter):
         """Choosing runs by what happened in them undoes a random split."""
         names = RunFilter.model_fields.keys() - _KNOWN_AT_THE_START - {"grade", "limit"}
         return any(getattr(self, name) is not None for name in names)
+
+
+class Sample(NamedTuple):
+    size: int
+    mean: float
+    variance: float
+    is_binary: bool
+    """Every value is 0 or 1."""
 
 
 class Group(Record):

@@ -5,7 +5,8 @@ import statistics
 
 import pytest
 
-from control_plane.features.compare.inference import Sample, difference, interval_of, verdict_on
+from control_plane.features.compare.inference import difference, interval_of, verdict_on
+from control_plane.features.compare.model import Sample
 
 
 def share(passed, size):
