@@ -18,6 +18,7 @@ from control_plane.features.audit.command import audit
 from control_plane.features.budgets.command import budgets
 from control_plane.features.catalogue.command import agents
 from control_plane.features.compare.command import compare
+from control_plane.features.documents import command as documents
 from control_plane.features.erasure import command as erase
 from control_plane.features.grades import command as grades
 from control_plane.features.keys import command as keys
@@ -28,6 +29,7 @@ from control_plane.features.prompts import command as prompts
 from control_plane.features.rules.command import rules
 from control_plane.features.runs import command as runs
 from control_plane.features.seals import command as seals
+from control_plane.features.search.command import search
 from control_plane.features.stats.command import stats
 from control_plane.features.switches import command as switches
 from control_plane.features.tool_import import command as tools
@@ -62,9 +64,21 @@ for command in (demo, init, serve, verify):
 policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
-for group in (runs, grades, predictions, approvals, switches, prompts, keys, memory, erase, seals):
+for group in (
+    runs,
+    grades,
+    predictions,
+    approvals,
+    switches,
+    prompts,
+    documents,
+    keys,
+    memory,
+    erase,
+    seals,
+):
     app.add_typer(group.app, no_args_is_help=True, rich_help_panel=_REMOTE)
-for remote in (stats, rules, compare, audit, agents, budgets, mcp_proxy):
+for remote in (search, stats, rules, compare, audit, agents, budgets, mcp_proxy):
     app.command(rich_help_panel=_REMOTE)(remote)
 
 

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import httpx2
@@ -30,6 +30,13 @@ class Remote(Endpoint):
     """Parameters and top-level fields that are `None` are left out of a request."""
 
     read_seconds: float | None = _READ_SECONDS
+    http: httpx2.Client | None = None
+
+    @contextmanager
+    def kept_open(self) -> Iterator["Remote"]:
+        """For many requests, which then share a connection."""
+        with self._client() as http:
+            yield replace(self, http=http)
 
     def get(self, path: str, **params: Json) -> Json:
         return self.send("GET", path, **params)
@@ -82,16 +89,16 @@ class Remote(Endpoint):
     def address(self) -> str:
         return f"{self.url.scheme}://{self.url.netloc.decode()}"
 
+    def _client(self) -> httpx2.Client:
+        timeout = httpx2.Timeout(60, connect=5, read=self.read_seconds)
+        return httpx2.Client(
+            base_url=self.url, headers=self.headers, timeout=timeout, trust_env=not self.is_local
+        )
+
     @contextmanager
     def _session(self) -> Iterator[httpx2.Client]:
-        timeout = httpx2.Timeout(60, connect=5, read=self.read_seconds)
         try:
-            with httpx2.Client(
-                base_url=self.url,
-                headers=self.headers,
-                timeout=timeout,
-                trust_env=not self.is_local,
-            ) as http:
+            with nullcontext(self.http) if self.http else self._client() as http:
                 yield http
         except (UnicodeError, httpx2.InvalidURL) as error:
             raise Refusal(f"An argument cannot be sent: {error}.") from None
@@ -110,9 +117,9 @@ class Remote(Endpoint):
         """The API's words, and what they mean on a command line."""
         if response.headers.get("content-type") == _PROBLEM and (refused := refusal_in(response)):
             if refused.status == httpx2.codes.UNAUTHORIZED:
-                return Refusal(f"{refused.detail} Check ESCLUSA_KEY.")
+                return Refusal(f"{refused.detail} Check ESCLUSA_KEY.", status=refused.status)
             message = str(refused.detail).replace("tenantId", "--tenant")
-            return Refusal(message, errors=response.json().get("errors", []))
+            return Refusal(message, status=refused.status, errors=response.json().get("errors", []))
         status = f"{response.status_code} {response.reason_phrase}"
         return Unavailable(
             f"{self.address} answered {status}, but not as the API. {_NOT_A_GATEWAY}"
