@@ -33,6 +33,8 @@ def served(tmp_path_factory):
     shutil.copy(HERE / "answers.rego", policy)
     manifest = YamlFile("esclusa.yaml", (policy / "esclusa.yaml").read_text()).value
     manifest["agents"]["careful"] = {"tools": ["*"]}
+    manifest["agents"]["reader"] = {"tools": ["search"], "sources": ["orders/*"]}
+    manifest["tools"]["search"] = {"authority": "read", "inputSchema": True}
     manifest["tools"]["cancel_order"] = manifest["tools"]["get_order"] | {
         "authority": "write",
         "confirm": {"arguments": ["order_id"]},

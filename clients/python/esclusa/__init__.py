@@ -31,6 +31,7 @@ from esclusa.replies import Memory as Memory
 from esclusa.replies import Original as Original
 from esclusa.replies import Passage as Passage
 from esclusa.replies import Reason as Reason
+from esclusa.searching import search_tool as search_tool
 from esclusa.shapes import Citation as Citation
 from esclusa.shapes import DelegatedBy as DelegatedBy
 from esclusa.shapes import Ending as Ending

@@ -61,6 +61,7 @@ class Conversation:
         self.delegated_by = options.get("delegated_by")
         self.output: Any = None
         self._has_begun = False
+        self._shown = findings.Shown()
         self._unreported: list[Observation] = []
         self._lock = threading.Lock()
 
@@ -80,7 +81,7 @@ class Conversation:
         return self._observe(observations.of_usage(tokens, cost_usd))
 
     def report(self, call_id: str, status: ResultStatus, output: Any = None) -> Exchange[None]:
-        return self._observe(observations.of_result(call_id, status, output))
+        return self._observe(observations.of_result(call_id, status, self._shown.named(output)))
 
     def filter(self, items: Iterable[T], describe: Callable[[T], Source]) -> Exchange[list[T]]:
         """The items that may enter the context."""
@@ -106,6 +107,18 @@ class Conversation:
         """The user's kept memories: the best for `query`, or the newest of a `kind` or `key`."""
         wanted = {"query": query, "kind": kind, "key": key, "limit": limit, "sources": ["memory/*"]}
         return findings.as_memories((yield from self._find(wanted)))
+
+    def search_as_tool(
+        self, query: str, limit: int, sources: Sequence[str] | None
+    ) -> Exchange[str]:
+        """What a model can put right, or must be told, is the output and no error."""
+        if not 0 < len(query.strip()) <= findings.LONGEST_QUERY:
+            return f"Give a query of 1 to {findings.LONGEST_QUERY} characters."
+        try:
+            passages = yield from self.search(query.strip(), limit=limit, sources=sources)
+        except Denied as denial:
+            return str(denial)
+        return self._shown.show(passages)
 
     def _find(self, wanted: JsonObject) -> Exchange[list[Passage]]:
         yield from self._catch_up()

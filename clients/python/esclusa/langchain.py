@@ -15,17 +15,19 @@ from esclusa import (
     Identity,
     Refused,
     ResultStatus,
+    Run,
     Unreachable,
 )
 from esclusa.adapters import needs_extra
 from esclusa.adapters.gate import Gate, GovernedRun, Grant, Options
 from esclusa.adapters.history import Said
-from esclusa.adapters.scope import running_a_tool
+from esclusa.searching import current_run
 from esclusa.values import structured
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain_core.callbacks import BaseCallbackManager, Callbacks
+    from langchain_core.documents import Document
     from langchain_core.messages import (
         AIMessage,
         AnyMessage,
@@ -35,6 +37,7 @@ with needs_extra("langchain"):
         ToolMessage,
         convert_to_messages,
     )
+    from langchain_core.retrievers import BaseRetriever
     from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
     from langgraph.config import get_config
     from langgraph.errors import GraphBubbleUp, GraphInterrupt
@@ -42,7 +45,7 @@ with needs_extra("langchain"):
     from langgraph.runtime import Runtime, get_runtime
     from langgraph.types import Command, interrupt
 
-__all__ = ["EsclusaMiddleware", "Identity", "Options"]
+__all__ = ["EsclusaMiddleware", "EsclusaRetriever", "Identity", "Options"]
 
 Result: TypeAlias = ToolMessage | Command[Any]
 
@@ -118,7 +121,7 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            with running_a_tool(grant.child), _unstreamed_if_direct(request):
+            with run.running_a_tool(grant.child), _unstreamed_if_direct(request):
                 result = handler(request)
         except BaseException as error:
             _report_error(run, grant, error)
@@ -135,13 +138,32 @@ class EsclusaMiddleware(AgentMiddleware[AgentState[Any], Any]):
         except Denied as denial:
             return _refusal(request.tool_call, denial)
         try:
-            with running_a_tool(grant.child), _unstreamed_if_direct(request):
+            with run.running_a_tool(grant.child), _unstreamed_if_direct(request):
                 result = await handler(request)
         except BaseException as error:
             await to_thread(_report_error, run, grant, error)
             raise
         await to_thread(_conclude, run, grant.call_id, request, result)
         return result
+
+
+class EsclusaRetriever(BaseRetriever):
+    """Finds what a run may read. Within a governed tool, leave `run` out: it is the caller's."""
+
+    run: Run | None = None
+    limit: int = 5
+    sources: list[str] | None = None
+
+    def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
+        found = (self.run or current_run()).search(query, limit=self.limit, sources=self.sources)
+        own = {"source", "score", "updated_at"}
+        return [
+            Document(
+                each.content,
+                metadata=each.metadata | each.model_dump(mode="json", include=own, by_alias=False),
+            )
+            for each in found
+        ]
 
 
 def _said(message: AnyMessage) -> Said | None:

@@ -20,7 +20,6 @@ from esclusa.adapters.gate import (
     spare_id,
 )
 from esclusa.adapters.history import Said
-from esclusa.adapters.scope import running_a_tool
 from esclusa.values import structured
 
 with needs_extra("openai-agents"):
@@ -231,7 +230,7 @@ async def _invoke(
 
     watched = set_function_tool_failure_error_function(copy.copy(tool), note)
     try:
-        with running_a_tool(grant.child):
+        with run.running_a_tool(grant.child):
             output = await watched.on_invoke_tool(context, arguments)
     except BaseException as error:
         await to_thread(run.report_error, call_id, error)

@@ -11,7 +11,6 @@ from esclusa import ApprovalPending, Denied, Identity, NoEffect
 from esclusa.adapters import needs_extra
 from esclusa.adapters.gate import Gate, Options
 from esclusa.adapters.history import Said
-from esclusa.adapters.scope import running_a_tool
 from esclusa.values import structured
 
 with needs_extra("pydantic-ai"):
@@ -107,7 +106,7 @@ class EsclusaCapability(AbstractCapability[Any]):
             raise ToolFailed(str(denial)) from None
         allowed = _ALLOWED.set(dict(args))
         try:
-            with running_a_tool(child):
+            with run.running_a_tool(child):
                 result = await handler(args)
         except BaseException as error:
             own = error.__cause__ if isinstance(error, ToolRetryError | ToolFailedError) else None

@@ -23,7 +23,7 @@ from esclusa import (
     Run,
 )
 from esclusa.adapters.history import Said, last_exchange, recorded_in, unrecorded
-from esclusa.adapters.scope import Child, current_child, is_in_a_tool
+from esclusa.adapters.scope import Child, current_child, is_in_a_tool, running_a_tool
 from esclusa.delegation import child_id, is_resumed
 from esclusa.guard import Failures, outcome_of
 from esclusa.values import exactly, structured
@@ -62,6 +62,7 @@ class GovernedRun:
         self.id, self.trace, self.delegating_tools = run.id, run.trace, run._delegating_tools
         self.as_child = Child(run.id, run.delegated_by, tenant) if is_child else None
         self.report_usage = run.report_usage
+        self.running_a_tool = functools.partial(running_a_tool, caller=run)
         self._answer: Said | None = None
         """The last thing said, if it was an answer that was allowed here."""
         self._open: dict[str, str] = {}

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
+from esclusa.client import Run
 from esclusa.shapes import DelegatedBy
 
 
@@ -18,16 +19,18 @@ class Child(NamedTuple):
 
 _CHILD = ContextVar[Child | None]("child", default=None)
 _IN_A_TOOL = ContextVar("in_a_tool", default=False)
+_CALLER = ContextVar[Run | None]("caller", default=None)
 
-current_child, is_in_a_tool = _CHILD.get, _IN_A_TOOL.get
+current_child, is_in_a_tool, calling_run = _CHILD.get, _IN_A_TOOL.get, _CALLER.get
 
 
 @contextmanager
-def running_a_tool(child: Child | None) -> Iterator[None]:
+def running_a_tool(child: Child | None, caller: Run | None = None) -> Iterator[None]:
     """If the tool is another agent, a model wrote its prompt, which must vouch for nothing."""
-    within, in_a_tool = _CHILD.set(child), _IN_A_TOOL.set(True)
+    within, in_a_tool, called = _CHILD.set(child), _IN_A_TOOL.set(True), _CALLER.set(caller)
     try:
         yield
     finally:
+        _CALLER.reset(called)
         _IN_A_TOOL.reset(in_a_tool)
         _CHILD.reset(within)
