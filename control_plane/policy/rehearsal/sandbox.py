@@ -52,7 +52,7 @@ class Preparer:
             if (found := checked.check.classification)
         }
         prepared = self._prepare(
-            step, from_record=True, models=Models(find_entities=entities.__getitem__)
+            step, from_record=True, models=Models(find_entities=lambda t: entities.get(t, []))
         )
         for case, checked in zip(prepared.cases, checks, strict=True):
             case.recall(checked)
