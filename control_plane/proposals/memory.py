@@ -185,7 +185,9 @@ class MemoryCase(Case):
         content = self.masker(decision).text(self.write.content)
         safe: JsonObject = {"content": content, "kind": self.stated_kind, "sources": self.sources}
         beside = {"key": self.write.key, "data": self.write.data}
-        safe |= dict.fromkeys(beside) if decision == "deny" else self.masker(decision).value(beside)
+        if decision == "deny" and self.found_beside:  # the mark tells a replay that it is not whole
+            beside = {"key": None, "data": f"[masked:{strictest(*self.found_beside)}]"}
+        safe |= self.masker(decision).value(beside)
         return self.write.model_copy(update=safe).to_json()
 
     def derived(self, journal: Journal) -> Derived:

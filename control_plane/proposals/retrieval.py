@@ -102,9 +102,13 @@ class RetrievalCase(Case):
     def _is_trusted(self, journal: Journal) -> bool:
         if self.recalls is None:
             return self.source.content == "trusted"
-        if kept := journal.ledger.memories.get(self.recalls):
-            return kept.trusted and self.content in (None, kept.content)
-        return bool(self._as_recorded and self._as_recorded.derived.trusted)
+        if self.recalls in journal.ledger.memories:
+            kept = journal.ledger.memories[self.recalls]
+            return bool(kept and kept.trusted and self.content in (None, kept.content))
+        if self._as_recorded:
+            return bool(self._as_recorded.derived.trusted)
+        # A scenario has neither a store nor a record, so it states this as a search does.
+        return (self.retrieval.metadata or {}).get("trusted") is True
 
     def input(self, journal: Journal, agent: Agent, overruns: list[Overrun]) -> RetrievalInput:
         source = SourceFacts(

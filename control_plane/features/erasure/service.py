@@ -59,8 +59,11 @@ class Eraser(Service):
         """With the runs below it, which were handed its content. Once erased, it starts no more."""
         caller.require()
         found = [await self._store.read(lambda tx: find_run(tx, caller.reach(tenant_id), run_id))]
+        act = self._gateway.act_by(caller, reason)
         while found:
-            await self._runs(found, self._gateway.act_by(caller, reason))
+            await self._runs(found, act)
+            for tenant, memory_id in await self._store.read(partial(_kept_by, found)):
+                await self._copies(tenant, memory_id, act)
             found = await self._store.read(partial(_children_of, found))
 
     async def memory(self, caller: Key, memory_id: str, reason: str) -> None:
@@ -69,15 +72,22 @@ class Eraser(Service):
         record = await self._store.read(lambda tx: find_memory(tx, caller, memory_id))
         key, act = RunKey(record.tenant_id, record.run_id), self._gateway.act_by(caller, reason)
 
-        def write(key: RunKey, tx: Tx) -> None:
+        await self._from_run(key, memory_id, act)  # from here on, no run can recall it
+        await self._copies(key.tenant_id, memory_id, act)
+
+    async def _copies(self, tenant_id: str, memory_id: str, act: Act) -> None:
+        """Those in the runs that recalled it."""
+        source = MEMORY_PREFIX + memory_id
+        for key in await self._store.read(lambda tx: runs.that_read(tx, tenant_id, source)):
+            await self._from_run(key, memory_id, act)
+        await self._store.shed_old_pages()
+
+    async def _from_run(self, key: RunKey, memory_id: str, act: Act) -> None:
+        def write(tx: Tx) -> None:
             ledgers.lock_run(tx, key)
             self._erase(tx, key, act, memory_id)
 
-        await self._store.write(partial(write, key))  # from here on, no run can recall it
-        source = MEMORY_PREFIX + memory_id
-        for other in await self._store.read(lambda tx: runs.that_read(tx, key.tenant_id, source)):
-            await self._store.write(partial(write, other))
-        await self._store.shed_old_pages()
+        await self._store.write(write)
 
     async def many(self, caller: Key, order: ErasureOrder) -> Erased:
         caller.require()
@@ -155,11 +165,19 @@ class Eraser(Service):
         added = journal.ledger.events
         after = [replace(e, payload=None, salt=None) if e.seq in stand_ins else e for e in before]
         projections.replace(tx, before, with_stand_ins(after + added))
-        bare = partial(erasure.bare_reply, only="memory" if memory_id else None)
+        bare = partial(erasure.bare_reply, memory_id=memory_id)
         transmissions.rewrite_replies(tx, key, bare)
         log.blank(tx, key, stand_ins)
         log.append(tx, added)
         return True
+
+
+def _kept_by(found: list[Run], tx: Tx) -> list[tuple[str, str]]:
+    return [
+        (run.tenant_id, memory_id)
+        for run in found
+        for memory_id in erasure.kept_memories(log.chain(tx, run.key))
+    ]
 
 
 def _children_of(parents: list[Run], tx: Tx) -> list[Run]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Check, Checkpoint, Evaluation, Outcome, Reason
+from control_plane.domain.decisions import Check, Evaluation, Outcome, Reason
 from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.model import Record
 from control_plane.domain.state import Setting
@@ -50,20 +50,41 @@ def holding_memory(events: Sequence[Event], memory_id: str) -> list[Event]:
 
 
 def recalling_memory(events: Sequence[Event], memory_id: str) -> list[Event]:
-    """Every event of the run that holds a copy of it, as a retrieval."""
+    """Every event of the run that holds a copy of it as a retrieval, or a rule's words about it."""
+    source = MEMORY_PREFIX + memory_id
+    denied_steps = {
+        body.step
+        for event in events
+        if isinstance(body := event.body, e.ProposalChecked)
+        and (body.check.subject, body.check.decision) == (source, "deny")
+    }
 
     def holds_it(body: e.Payload | None) -> bool:
         if isinstance(body, e.ApprovalRequested):
             return body.approval.subject == source
+        if isinstance(body, e.StepDecided):
+            return body.step in denied_steps
         return isinstance(body, e.ProposalChecked) and body.check.subject == source
 
-    source = MEMORY_PREFIX + memory_id
     return [event for event in events if holds_it(event.body)]
 
 
-def bare_reply(reply: Evaluation, only: Checkpoint | None) -> Evaluation:
-    checks = [_check(c) if only in (None, c.boundary) else c for c in reply.checks]
-    return _with(reply, checks=checks, reasons=reply.reasons if only else _reasons(reply.reasons))
+def kept_memories(events: Sequence[Event]) -> list[str]:
+    """The ids of those that the run wrote, even once it is erased."""
+    writes = (body for event in events if isinstance(body := event.body, e.ProposalChecked))
+    kept = (w.check for w in writes if w.derived.kept and w.check.decision == "allow")
+    return list(filter(None, map(_memory_id, kept)))
+
+
+def bare_reply(reply: Evaluation, memory_id: str | None) -> Evaluation:
+    if memory_id is None:
+        checks = list(map(_check, reply.checks))
+        return _with(reply, checks=checks, reasons=_reasons(reply.reasons))
+    source = MEMORY_PREFIX + memory_id
+    checks = [
+        _check(c) if c.boundary == "memory" or c.subject == source else c for c in reply.checks
+    ]
+    return _with(reply, checks=checks)
 
 
 def ending_of(outcome: Outcome) -> Outcome:

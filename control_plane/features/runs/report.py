@@ -164,6 +164,9 @@ def _effects(trace: ReferenceRunTrace) -> Iterator[str]:
         if write.decision == "allow":
             kept = f"as {write.privacy}, for {code(write.owner)}, until {when(write.expires_at)}"
             yield f"- Step {write.step}: remembered {code(write.content)} {kept}"
+            for name, value in (("Key", write.key), ("Data", write.data)):
+                if value is not None:
+                    yield f"  - {name}: {code(compact(value))}"
     for answer in trace.answers:
         if answer.decision == "allow":
             yield f"- Step {answer.step}: answered {code(answer.text)}"

@@ -133,8 +133,12 @@ def _details(proposal: Proposal, erased: bool) -> Iterable[str]:
         yield f"result of {clip(call.call_id)}: {call.result}{output}"
         if call.authority in ("write", "execute") and not erased:
             yield f"idempotency key: {call.idempotency_key or 'none'}"
+    if write := proposal.memory:
+        for name, value in (("key", write.key), ("data", write.data)):
+            if value is not None:
+                yield f"{name}: {clip(compact(value), _OUTPUT_SHOWN)}"
     if allowed and (kept := proposal.memory):
-        yield f"kept as {kept.privacy}, for {kept.owner}, until {when(kept.expires_at)}"
+        yield f"kept as {kept.privacy}, for {kept.owner}, until {when(kept.expires_at)} ({kept.id})"
     for citation in proposal.answer.citations if proposal.answer else ():
         quote = f": {compact(citation['quote'])}" if "quote" in citation else ""
         yield f"cites {citation['source']}{quote}"

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Check, Reason
+from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.model import JsonObject
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.text import clip
@@ -77,7 +78,7 @@ class _Writer:
         allowed = self._allowed.setdefault(run.run_id, set())
         kept = [] if step.is_beyond_policy else [c for c in step.checks if self._stands_alone(c)]
         self.left_out += len(step.checks) - len(kept)
-        request = step.request(kept)
+        request = step.request(map(_with_its_trust, kept))
         results = [r for r in request.pop("toolResults", ()) if r["callId"] in allowed]
         request = ({"toolResults": results} if results else {}) | request
         allowed -= {c.check.call_id for c in step.checks if c.check.decision == "allow"}
@@ -100,7 +101,7 @@ class _Writer:
         check = checked.check
         from_outside = (
             any(reason.switch or reason.code == "run_closed" for reason in check.reasons)
-            or any(reason.policy == "core.prompts" for reason in check.reasons)
+            or any(reason.policy in ("core.prompts", "core.memory") for reason in check.reasons)
             or any(over.per != "run" or self._has_gaps for over in checked.overruns or ())
             or (check.original and check.original.run_id not in self._allowed)
         )
@@ -123,6 +124,16 @@ class _Writer:
         verb = "approve" if act.body.status == "approved" else "reject"
         named = {"runId": run.run_id} if run.run_id != self._current else {}
         return {verb: role} | named | ({"callId": call_id} if call_id else {})
+
+
+def _with_its_trust(checked: e.ProposalChecked) -> e.ProposalChecked:
+    """The store said how far a recalled memory was trusted. A scenario must say it itself."""
+    check, metadata = checked.check, checked.proposal.get("metadata", {})
+    is_recall = check.boundary == "retrieval" and check.subject.startswith(MEMORY_PREFIX)
+    if not is_recall or bool(checked.derived.trusted) == metadata.get("trusted", False):
+        return checked
+    stated = {"metadata": metadata | {"trusted": bool(checked.derived.trusted)}}
+    return checked.model_copy(update={"proposal": checked.proposal | stated})
 
 
 def _expected_of(checks: Sequence[Check], own_reasons: Sequence[Reason]) -> JsonObject:

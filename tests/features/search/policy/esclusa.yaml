@@ -1,7 +1,9 @@
 agents:
   support: {tools: [pay], sources: ["kb/*", "docs/*", "hr/*", "news/*", "web/*", "memory/*"]}
+  lead: {tools: [ask]}
   outsider: {sources: ["docs/*"]}
 tools:
+  ask: {authority: read, inputSchema: true, delegates: {agent: support}}
   pay: {authority: write, inputSchema: {type: object}, trustedArguments: [to]}
 sources:
   "kb/*": {shared: true}
