@@ -38,7 +38,7 @@ def parse(model: type[W], fields: Mapping[str, str]) -> W:
         advice = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
             advice = "there is no such field"
-        raise Invalid(clip(str(next(iter(first["loc"]), "form")), 60), advice) from None
+        raise Invalid(clip(str(first["loc"][0]), 60), advice) from None
 
 
 async def _body(request: Request) -> bytes:

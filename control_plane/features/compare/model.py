@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from control_plane.domain.errors import Invalid
 from control_plane.domain.model import Maybe, Record
 from control_plane.domain.text import Name
 from control_plane.features.runs.model import RunFilter
@@ -34,13 +35,15 @@ class Question(RunFilter):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if (self.baseline is None) != (self.candidate is None):
-            raise ValueError("give both baseline and candidate, or neither")
+            raise Invalid("candidate", "give both baseline and candidate, or neither")
         if self.baseline and self.baseline == self.candidate:
-            raise ValueError("baseline and candidate must differ")
+            raise Invalid("candidate", "it must differ from baseline")
         if self.during_rollout and not (self.baseline and self.by == "promptVersion"):
-            raise ValueError("a rollout is of two prompts; give them as baseline and candidate")
+            raise Invalid(
+                "duringRollout", "it needs two prompt versions, as baseline and candidate"
+            )
         if self.cursor:
-            raise ValueError("a comparison has no pages, so send no cursor")
+            raise Invalid("cursor", "a comparison has no pages")
         return self
 
     @property

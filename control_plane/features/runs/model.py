@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Decision, Ending, Status, Stop
+from control_plane.domain.errors import Invalid
 from control_plane.domain.model import JsonObject, Record, Written
 from control_plane.domain.paging import Paging
 from control_plane.domain.text import Name, Text, Why
@@ -58,7 +59,7 @@ class RunFilter(Paging):
     @model_validator(mode="after")
     def _names_its_grade(self) -> Self:
         if self.bounds_its_grade and not self.grade:
-            raise ValueError("a grade's value needs its name, as `grade`")
+            raise Invalid("grade", "name the grade whose value is meant")
         return self
 
     @property

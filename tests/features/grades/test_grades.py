@@ -87,7 +87,7 @@ def test_runs_are_found_by_grade_prompt_and_model(api):
     assert found(api, grade="score", gradeMin=0.9) == {high.id}
     assert found(api, grade="score", gradeMax=0.5) == found(api, model="m1") == {low.id}
     assert found(api, promptVersion="p@1") == found(api, promptVersion="p@2") == {high.id}
-    assert api.request("GET", "/runs", gradeMin=1).status_code == 422
+    assert api.request("GET", "/runs", gradeMin=1).json()["errors"][0]["field"] == "grade"
 
 
 def test_a_comment_is_masked_and_goes_with_its_run(gateway, api, run):
