@@ -130,6 +130,7 @@ def approval_row(approval: Approval) -> Values:
         "status": approval.status,
         "requested_at": stamp(approval.requested_at),
         "expires_at": stamp(approval.expires_at),
+        "settles_at": stamp(approval.settles_at),
         "waited_ms": approval.decided_at
         and milliseconds(approval.requested_at, approval.decided_at),
         "state": approval.model_dump_json(),

@@ -1,11 +1,12 @@
 """Finding runs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
+    FromClause,
     Select,
     Table,
     and_,
@@ -22,10 +23,10 @@ from control_plane.domain.digests import Digester
 from control_plane.domain.keys import Reach
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.times import stamp
-from control_plane.features.runs.model import RunFilter
+from control_plane.features.runs.model import RunFilter, Total
 from trace_store.grades import stands
 from trace_store.search_index import term
-from trace_store.tables import checks, grades, runs, terms
+from trace_store.tables import checks, grades, results, runs, terms
 from trace_store.tx import Tx
 
 Condition = ColumnElement[bool]
@@ -113,6 +114,24 @@ def search(
         for row in tx.all(query.where(*conditions, way))
     ]
     return sorted(found, key=position, reverse=True)[: wanted.limit + 1]
+
+
+def total(tx: Tx, reach: Reach, wanted: RunFilter, digest: Digester, moment: Moment) -> Total:
+    def count(rows: Select[Any]) -> int:
+        found = rows.where(*within(runs, reach), *meeting(wanted, digest, moment)).distinct()
+        return int(tx.all(select(func.count()).select_from(found.subquery()))[0][0])
+
+    def count_in(table: Table, conditions: Callable[..., Iterator[Condition]]) -> int:
+        own = table.alias()  # `meeting` asks about the table itself
+        rows = select(own.c.tenant_id, own.c.run_id, own.c.seq).join(runs, same_run(own, runs))
+        return count(rows.where(*conditions(wanted, own)))
+
+    by_check = wanted.checked_since and not wanted.result_of
+    return Total(
+        runs=count(select(runs.c.tenant_id, runs.c.run_id)),
+        checks=count_in(checks, _check_conditions) if by_check else None,
+        results=count_in(results, _result_conditions) if wanted.result_of else None,
+    )
 
 
 def matching(
@@ -236,19 +255,28 @@ def _few_recent(tx: Tx, wanted: RunFilter, moment: Moment) -> list[str] | None:
         recent = runs.c.waiting_until > stamp(moment.now)
     elif wanted.status == "running":
         recent = runs.c.updated_at > stamp(moment.idle_since)
-    elif wanted.since:
-        recent = runs.c.updated_at >= stamp(wanted.since)
+    elif since := _active_since(wanted):
+        recent = runs.c.updated_at >= stamp(since)
     else:
         return None
     found = tx.all(select(runs.c.started_at).where(recent).limit(_FEW + 1))
     return [row.started_at for row in found] if len(found) <= _FEW else None
 
 
+def _active_since(wanted: RunFilter) -> datetime | None:
+    times = (wanted.since, wanted.checked_since, wanted.started_since)
+    return max(filter(None, times), default=None)
+
+
 def _run_conditions(wanted: RunFilter) -> Iterator[Condition]:
     if on_one_check := list(_check_conditions(wanted)):
         yield any_row(same_run(checks, runs), *on_one_check)
-    if wanted.since:
-        yield runs.c.updated_at >= stamp(wanted.since)
+    if wanted.result_of:
+        yield any_row(same_run(results, runs), *_result_conditions(wanted))
+    if since := _active_since(wanted):
+        yield runs.c.updated_at >= stamp(since)
+    if wanted.started_since:
+        yield runs.c.started_at >= stamp(wanted.started_since)
     if bounds := list(_grade_bounds(wanted)):
         yield any_row(same_run(grades, runs), grades.c.name == wanted.grade, *bounds, stands())
 
@@ -278,8 +306,24 @@ def _terms_of(wanted: RunFilter, digest: Digester) -> Iterator[str]:
             yield term(name, digest("user", value) if name == "user" else value)
 
 
-def _check_conditions(wanted: RunFilter) -> Iterator[Condition]:
-    for name in ("policy", "code", "decision", "policy_version"):
+def _in_period(table: FromClause, wanted: RunFilter) -> Iterator[Condition]:
+    if wanted.checked_since:
+        yield table.c.at >= stamp(wanted.checked_since)
+    if wanted.checked_until:
+        yield table.c.at < stamp(wanted.checked_until)
+
+
+def _result_conditions(wanted: RunFilter, results: FromClause = results) -> Iterator[Condition]:
+    yield results.c.tool == wanted.result_of
+    yield from _in_period(results, wanted)
+
+
+def _check_conditions(wanted: RunFilter, checks: FromClause = checks) -> Iterator[Condition]:
+    if not wanted.result_of and (period := list(_in_period(checks, wanted))):
+        yield from period
+        if not wanted.would_be:  # an observed rule on results or messages would stop a whole step
+            yield checks.c.boundary != "step"
+    for name in ("policy", "code", "decision", "effect", "policy_version"):
         if value := getattr(wanted, name):
             yield checks.c[name] == value
     if wanted.would_be == "any":

@@ -77,11 +77,12 @@ evidence = _table(
 approvals = _table(
     "approvals",
     "id",
-    "run_id action agent role status requested_at expires_at waited_ms#? state",
+    "run_id action agent role status requested_at expires_at settles_at waited_ms#? state",
     Index("approvals_by_id", "id"),
     Index("approvals_by_action", "tenant_id", "run_id", "action"),
     Index("approvals_by_status", "status", "expires_at"),
     Index("approvals_by_request", "requested_at", "id"),
+    Index("approvals_by_settling", "settles_at", "id"),
 )
 
 counters = _table("counters", "counter per window_seconds starts_at holder", "used")

@@ -19,5 +19,10 @@ def _load(name: str, media_type: str) -> Asset:
     return Asset(content, media_type, link(f"/static/{name}", v=digest))
 
 
-_TYPES = {"console.css": "text/css", "inbox.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_TYPES = {
+    "console.css": "text/css",
+    "drafts.js": "text/javascript",
+    "inbox.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 ASSETS = {name: _load(name, media_type) for name, media_type in _TYPES.items()}

@@ -19,20 +19,29 @@ W = TypeVar("W", bound=Written)
 _LARGEST_FORM = 64 * 1024
 
 
-def query(request: Request, model: type[W]) -> W:
-    return parse(model, request.query_params)
+def query(request: Request, model: type[W], *others: str) -> W:
+    """Chats and mail add parameters to links, so a page passes over unknown ones, and says so."""
+    sent, known = request.query_params, {field.alias for field in model.model_fields.values()}
+    if request.method != "GET":
+        return parse(model, sent)
+    request.state.ignored = [name for name in sent if name not in (*known, *others)]
+    return parse(model, {name: text for name, text in sent.items() if name in known})
+
+
+async def fields(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await _body(request)).decode(errors="replace")))
 
 
 async def posted(gateway: Gateway, request: Request) -> dict[str, str]:
     """The fields of a form that the console itself served to this browser."""
-    fields = dict(parse_qsl((await _body(request)).decode(errors="replace")))
-    cookie.require_own_form(gateway, request, fields.pop("csrf", ""))
-    return fields
+    form = await fields(request)
+    cookie.require_own_form(gateway, request, form.pop("csrf", ""))
+    return form
 
 
-def parse(model: type[W], fields: Mapping[str, str]) -> W:
+def parse(model: type[W], sent: Mapping[str, str]) -> W:
     try:
-        return model.model_validate({name: text for name, text in fields.items() if text.strip()})
+        return model.model_validate({name: text for name, text in sent.items() if text.strip()})
     except ValidationError as error:
         first = error.errors()[0]
         advice = first["msg"].removeprefix("Value error, ")

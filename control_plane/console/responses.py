@@ -12,13 +12,14 @@ from fastapi.routing import APIRoute
 
 from control_plane.console.links import ROOT, link
 from control_plane.console.rendering import render
-from control_plane.console.visit import Visit
+from control_plane.console.visit import Visit, came_from
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.domain import errors
 from control_plane.web.problems import status_of
 
 log = logging.getLogger(__name__)
 
+_FORMS_WITH_A_PAGE = (link("/approvals/"), link("/switches/new"))
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -57,11 +58,16 @@ def redirect(address: str) -> Response:
 
 def _to_login(request: Request) -> Response:
     wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
-    return redirect(link("/login", next=request.method == "GET" and wanted != ROOT and wanted))
+    is_post = request.method == "POST"
+    if is_post and not wanted.startswith(_FORMS_WITH_A_PAGE):
+        wanted = came_from(request) or ROOT
+    unsent = is_post and request.url.path != link("/logout")
+    return redirect(link("/login", next=wanted != ROOT and wanted, unsent=unsent and 1))
 
 
 async def _error(request: Request, status: int, cause: str) -> Response:
     said: dict[str, Any] = {"heading": HTTPStatus(status).phrase, "cause": cause}
+    said["back"] = came_from(request)
     visit: Visit | None = getattr(request.state, "visit", None)
     if visit and status < 500:
         with suppress(errors.Unavailable):

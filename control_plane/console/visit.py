@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from fastapi import Depends, Request, Response
 
 from control_plane.authentication import Authenticator
 from control_plane.console import cookie, forms
+from control_plane.console.links import inside, link
 from control_plane.console.rendering import render
 from control_plane.domain.keys import Key
 from control_plane.domain.switches import Kind
@@ -15,6 +17,11 @@ from control_plane.features.approvals.model import ApprovalFilter
 from control_plane.features.approvals.service import Approvals
 from control_plane.features.switches.service import Switches
 from control_plane.gateway import Gateway
+
+_LISTINGS = [
+    link(path)
+    for path in ("", "/runs", "/approvals", "/approvals/history", "/switches", "/policies")
+]
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,17 @@ class Visit:
     def reads_policy(self) -> bool:
         return self.audits and not (self.key.tenant_id or self.key.agent)
 
+    @property
+    def ignored(self) -> list[str]:
+        return getattr(self.request.state, "ignored", [])
+
+    @property
+    def listing(self) -> str | None:
+        """The list that led to this page, with its filters and its place."""
+        before = urlsplit(came_from(self.request) or "")
+        is_item = self.request.url.path not in _LISTINGS and self.request.method == "GET"
+        return before.geturl() if is_item and before.path in _LISTINGS[1:] else None
+
     def may_switch(self, kind: Kind, name: str, tenant_id: str | None) -> bool:
         return self.gateway[Switches].may_change(self.key, kind, name, tenant_id)
 
@@ -50,6 +68,12 @@ class Visit:
         return await render(
             template, status, visit=self, switches=switches, waiting=waiting, **values
         )
+
+
+def came_from(request: Request) -> str | None:
+    """The page of the console that the browser was on."""
+    address = "/" + request.headers.get("referer", "").partition("//")[2].partition("/")[2]
+    return address if inside(address) == address else None
 
 
 def gateway_of(request: Request) -> Gateway:

@@ -59,6 +59,12 @@ class Approval(Record):
         message = f'{who} approved this: "{why}".' if why else f"{who} approved this."
         return Reason(policy="core.approvals", code="approved", effect="flag", message=message)
 
+    @property
+    def settles_at(self) -> datetime:
+        """When it stopped waiting, or will. If it was withdrawn undecided: when it was asked."""
+        undecided = self.requested_at if self.status == "withdrawn" else self.expires_at
+        return self.decided_at or undecided
+
     def status_at(self, now: datetime) -> ApprovalStatus:
         lapsed = self.status in ("pending", "approved") and now >= self.expires_at
         return "expired" if lapsed else self.status

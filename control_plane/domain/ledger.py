@@ -328,6 +328,7 @@ class _Fold:
             call_seq=call.seq if call else None,
             size=len(self.event.payload or "") + (call.size if call else 0),
             source=source,
+            tool=call.name if call else None,
             content=content,
             **origin,
         )

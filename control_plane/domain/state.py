@@ -253,6 +253,8 @@ class Evidence(Record):
     size: int
     """Of the payloads that it is read from."""
     source: str
+    tool: str | None = None
+    """The tool whose output this is."""
     trusted: bool
     trusted_fields: list[str] = []
     content: Json = None

@@ -64,9 +64,15 @@ class TracedCall(Record):
     decision: Decision
     result: Literal["success", "failed", "denied", "pending"]
     """`pending` until it is known, which includes a call reported as `unknown`."""
+    reported: Maybe[Literal["unknown"]] = None
+    """Set while the last word from the runtime is that it does not know the result."""
     output: Maybe[Json] = None
     original: Maybe[Original] = None
     rollback: Maybe[str] = None
+
+    @property
+    def standing(self) -> str:
+        return self.reported or self.result
 
 
 class TracedMemory(Classification):

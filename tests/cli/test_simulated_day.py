@@ -2,7 +2,9 @@ import os
 import sys
 
 import httpx2
+from ruamel.yaml import YAML
 
+from control_plane.policy.rehearsal.scenario import ScenarioFile
 from tests.support.api import Api
 from tests.support.forked import forked
 from tests.support.processes import eventually
@@ -16,6 +18,9 @@ def test_the_demo_can_leave_a_day_of_varied_runs_being_served():
         with httpx2.Client(base_url=address.removesuffix("/console"), trust_env=False) as http:
             api = Api(http, key)
             runs, stats = api.get("/runs", limit=1000)["items"], api.get("/stats")
+            for run in (run for run in runs if run["finalStatus"] == "policy_blocked"):
+                written = api.get(f"/runs/{run['runId']}/scenario")["yaml"]
+                ScenarioFile.model_validate(YAML(typ="safe").load(written))
             [held, *_] = api.get("/approvals", status="pending")["items"]
             assert api.decide({"approval": held}).is_success
     assert demo.poll() == 0

@@ -2,10 +2,14 @@ import re
 
 import pytest
 
-from control_plane.domain.visible import visible
+from control_plane.domain.visible import readable, visible
 
 TRICKY = "[red]x[/] :smile: \x1b[2J\x9b\u202e\u200b\nforged"
 SHOWN = r"[red]x[/] :smile: \x1b[2J\x9b\u202e\u200b\nforged"
+
+
+def tags(word):
+    return "".join(chr(0xE0000 + ord(letter)) for letter in f"{word}\x7f")
 
 
 @pytest.mark.parametrize(
@@ -13,6 +17,36 @@ SHOWN = r"[red]x[/] :smile: \x1b[2J\x9b\u202e\u200b\nforged"
 )
 def test_what_cannot_be_seen_is_spelled_out(character):
     assert re.fullmatch(r"a\\\w+b", visible(f"a{character}b"), re.ASCII)
+
+
+@pytest.mark.parametrize(
+    "emoji",
+    ["❤\ufe0f", "1\ufe0f\u20e3", "👩🏽\u200d💻", "🏳\ufe0f\u200d🌈", f"🏴{tags('gbsct')}"],
+)
+def test_an_emoji_is_left_whole(emoji):
+    assert visible(f"a{emoji}b") == f"a{emoji}b"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ac\u200dme",
+        "1\u200d0",
+        "1\ufe0f0",
+        "❤\ufe0f\ufe0f",
+        "👍\u200d",
+        "👍\ufe01",
+        "א\u200f",
+        f"🏴{tags('pay')}",
+    ],
+)
+def test_nothing_hides_behind_an_emoji_or_in_a_word(text):
+    assert ("\\" in visible(text), "\\" in readable(text)) == (True, True)
+
+
+@pytest.mark.parametrize("text", ["20\xa0€", "Oui\u202f!", "می\u200cشود", "क्\u200dष"])
+def test_what_writing_needs_is_kept_in_prose_and_spelled_out_in_a_value(text):
+    assert (readable(text), "\\" in visible(text)) == (text, True)
 
 
 def test_every_language_is_left_alone():

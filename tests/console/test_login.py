@@ -107,5 +107,16 @@ def test_a_form_from_elsewhere_is_refused(api, admin, path):
         assert (response.status_code, "not the console's" in text_of(response)) == (403, True)
 
 
+def test_a_second_tab_signs_in_over_plain_http_too(api):
+    first = Visitor(api.http)
+    first.get("/login")
+    token = first.csrf
+    first.post("/login", {"key": api.key})
+    assert first.post("/login", {"key": api.key, "csrf": token}).status_code == 303
+    other = {"key": api.with_key("auditor").key, "csrf": token}
+    assert first.post("/login", other).status_code == 403
+    assert first.post("/login", {"key": other["key"]}).status_code == 303
+
+
 def test_an_oversized_form_is_refused(api):
     assert Visitor(api.http).sign_in("k" * 70_000).status_code == 413

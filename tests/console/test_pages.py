@@ -105,6 +105,14 @@ def test_an_approver_is_shown_where_each_argument_came_from(api, run):
     assert 'note "gift" from the model' in inbox
 
 
+def test_a_decision_that_is_sent_twice_stands_once(api, run):
+    path = f"/approvals/{run.call('wire_money')['approval']['id']}"
+    visitor, ruling = Visitor.of(api.approver("finance")), {"decision": "approve", "reason": "Ok."}
+    assert visitor.post(path, ruling).status_code == 303
+    assert "already decided this, and that stands" in text_of(visitor.post(path, ruling))
+    assert "was not recorded" in text_of(visitor.post(path, ruling | {"decision": "reject"}))
+
+
 def test_the_preview_counts_what_the_switch_would_have_stopped(api, admin):
     run = api.run(model="m-1")
     run.step(toolCalls=[call("search_web", q=n) for n in range(3)])
@@ -141,6 +149,57 @@ def test_a_switch_is_on_every_page_until_it_is_lifted_and_then_in_the_history(ap
     assert re.search("Nothing is switched off.*Cleaned.*Poisoned", visitor.read("/switches"))
 
 
+def test_a_versions_changes_are_against_the_active_version(sqlite, tmp_path):
+    manifest = (POLICY / "esclusa.yaml").read_text()
+    with running(sqlite) as gateway:
+        for limit in ("5", "7"):
+            folder = policy_directory(tmp_path / limit, manifest.replace("1000", limit))
+            gateway.deploy(folder)
+        visitor = Visitor.of(gateway.api)
+        links = re.findall(r'href="/console([^"]+)"[^>]*>Changes', visitor.get("/policies").text)
+        pages = [visitor.read(html.unescape(link)) for link in links]
+    for page, limit in zip(pages, (5, 1000), strict=True):
+        changed = re.findall(r"([-+]) - {counter: refunded, limit: (\d+),", page)
+        assert changed == [("-", "7"), ("+", str(limit))]
+        assert "Changes from the active version" in page
+
+
+def test_each_figure_of_the_overview_leads_to_what_it_counts(api, gateway):
+    old, flagged, denied, quiet = (
+        api.run(runId=name) for name in ("old", "flagged", "denied", "quiet")
+    )
+    old.call("drop_database")
+    old.report(old.call("shell"))
+    gateway.clock.advance(hours=2)
+    old.call("search_web")
+    quiet.call("shell")
+    api.approver("finance").decide(quiet.call("wire_money"))
+    denied.report(first := denied.call("shell"))
+    denied.step(toolCalls=[call("drop_database"), call("drop_database", again=True)])
+    denied.report(first)  # a flag of the step, which is no check
+    api.switch("policy", "tool.permission", mode="bypass")
+    flagged.call("get_order")
+    visitor = Visitor.of(api.with_key("admin", tenantId=api.tenant))
+    overview = visitor.get("", last="1h").text
+
+    def behind(figure):
+        link = re.search(
+            rf'href="/console([^"]+)"[^>]*>\s*(<span>|<code>|<title>)[^<]*{figure}', overview
+        )[1]
+        page = visitor.get(html.unescape(link)).text
+        total = re.search(r'id="total"[^>]*>([^<]*)', page)[1].strip()
+        return total, set(re.findall(r"/run\?id=(\w+)", page))
+
+    assert behind("Denied") == ("2 runs, with 3 matching checks", {"denied", "flagged"})
+    assert behind("Allowed") == ("3 runs, with 3 matching checks", {"old", "quiet", "denied"})
+    assert behind("tool.permission") == ("1 run, with 2 matching checks", {"denied"})
+    assert behind("Runs started") == ("3 runs", {"flagged", "denied", "quiet"})
+    assert behind("shell") == ("1 run, with 1 matching result", {"denied"})
+    assert behind("Median wait") == ("1 decided, asked from", {"quiet"})
+    assert "matching check" in behind("escalated, ")[0]
+    assert api.get("/runs", tenantId=api.tenant, limit=1, total=True)["total"] == {"runs": 4}
+
+
 def test_a_version_is_compared_activated_and_rolled_back_once(sqlite, tmp_path):
     manifest = (POLICY / "esclusa.yaml").read_text().replace("limit: 1000", "limit: 5")
     with running(sqlite) as gateway:
@@ -171,7 +230,6 @@ def test_an_error_is_a_page_that_names_the_cause(admin):
         (admin.get("/approvals/%00"), 404, "no approval"),
         (admin.get("/run", id="gone"), 404, "There is no run gone."),
         (admin.get("/runs", since="soon"), 422, "since:"),
-        (admin.get("/runs", colour="red"), 422, "colour: there is no such field"),
         (admin.get("/switches/new", kind="tool", name="shel"), 404, "Did you mean shell?"),
         (admin.post("/switches/new", {"reason": " "}, kind="tool", name="shell"), 422, "reason:"),
     ]:

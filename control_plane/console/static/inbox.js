@@ -6,6 +6,11 @@ const inbox = document.getElementById("inbox");
 
 function merge(page) {
   document.title = page.title;
+  // The same person may have signed in again in another tab.
+  if (page.body.dataset.who === document.body.dataset.who) {
+    const { value } = page.querySelector("[name=csrf]");
+    for (const token of document.querySelectorAll("[name=csrf]")) token.value = value;
+  }
   for (const part of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(part.id);
     const inUse = part.contains(document.activeElement);
@@ -16,13 +21,17 @@ function merge(page) {
     if (!pending.includes(card.id)) retire(card);
   }
   for (const card of page.querySelectorAll(".card")) {
-    if (!document.getElementById(card.id)) inbox.lastElementChild.before(card);
+    if (document.getElementById(card.id)) continue;
+    inbox.lastElementChild.before(card);
+    card.dispatchEvent(new Event("card-added", { bubbles: true }));
   }
 }
 
 function retire(card) {
   card.classList.add("gone");
-  card.querySelector("[data-live]").textContent = "No longer waiting";
+  const outcome = card.querySelector("h2 a").cloneNode();
+  outcome.textContent = "No longer waiting: see what became of it";
+  card.querySelector("[data-live]").replaceChildren(outcome);
   for (const button of card.querySelectorAll("button")) button.disabled = true;
 }
 

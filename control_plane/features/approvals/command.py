@@ -9,6 +9,7 @@ from control_plane.domain.delegation import chain_in_words
 from control_plane.domain.paging import Page
 from control_plane.domain.words import compact, when
 from control_plane.features.approvals.model import ApprovalDetail
+from control_plane.features.approvals.wording import for_a_person, names_of_sources
 from control_plane.features.runs.story import in_words
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Because, Limit, Tenant
@@ -101,8 +102,9 @@ def _summary(approval: Approval) -> None:
 
 def _detail(approval: ApprovalDetail) -> None:
     _summary(approval)
+    sources = names_of_sources(approval.evidence)
     for reason in approval.reasons:
-        entry(bold("Held by"), in_words(reason))
+        entry(bold("Held by"), in_words(for_a_person(reason, sources)))
     say()
     fields(
         {
@@ -115,7 +117,8 @@ def _detail(approval: ApprovalDetail) -> None:
     )
     for excerpt in approval.evidence:
         trust = "trusted" if excerpt.trusted else "untrusted"
-        entry(bold("Evidence"), dim(f"({trust}) {excerpt.source}: "), excerpt.text)
+        source = f"the result of {excerpt.tool}" if excerpt.tool else excerpt.source
+        entry(bold("Evidence"), dim(f"({trust}) {source}: "), excerpt.text)
 
 
 def _time_left(approval: Approval) -> str | None:

@@ -5,16 +5,19 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from control_plane.console.visit import Visit
 from control_plane.detect.provenance import Origin, Tracer
 from control_plane.domain.approvals import Approval
+from control_plane.domain.decisions import Reason
 from control_plane.domain.errors import Refusal
 from control_plane.domain.keys import Key
 from control_plane.domain.model import Json
 from control_plane.domain.state import RunKey
 from control_plane.features.approvals.model import ApprovalDetail
 from control_plane.features.approvals.service import Approvals, require_may_decide
+from control_plane.features.approvals.wording import for_a_person, names_of_sources
 from trace_store.approvals import latest_evidence
 
 _VALUES_TRACED = 100
@@ -33,6 +36,9 @@ class Card:
     approval: ApprovalDetail
     fields: list[Field]
     obstacle: str | None
+    reasons: list[Reason]
+    sources: dict[str, str]
+    """What to call each source that is known only by the id of its call."""
 
 
 async def card_of(visit: Visit, approval_id: str) -> Card:
@@ -49,7 +55,9 @@ async def card_of(visit: Visit, approval_id: str) -> Card:
         return list(_fields(approval, Tracer.of_all(tracers)))
 
     fields = await asyncio.to_thread(traced)
-    return Card(approval, fields, obstacle(approval, visit.key, visit.now))
+    sources = names_of_sources(chain(*evidence))
+    reasons = [for_a_person(reason, sources) for reason in approval.reasons]
+    return Card(approval, fields, obstacle(approval, visit.key, visit.now), reasons, sources)
 
 
 def obstacle(approval: Approval, key: Key, now: datetime) -> str | None:

@@ -3,15 +3,21 @@
 from typing import Literal
 
 from control_plane.domain.approvals import Approval, ApprovalStatus
-from control_plane.domain.model import Record, Written
+from control_plane.domain.model import Maybe, Record, Written
 from control_plane.domain.paging import Paging
 from control_plane.domain.text import Name, Text
+from control_plane.domain.times import Instant
 
 
 class ApprovalFilter(Paging):
     status: ApprovalStatus | None = None
     run_id: Name | None = None
     role: Name | None = None
+    settled: Literal["any", "decided"] | None = None
+    """Those that no longer wait, or that a person decided, the most recently settled first."""
+    since: Instant | None = None
+    """Asked for at or after this time."""
+    until: Instant | None = None
 
 
 class ApprovalDecision(Written):
@@ -22,6 +28,8 @@ class ApprovalDecision(Written):
 
 class Excerpt(Record):
     source: str
+    tool: Maybe[str] = None
+    """The tool whose output this is."""
     trusted: bool
     text: str
 

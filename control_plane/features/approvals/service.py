@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import datetime
+from functools import partial
 
 from control_plane.domain.approvals import Approval
 from control_plane.domain.errors import Conflict, Forbidden, NotFound
@@ -11,7 +12,7 @@ from control_plane.domain.keys import Key
 from control_plane.domain.paging import Page
 from control_plane.domain.state import Evidence, RunKey
 from control_plane.domain.text import clip
-from control_plane.domain.words import compact
+from control_plane.domain.words import compact, when
 from control_plane.features.approvals.model import (
     ApprovalDecision,
     ApprovalDetail,
@@ -26,6 +27,7 @@ from trace_store.tx import Tx
 _POLL_SECONDS = 0.2
 _EVIDENCE_SHOWN = 20
 _EXCERPT_LENGTH = 2000
+_OF_A_DECISION = ("decidedBy", "decidedAt", "decisionReason")
 
 
 class Approvals(Service):
@@ -33,8 +35,13 @@ class Approvals(Service):
         wanted = await self._gateway[Spelling].of(caller, wanted)
         reach, after, now = caller.reach(wanted.tenant_id), wanted.after(2), self._gateway.now()
         found = await self._store.read(lambda tx: approvals.search(tx, reach, wanted, after, now))
-        items, cursor = wanted.cut(found, approvals.position)
+        items, cursor = wanted.cut(found, partial(approvals.position, wanted))
         return Page[Approval](items=[item.at(now) for item in items], next_cursor=cursor)
+
+    async def count(self, caller: Key, wanted: ApprovalFilter) -> int:
+        wanted = await self._gateway[Spelling].of(caller, wanted)
+        reach, now = caller.reach(wanted.tenant_id), self._gateway.now()
+        return await self._store.read(lambda tx: approvals.count(tx, reach, wanted, now))
 
     async def get(self, caller: Key, approval_id: str, wait: float = 0) -> ApprovalDetail:
         """The row is the only signal, so a decision made on any replica ends the wait."""
@@ -82,10 +89,23 @@ def require_may_decide(caller: Key, approval: Approval, now: datetime) -> None:
     if caller.name.strip().casefold() == approval.user_or_event.strip().casefold():
         raise Forbidden(f"The run acts for {caller.name}, so someone else must decide this.")
     if (status := approval.status_at(now)) != "pending":
-        raise Conflict(f"This approval is already {status}, so it cannot be decided.")
+        decision = approval.to_json()
+        raise Conflict(
+            f"This approval is already {status}, so it cannot be decided.{_who_decided(approval)}",
+            **{name: decision[name] for name in _OF_A_DECISION if name in decision},
+        )
+
+
+def _who_decided(approval: Approval) -> str:
+    if not approval.decided_by:
+        return ""
+    verb = "rejected" if approval.status == "rejected" else "approved"
+    why = f": {approval.decision_reason}" if approval.decision_reason else "."
+    return f" {approval.decided_by} {verb} it at {when(approval.decided_at)}{why}"
 
 
 def _excerpt(item: Evidence) -> Excerpt:
     content = "" if item.content is None else item.content
     text = content if isinstance(content, str) else compact(content)
-    return Excerpt(source=item.source, trusted=item.trusted, text=clip(text, _EXCERPT_LENGTH))
+    shown = clip(text, _EXCERPT_LENGTH)
+    return Excerpt(source=item.source, tool=item.tool, trusted=item.trusted, text=shown)

@@ -38,6 +38,7 @@ def _query(
     grade_max: _OfGrade = None,
     since: Annotated[str | None, time_option("Active since: 2h, a date or RFC 3339.")] = None,
     until: Annotated[str | None, time_option("Started before then.")] = None,
+    started_since: Annotated[str | None, time_option("Started then or later.")] = None,
     tool: _OfCheck = None,
     argument: Annotated[
         str | None,
@@ -71,6 +72,7 @@ def _query(
         "gradeMax": grade_max,
         "since": since,
         "until": until,
+        "startedSince": started_since,
         "tool": tool,
         "argument": argument,
         "source": source,

@@ -7,12 +7,13 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Decision, Ending, Status, Stop
+from control_plane.domain.decisions import Decision, Effect, Ending, Status, Stop
 from control_plane.domain.errors import Invalid
-from control_plane.domain.model import JsonObject, Record, Written
-from control_plane.domain.paging import Paging
+from control_plane.domain.model import JsonObject, Maybe, Record, Written
+from control_plane.domain.paging import Page, Paging
 from control_plane.domain.text import Name, Text, Why
 from control_plane.domain.times import Instant
+from control_plane.domain.trace import RunSummary
 
 WouldBe = Literal[Stop, "any"]
 
@@ -27,7 +28,7 @@ class EventPaging(Paging):
 
 
 class RunFilter(Paging):
-    """The filters from `tool` to `policyVersion` must all hold of one check."""
+    """The filters from `tool` to `checkedUntil` must all hold of one check."""
 
     agent: Name | None = None
     user: Name | None = None
@@ -48,9 +49,17 @@ class RunFilter(Paging):
     policy: Name | None = None
     code: Name | None = None
     decision: Decision | None = None
+    effect: Effect | None = None
+    """That of the reason which `policy` and `code` name."""
     would_be: WouldBe | None = None
     """An observed policy would have stopped it in this way, had it been enforced."""
     policy_version: Name | None = None
+    checked_since: Instant | None = None
+    """The check was of a proposal, and made at or after this time, as `GET /stats` counts."""
+    checked_until: Instant | None = None
+    result_of: Text | None = None
+    """Runs that reported a result of this tool. The two times above then bound the report."""
+    started_since: Instant | None = None
     since: Instant | None = None
     """Runs that were active at or after this time."""
     until: Instant | None = None
@@ -65,6 +74,23 @@ class RunFilter(Paging):
     @property
     def bounds_its_grade(self) -> bool:
         return {self.grade_value, self.grade_min, self.grade_max} != {None}
+
+
+class RunListing(RunFilter):
+    total: bool = False
+    """Count all that match, which can take much longer than finding a page."""
+
+
+class Total(Record):
+    runs: int
+    checks: Maybe[int] = None
+    """With `checkedSince`: how many of their checks meet the filter."""
+    results: Maybe[int] = None
+    """With `resultOf`: how many of their results do."""
+
+
+class RunPage(Page[RunSummary]):
+    total: Maybe[Total] = None
 
 
 class Closing(Written):

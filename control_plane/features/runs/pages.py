@@ -1,28 +1,34 @@
 """Finding a run, reading it, and taking it away as a test."""
 
 import re
+from contextlib import suppress
 from typing import get_args
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from control_plane.console import forms
 from control_plane.console.links import link
+from control_plane.console.pager import TRAIL, pager_of
 from control_plane.console.responses import PageRoute, redirect
 from control_plane.console.visit import Visiting
 from control_plane.domain.decisions import Decision, Status
-from control_plane.domain.errors import Conflict
+from control_plane.domain.errors import Conflict, Unavailable
 from control_plane.domain.model import Written
 from control_plane.domain.text import Name, some_of
 from control_plane.features.runs.model import RunFilter
 from control_plane.features.runs.service import Runs
+from control_plane.features.runs.spelling import Spelling
 from control_plane.features.runs.timeline import timeline_of
 from control_plane.policy.rehearsal.service import run_as_scenario
 
 router = APIRouter(route_class=PageRoute)
 
+_COUNTING_SECONDS = 2
+
 
 class RunName(Written):
-    id: Name
+    run_id: Name = Field(alias="id")
     tenant_id: Name | None = None
 
 
@@ -34,15 +40,21 @@ class RunView(RunName):
 @router.get("/runs")
 async def runs(visit: Visiting) -> Response:
     sent = visit.request.query_params
-    given = {name: text for name, text in sent.items() if text.strip()}
+    given = {name: text for name, text in sent.items() if text.strip() or name == TRAIL}
     if len(given) < len(sent):
         return redirect(link("/runs", **given))  # an address that is fit to share
-    wanted = forms.parse(RunFilter, given)
+    wanted, total = forms.query(visit.request, RunFilter, TRAIL), None
+    page = await visit.gateway[Runs].list(visit.key, wanted)
+    with suppress(Unavailable):  # the runs matter more than their number
+        total = await visit.gateway[Runs].total(visit.key, wanted, _COUNTING_SECONDS)
+    others = ("cursor", TRAIL, *visit.ignored)
     return await visit.page(
         "runs.html",
         wanted=wanted,
-        filters={name: text for name, text in given.items() if name != "cursor"},
-        page=await visit.gateway[Runs].list(visit.key, wanted),
+        filters={name: text for name, text in given.items() if name not in others},
+        page=page,
+        total=total,
+        pager=pager_of(visit.request, page.next_cursor),
         statuses=get_args(Status),
         decisions=get_args(Decision),
     )
@@ -50,10 +62,12 @@ async def runs(visit: Visiting) -> Response:
 
 @router.get("/run")
 async def run(visit: Visiting) -> Response:
-    view = forms.query(visit.request, RunView)
-    damage = await visit.gateway[Runs].damage(visit.key, view.id, view.tenant_id)
+    view = await visit.gateway[Spelling].of(visit.key, forms.query(visit.request, RunView))
+    if len(named := await visit.gateway[Runs].named(visit.key, view.run_id, view.tenant_id)) > 1:
+        return await visit.page("which_run.html", runs=named)
+    damage = await visit.gateway[Runs].damage(visit.key, view.run_id, view.tenant_id)
     try:
-        trace = await visit.gateway[Runs].trace(visit.key, view.id, view.tenant_id)
+        trace = await visit.gateway[Runs].trace(visit.key, view.run_id, view.tenant_id)
     except (ValueError, LookupError, TypeError):
         if not damage:
             raise
@@ -67,7 +81,7 @@ async def run(visit: Visiting) -> Response:
 @router.get("/run/scenario")
 async def scenario(visit: Visiting) -> Response:
     named = forms.query(visit.request, RunName)
-    text = await run_as_scenario(visit.gateway, visit.key, named.id, named.tenant_id)
-    file = re.sub(r"[^A-Za-z0-9_]+", "-", named.id).strip("-") or "run"
+    text = await run_as_scenario(visit.gateway, visit.key, named.run_id, named.tenant_id)
+    file = re.sub(r"[^A-Za-z0-9_]+", "-", named.run_id).strip("-") or "run"
     download = {"Content-Disposition": f'attachment; filename="{file}.scenario.yaml"'}
     return Response(text, media_type="application/yaml", headers=download)

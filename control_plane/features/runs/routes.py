@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from control_plane.domain.paging import Page
-from control_plane.domain.trace import ReferenceRunTrace, RunSummary
-from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter
+from control_plane.domain.trace import ReferenceRunTrace
+from control_plane.features.runs.model import Closing, EventPaging, EventView, RunListing, RunPage
 from control_plane.features.runs.service import Runs
 from control_plane.web import bodies
 from control_plane.web.access import Caller, RunId, Services, TenantId
@@ -16,10 +16,12 @@ router = APIRouter(prefix="/runs", tags=["Runs"])
 
 @router.get("")
 async def list_runs(
-    gateway: Services, caller: Caller, wanted: Annotated[RunFilter, Query()]
-) -> Page[RunSummary]:
+    gateway: Services, caller: Caller, wanted: Annotated[RunListing, Query()]
+) -> RunPage:
     """Newest first. The filters on a check must all hold of the same check."""
-    return await gateway[Runs].list(caller, wanted)
+    page = await gateway[Runs].list(caller, wanted)
+    total = await gateway[Runs].total(caller, wanted) if wanted.total else None
+    return RunPage(**dict(page), total=total)
 
 
 @router.get("/{runId}")

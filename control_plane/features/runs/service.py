@@ -14,7 +14,7 @@ from control_plane.domain.state import Run, RunKey
 from control_plane.domain.text import some_of
 from control_plane.domain.trace import ReferenceRunTrace, RunSummary
 from control_plane.features.runs.family import family_trace
-from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter
+from control_plane.features.runs.model import Closing, EventPaging, EventView, RunFilter, Total
 from control_plane.features.runs.spelling import Spelling
 from control_plane.features.runs.trace_builder import summary_of
 from control_plane.gateway import Service
@@ -32,6 +32,23 @@ class Runs(Service):
         found, cursor = await self._store.read(lambda tx: self._search(tx, caller, wanted))
         summaries = [summary_of(run, now, self._gateway.settings.idle_time) for run in found]
         return Page[RunSummary](items=summaries, next_cursor=cursor)
+
+    async def total(
+        self, caller: Key, wanted: RunFilter, seconds: float = _LONG_READ_SECONDS
+    ) -> Total:
+        wanted = await self._gateway[Spelling].of(caller, wanted)
+        reach, digest, moment = caller.reach(wanted.tenant_id), self._gateway.digest, self._moment()
+        return await self._store.report(
+            lambda tx: runs.total(tx, reach, wanted, digest, moment),
+            (caller.tenant_id, "total"),
+            seconds,
+        )
+
+    async def named(self, caller: Key, run_id: str, tenant_id: str | None) -> Sequence[RunSummary]:
+        """Several, if tenants share the id."""
+        found = await self._store.read(lambda tx: runs.named(tx, caller.reach(tenant_id), run_id))
+        now, idle_time = self._gateway.now(), self._gateway.settings.idle_time
+        return [summary_of(run, now, idle_time) for run in found]
 
     async def traces(self, caller: Key, wanted: RunFilter) -> Page[ReferenceRunTrace]:
         wanted = await self._gateway[Spelling].of(caller, wanted)
@@ -97,10 +114,13 @@ class Runs(Service):
         return await self.trace(caller, run_id, tenant_id)
 
     def _search(self, tx: Tx, caller: Key, wanted: RunFilter) -> tuple[Sequence[Run], str | None]:
-        reach, now = caller.reach(wanted.tenant_id), self._gateway.now()
-        moment = runs.Moment(now, now - self._gateway.settings.idle_time)
+        reach, moment = caller.reach(wanted.tenant_id), self._moment()
         found = runs.search(tx, reach, wanted, wanted.after(3), self._gateway.digest, moment)
         return wanted.cut(found, runs.position)
+
+    def _moment(self) -> runs.Moment:
+        now = self._gateway.now()
+        return runs.Moment(now, now - self._gateway.settings.idle_time)
 
     def _trace(self, tx: Tx, run: Run) -> ReferenceRunTrace:
         return family_trace(tx, run, self._gateway.now(), self._gateway.settings.idle_time)

@@ -126,11 +126,13 @@ def _details(proposal: Proposal, erased: bool) -> Iterable[str]:
     allowed = proposal.check.decision == "allow"
     if approval := proposal.approval:
         yield f"approval {approval.id}, asked of {approval.role}, is now {approval.status}"
+    if original := proposal.call and proposal.call.original:
+        yield f"repeats {clip(original.call_id)} of the run {original.run_id}"
     if child := proposal.child:
         yield f"delegated to {child.agent}, as the run {child.run_id}"
     if allowed and (call := proposal.call):
         output = "" if call.output is None else f" {clip(compact(call.output), _OUTPUT_SHOWN)}"
-        yield f"result of {clip(call.call_id)}: {call.result}{output}"
+        yield f"result of {clip(call.call_id)}: {call.standing}{output}"
         if call.authority in ("write", "execute") and not erased:
             yield f"idempotency key: {call.idempotency_key or 'none'}"
     if write := proposal.memory:

@@ -82,8 +82,13 @@ class _Tracer:
             case e.ProposalChecked():
                 self._proposal(body, event.at)
             case e.ResultReported(ignored=False):
-                result = "pending" if body.status == "unknown" else body.status
-                self._update(self._allowed[body.call_id], result=result, output=body.output)
+                known = {"result": body.status, "reported": None}
+                fate = (
+                    {"result": "pending", "reported": "unknown"}
+                    if body.status == "unknown"
+                    else known
+                )
+                self._update(self._allowed[body.call_id], **fate, output=body.output)
             case e.ApprovalRequested():
                 self._approval(body.approval, event.at, "escalate", body.approval.reasons)
             case e.ApprovalDecided():

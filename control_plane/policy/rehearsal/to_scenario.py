@@ -6,9 +6,12 @@ from datetime import datetime, timedelta
 
 from ruamel.yaml import YAML
 
+from control_plane.detect.sensitive.privacy import find_sensitive
+from control_plane.detect.sensitive.spans import MASK
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Check, Reason
+from control_plane.domain.errors import Conflict
 from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.model import JsonObject
 from control_plane.domain.state import Run, RunKey
@@ -23,6 +26,16 @@ _HEADER = """\
 _LEFT_OUT = """\
 # Left out: {} proposals whose rulings rested on a switch, another run, or masked text.
 """
+_MADE_UP = """\
+# What was kept out of memory was not recorded, so an example of the same type stands in for it.
+"""
+_EXAMPLES = {
+    "[masked:card]": "4111 1111 1111 1111",
+    "[masked:iban]": "GB82 WEST 1234 5698 7654 32",
+    "[masked:us_ssn]": "123-45-6789",
+    "[masked:email]": "someone@example.com",
+    "[masked:phone]": "+1 202 555 0143",
+}
 
 
 def scenario_text(run: Run, events: Sequence[Event], family: Sequence[Run] = ()) -> str:
@@ -30,6 +43,13 @@ def scenario_text(run: Run, events: Sequence[Event], family: Sequence[Run] = ())
     started_at = run.delegation.root_started_at if run.delegation else run.started_at
     writer = _Writer(family or [run], started_at)
     steps = [move for key, recorded in moves_of(events) for move in writer.moves(key, recorded)]
+    if not any("expect" in step for step in steps):
+        raise Conflict(
+            "A test of this run would check nothing: each of its rulings rested on a switch, "
+            "another run or masked text, which a test cannot repeat."
+            if writer.left_out
+            else "A test of this run would check nothing, since it proposed nothing."
+        )
     scenario = {"name": clip(f"run {run.run_id}", 200), "now": to_second(started_at)}
     text = io.StringIO()
     yaml = YAML(typ="safe", pure=True)
@@ -37,14 +57,15 @@ def scenario_text(run: Run, events: Sequence[Event], family: Sequence[Run] = ())
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda _: True
     yaml.dump({"scenarios": [scenario | {"steps": steps}]}, text)
-    return (
-        _HEADER + (_LEFT_OUT.format(writer.left_out) if writer.left_out else "") + text.getvalue()
-    )
+    notes = [_LEFT_OUT.format(writer.left_out) if writer.left_out else ""]
+    notes += [_MADE_UP] if writer.has_examples else []
+    return "".join([_HEADER, *notes, text.getvalue()])
 
 
 class _Writer:
     def __init__(self, family: Sequence[Run], started_at: datetime) -> None:
         self.left_out = 0
+        self.has_examples = False
         self._runs = {run.run_id: run for run in family}
         self._has_gaps = any(run.erased_at for run in family)
         self._clock = started_at.replace(microsecond=0)
@@ -76,7 +97,11 @@ class _Writer:
             self.left_out += len(step.checks)
             return None
         allowed = self._allowed.setdefault(run.run_id, set())
-        kept = [] if step.is_beyond_policy else [c for c in step.checks if self._stands_alone(c)]
+        checks = [] if step.is_beyond_policy else map(_with_examples, step.checks)
+        kept = list(filter(self._stands_alone, checks))
+        self.has_examples |= any(
+            each not in step.checks for each in kept if each.check.classification
+        )
         self.left_out += len(step.checks) - len(kept)
         request = step.request(map(_with_its_trust, kept))
         results = [r for r in request.pop("toolResults", ()) if r["callId"] in allowed]
@@ -134,6 +159,18 @@ def _with_its_trust(checked: e.ProposalChecked) -> e.ProposalChecked:
         return checked
     stated = {"metadata": metadata | {"trusted": bool(checked.derived.trusted)}}
     return checked.model_copy(update={"proposal": checked.proposal | stated})
+
+
+def _with_examples(checked: e.ProposalChecked) -> e.ProposalChecked:
+    """The shipped rule on memory reads only the type of what it finds, so any of it will do."""
+    if {reason.policy for reason in checked.check.objections} != {"memory.classification"}:
+        return checked
+    content = MASK.sub(lambda mask: _EXAMPLES.get(mask[0], mask[0]), checked.proposal["content"])
+    found = checked.check.classification
+    types = [finding.type for finding in found.findings] if found else []
+    if checked.check.decision != "deny" or [span.type for span in find_sensitive(content)] != types:
+        return checked
+    return checked.model_copy(update={"proposal": checked.proposal | {"content": content}})
 
 
 def _expected_of(checks: Sequence[Check], own_reasons: Sequence[Reason]) -> JsonObject:

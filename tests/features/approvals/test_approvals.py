@@ -165,3 +165,26 @@ def test_a_tool_redefined_while_an_approval_waits_is_asked_about_again(database,
         again = run.call("issue_refund", **LARGE)
         assert "above 50" in again["reasons"][0]["message"]
         assert (status_of(api, held), status_of(api, again)) == ("withdrawn", "pending")
+
+
+def test_a_late_decision_is_told_who_decided_and_why(api, run):
+    held = run.call("wire_money")
+    api.approver("finance", name="desk").decide(held, "reject", "Wrong account.")
+    late = api.approver("finance").decide(held).json()
+    assert (late["status"], late["decidedBy"], late["decisionReason"]) == (
+        409,
+        "desk",
+        "Wrong account.",
+    )
+    assert "desk rejected it" in late["detail"]
+
+
+def test_settled_approvals_are_listed_by_when_they_were_settled(api):
+    first, second, third, _waiting = (api.run().call("wire_money") for _ in range(4))
+    finance = api.approver("finance")
+    for held in (second, third, first):
+        finance.decide(held)
+    page = api.get("/approvals", tenantId=api.tenant, settled="any", limit=2)
+    rest = api.items("/approvals", settled="any", cursor=page["nextCursor"])
+    listed = [each["id"] for each in page["items"] + rest]
+    assert listed == [held["approval"]["id"] for held in (first, third, second)]

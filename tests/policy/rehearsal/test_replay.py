@@ -218,6 +218,27 @@ def test_a_test_that_is_corrected_to_a_denial_passes_once_the_policy_is_mended(
     assert "1 passed" in esclusa("policy", "test", mended)
 
 
+def test_a_run_that_was_denied_only_for_masked_data_becomes_a_test(api, esclusa, candidate):
+    run, directory = api.run(), candidate()
+    run.remember("Pays with 5555 5555 5555 4444.")
+    run.remember(
+        "IBAN DE89 3704 0044 0532 0130 00, SSN 536-22-1234, ana@shop.test, +34 612 345 678"
+    )
+    text = esclusa("runs", "to-test", run.id)
+    assert ("5555" in text, "Left out" in text, text.count("consent_required")) == (False, False, 2)
+    (directory / "a.scenario.yaml").write_text(text)
+    assert "1 passed" in esclusa("policy", "test", directory)
+
+
+def test_a_run_with_no_ruling_to_repeat_gives_a_reason_and_no_file(api, esclusa):
+    silent, stopped = api.run(), api.run()
+    silent.step(userMessages=["Hello."])
+    api.switch("tool", "shell")
+    stopped.call("shell")
+    assert "proposed nothing" in esclusa("runs", "to-test", silent.id, exits=1)
+    assert "rested on a switch" in esclusa("runs", "to-test", stopped.id, exits=1)
+
+
 def test_a_test_can_end_with_a_step(api, esclusa):
     run = api.run()
     api.approver("finance").decide(run.call("wire_money"))

@@ -51,6 +51,10 @@ def upgrade() -> None:
     # No tally is dropped before the next strike has dated it.
     op.add_column("strikes", sa.Column("last_at", _first.TEXT, nullable=False, server_default="9"))
 
+    settles_at = sa.Column("settles_at", _first.TEXT, nullable=False, server_default="")
+    op.add_column("approvals", settles_at)
+    index("approvals_by_settling", "approvals", "settles_at id")
+
     shared = sa.text("kind <> 'run' OR tripwire = ''")
     op.create_index(
         "switches_shared", "switches", ["tenant_id"], sqlite_where=shared, postgresql_where=shared
