@@ -64,10 +64,11 @@ def test_a_run_is_told_in_order_from_goal_to_stop_reason(api, admin):
     run.step(retrieval=[{"source": "web/faq"}, {"source": "payroll/all"}])
     api.approver("finance").decide(run.call("issue_refund", **refund), reason="Seen it.")
     run.report(run.call("issue_refund", **refund), output={"paid": True})
-    run.remember("Prefers email.")
+    run.remember("Prefers email.", key="channel", data={"by": "post"})
     run.answer("It is on its way.")
     told = ["Refund A-1", "verifies", "admitted: web/faq", "kept out: payroll/all"]
-    told += ["approval_required", "Seen it.", '{"paid": true}', "Prefers email.", "on its way"]
+    told += ["approval_required", "Seen it.", '{"paid": true}', "Prefers email.", "channel"]
+    told += ['{"by": "post"}', "on its way"]
     told += ["completed", "Void the refund"]
     assert re.search(".*".join(map(re.escape, told)), admin.read("/run", id=run.id))
     assert "on its way" not in admin.read("/run", id=run.id, brief=1)

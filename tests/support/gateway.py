@@ -83,7 +83,9 @@ def everything_stored(database):
     with connect(database) as connection:
         schema = MetaData()
         schema.reflect(connection)
-        rows = (row for table in schema.sorted_tables for row in connection.execute(table.select()))
+        # SQLite's index cannot be scanned, but the tables that hold it can.
+        tables = (table for table in schema.sorted_tables if table.name != "full_text")
+        rows = (row for table in tables for row in connection.execute(table.select()))
         return "\n".join(str(value) for row in rows for value in row)
 
 

@@ -98,6 +98,11 @@ class _Run(Generic[Http]):
     def output(self, value: Any) -> None:
         self._say.output = value
 
+    @property
+    def prompt_version(self) -> str | None:
+        """What its steps name, as `prompt` left it."""
+        return self._say.prompt_version
+
     def tool(
         self,
         name: str | None = None,

@@ -231,6 +231,11 @@ class Conversation:
         self._identity = self._identity | {"promptVersion": prompt.prompt_version}
         return prompt.content
 
+    @property
+    def prompt_version(self) -> str | None:
+        version: str | None = self._identity.get("promptVersion")
+        return version
+
     def tools(self) -> Exchange[dict[str, GrantedTool]]:
         """Those worth showing to the model, by name. A call must still be checked."""
         listed = map(GrantedTool.model_validate, (yield from self._granted("/tools")))

@@ -22,7 +22,7 @@ _FIELDS = {
 }
 _DEEPEST = 64
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # the latter stand for bytes that are not UTF-8
-_NOT_UTF8 = "it is not UTF-8 text; save it as UTF-8"
+_NOT_UTF8 = "it is not UTF-8 text, or holds NUL bytes; save it as UTF-8"
 
 
 class Entry(NamedTuple):

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+from control_plane.domain.errors import Refusal
 from control_plane.domain.model import Json
 from control_plane.domain.paging import Page
 from control_plane.domain.words import compact, when
-from control_plane.features.prompts.files import as_text, read_prompt
+from control_plane.features.prompts.files import as_text, holds_messages, read_prompt
 from control_plane.features.prompts.model import Prompt, PromptState, PromptVersion
 from control_plane.policy import views
 from control_plane.terminal import screen
@@ -48,7 +49,7 @@ def push(
     answer = connect().send(
         "POST", path("admin", "prompts", name, "versions"), new, tenantId=tenant
     )
-    served = f"{share:.0%} of runs get it." if activate else "It is not active."
+    served = f"{_percent(share)} of runs get it." if activate else "It is not active."
     show(
         answer, as_json, PromptVersion, lambda v: screen.say(f"Stored {v.prompt_version}. {served}")
     )
@@ -82,6 +83,13 @@ def show_prompt(
         show(answer, as_json, Prompt, _content)
         return
     content = parse(Prompt, answer).content
+    if isinstance(content, str) == holds_messages(output):
+        advice = (
+            "text, so write it to .md or .txt"
+            if isinstance(content, str)
+            else "messages, so write it to .json"
+        )
+        raise Refusal(f"This version is {advice}.")
     with writing(output) as file:
         file.write(content if isinstance(content, str) else compact(content, indent=2))
 
@@ -152,8 +160,13 @@ def _shares(state: PromptState) -> dict[str, float]:
     return {release.active: 1 - rollout.share, rollout.version: rollout.share}
 
 
+def _percent(share: float) -> str:
+    """Not rounded to a whole one, which would show a small rollout as none."""
+    return f"{share * 100:g}%"
+
+
 def _served(state: PromptState) -> str:
-    return ", ".join(f"{version} ({share:.0%})" for version, share in _shares(state).items())
+    return ", ".join(f"{version} ({_percent(share)})" for version, share in _shares(state).items())
 
 
 def _now_served(state: PromptState) -> None:
@@ -170,7 +183,7 @@ def _table(page: Page[PromptState]) -> None:
 
 
 def _versions(state: PromptState) -> None:
-    shares = {version: f"{share:.0%}" for version, share in _shares(state).items()}
+    shares = {version: _percent(share) for version, share in _shares(state).items()}
     rows = (
         (
             each.prompt_version,

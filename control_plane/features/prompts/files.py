@@ -22,16 +22,20 @@ def read_prompt(file: Path) -> Json:
         raise Refusal(f"{file} is empty.")
     if "\0" in text:
         raise Refusal(f"{file} is not UTF-8 text. Save it as UTF-8.")
-    suffix = file.suffix.lower()
-    if suffix not in (".json", ".yaml", ".yml"):
+    if not holds_messages(file):
         return text
+    is_json = file.suffix.lower() == ".json"
     try:
-        messages = json.loads(text) if suffix == ".json" else YAML(typ="base").load(text)
+        messages = json.loads(text) if is_json else YAML(typ="base").load(text)
     except (ValueError, YAMLError, RecursionError) as error:
         raise Refusal(f"{file} cannot be read: {error}") from None
     if not (isinstance(messages, list) and all(map(_is_message, messages))):
         raise Refusal(f"{file} must be a list of messages, each with a role and a content.")
     return messages
+
+
+def holds_messages(file: Path) -> bool:
+    return file.suffix.lower() in (".json", ".yaml", ".yml")
 
 
 def as_text(content: Json) -> str:

@@ -9,7 +9,7 @@ from control_plane.domain.words import compact, when
 from control_plane.features.search.model import Findings
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Tenant
-from control_plane.terminal.remote import connect, show
+from control_plane.terminal.remote import connect, path, show
 
 
 def search(
@@ -29,10 +29,13 @@ def search(
     """Show what a run would find in documents and memory. Nothing is recorded."""
     if not (run or (agent and user)):
         raise typer.BadParameter("give --agent and --user, or --run")
+    remote = connect()
+    if run:  # an id that names no run would be taken for a new one
+        remote.get(path("runs", run, "events"), tenantId=tenant, limit=1)
     who = {"runId": run, "tenantId": tenant, "agent": agent, "userOrEvent": user, "roles": role}
     wanted = {"query": query, "sources": source, "kind": kind, "key": key, "limit": limit}
     body = who | wanted | {"promptVersion": prompt_version, "dryRun": True}
-    show(connect().send("POST", "/search", body), as_json, Findings, _passages)
+    show(remote.send("POST", "/search", body), as_json, Findings, _passages)
 
 
 def _passages(found: Findings) -> None:

@@ -69,3 +69,10 @@ def test_a_key_that_may_not_write_stops_at_once(esclusa, api, tmp_path):
 
 def test_a_search_as_a_run_that_would_be_stopped_says_why(esclusa):
     assert "nobody" in esclusa.fails("search", "returns", "--agent", "nobody", "--user", "u")
+
+
+def test_a_search_can_be_made_as_a_run_that_exists(esclusa, api, run):
+    api.put("orders/a", "Parcels are late.")
+    assert f"no run {run.id}" in esclusa.fails("search", "parcels", "--run", run.id)
+    run.step()
+    assert "Parcels are late." in esclusa("search", "parcels", "--run", run.id)

@@ -187,12 +187,18 @@ def test_from_files_to_a_run(esclusa, served, tmp_path):
     assert "Be brief." in esclusa("prompts", "show", "support", *own)
     esclusa("prompts", "show", "support", second["version"], "-o", tmp_path / "out.json", *own)
     assert json.loads((tmp_path / "out.json").read_text())[0]["content"] == "Be rude."
+    assert ".json" in esclusa.fails(
+        "prompts", "show", "support", second["version"], "-o", file, *own
+    )
+    small = ("prompts", "push", "support", chat, "--share", 0.001, *own)
+    assert "0.1% of runs" in esclusa(*small)
+    esclusa("prompts", "rollback", "support", *own)
 
     with Esclusa(served.url, api.key) as client:
         run = client.run(user="user:42", tenant=api.tenant, agent="support")
         assert run.prompt("support") == text
         run.check_answer("Done.")
-        assert run.trace()["promptVersion"] == first["promptVersion"]
+        assert run.trace()["promptVersion"] == first["promptVersion"] == run.prompt_version
         with pytest.raises(Refused, match="Did you mean support"):
             run.prompt("suport")
 
