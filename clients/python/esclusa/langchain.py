@@ -21,7 +21,7 @@ from esclusa import (
 from esclusa.adapters import needs_extra
 from esclusa.adapters.gate import Gate, GovernedRun, Grant, Options
 from esclusa.adapters.history import Said
-from esclusa.searching import current_run
+from esclusa.searching import run_of_the_tool
 from esclusa.values import structured
 
 with needs_extra("langchain"):
@@ -155,7 +155,9 @@ class EsclusaRetriever(BaseRetriever):
     sources: list[str] | None = None
 
     def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
-        found = (self.run or current_run()).search(query, limit=self.limit, sources=self.sources)
+        found = (self.run or run_of_the_tool()).search(
+            query, limit=self.limit, sources=self.sources
+        )
         own = {"source", "score", "updated_at"}
         return [
             Document(

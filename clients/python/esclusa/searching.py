@@ -28,7 +28,7 @@ def search_tool(
 
     def blocking(query: str) -> str:
         assert not isinstance(run, AsyncRun)
-        return (run or current_run())._search_as_tool(query, limit, sources)
+        return (run or run_of_the_tool())._search_as_tool(query, limit, sources)
 
     async def awaited(query: str) -> str:
         assert isinstance(run, AsyncRun)
@@ -40,7 +40,7 @@ def search_tool(
     return search
 
 
-def current_run() -> Run:
+def run_of_the_tool() -> Run:
     """The run whose tool call an adapter is carrying out."""
     if run := calling_run():
         return run

@@ -1,5 +1,6 @@
 """`esclusa documents`."""
 
+import re
 from collections import Counter
 from http import HTTPStatus
 from pathlib import Path
@@ -20,6 +21,8 @@ from control_plane.terminal.progress import progress
 from control_plane.terminal.remote import Remote, confirm, connect, parse, path, show
 
 app = typer.Typer(name="documents", help="Store the documents that runs can search.")
+
+_BREAKS_A_MARKER = re.compile(r"[\s,\[\]]")
 
 SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="Such as kb/returns.md.")]
 Owner = Annotated[
@@ -61,6 +64,11 @@ def add(
                 counts["failed"] += 1
             else:
                 counts["stored" if outcome.changed else "unchanged"] += 1
+    if unmarkable := [name for name in upload.sources if _BREAKS_A_MARKER.search(name)]:
+        screen.note(
+            "A marker such as [kb/a.md] cannot cite a name with a space, a comma or a bracket: "
+            f"{some_of(unmarkable, 3)}."
+        )
     if not counts.total():
         raise Refusal(f"There are no documents in {some_of(map(str, paths))}.")
     summary = f"Stored {counted(counts['stored'], 'document')}; {counts['unchanged']:,} unchanged."
@@ -73,6 +81,7 @@ class _Upload:
     def __init__(self, remote: Remote, defaults: JsonObject) -> None:
         self._remote, self._defaults = remote, defaults
         self._taken: dict[tuple[str, str], str] = {}
+        self.sources: list[str] = []
 
     def put(self, entry: Entry) -> StoredDocument | Mistake:
         """Raises only what no other document would get past."""
@@ -90,6 +99,7 @@ class _Upload:
             if isinstance(refusal, Unavailable):
                 raise Unavailable(f"{refusal}\nIt stopped at {place}. Run this again.") from None
             return entry.mistake(str(refusal))
+        self.sources.append(entry.source)
         return parse(StoredDocument, answer)
 
 

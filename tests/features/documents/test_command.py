@@ -56,7 +56,8 @@ def test_what_is_refused_is_named_and_the_rest_are_stored(esclusa, api, tmp_path
 def test_any_name_stays_itself(esclusa, tmp_path):
     names = ["a b?c#d", "100%25", "../x", "a//b/", "日本語", "a\\b", "a\nb", "*", "a+b&c=d"]
     file = lines(tmp_path / "a.jsonl", *({"id": name, "content": name} for name in names))
-    esclusa("documents", "add", file, "--source", "orders")
+    added = esclusa.invoke("documents", "add", file, "--source", "orders")
+    assert "or a bracket: orders/a b?c#d, orders/a\\nb." in added.stderr
     for name in names:
         assert esclusa.json("documents", "show", f"orders/{name}")["content"] == name
 
