@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from control_plane.domain.decisions import Decision, Status
+from control_plane.domain.decisions import Decision, Effect, Status
 from control_plane.domain.model import JsonObject
 from control_plane.features.runs.model import WouldBe
 from control_plane.terminal.options import (
@@ -57,6 +57,12 @@ def _query(
         typer.Option(help="An observed policy would have stopped it.", rich_help_panel=_CHECK),
     ] = None,
     policy_version: _OfCheck = None,
+    effect: Annotated[Effect | None, typer.Option(rich_help_panel=_CHECK)] = None,
+    checked_since: Annotated[str | None, time_option("The check was made then or later.")] = None,
+    checked_until: Annotated[str | None, time_option("The check was made before then.")] = None,
+    result_of: Annotated[
+        str | None, typer.Option(metavar="TOOL", help="Runs that reported a result of it.")
+    ] = None,
 ) -> JsonObject:
     return {
         "tenantId": tenant,
@@ -81,6 +87,10 @@ def _query(
         "decision": decision,
         "wouldBe": would_be,
         "policyVersion": policy_version,
+        "effect": effect,
+        "checkedSince": checked_since,
+        "checkedUntil": checked_until,
+        "resultOf": result_of,
     }
 
 

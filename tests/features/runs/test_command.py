@@ -81,7 +81,8 @@ def test_a_listing_pages_up_to_its_limit(esclusa, api, monkeypatch):
 
 
 def test_every_filter_of_the_api_is_an_option(esclusa, api):
-    run = api.run(parentRunId="parent")
+    run = api.run(parentRunId="parent", model="m-1", promptVersion="v1")
+    run.report(run.call("search_web"))
     step = run.step(retrieval=[{"source": "web/a"}], toolCalls=[call("get_order", id="A-1")])
     filters = {
         "agent": ("support", "researcher"),
@@ -97,8 +98,17 @@ def test_every_filter_of_the_api_is_an_option(esclusa, api):
         "policy_version": (step["policyVersion"], "sha256:0"),
         "since": ("2h", "2999-01-01"),
         "until": ("2999-01-01T00:00:00+02:00", "2h"),
+        "started_since": ("2h", "2999-01-01"),
+        "checked_since": ("2h", "2999-01-01"),
+        "checked_until": ("2999-01-01", "2h"),
+        "effect": ("deny", "escalate"),
+        "result_of": ("search_web", "get_order"),
+        "model": ("m-1", "m-2"),
+        "prompt_version": ("v1", "v2"),
     }
-    assert {*filters, "tenant_id", "limit", "cursor"} == set(RunFilter.model_fields)
+    offered = esclusa("runs", "list", "--help")
+    for name in set(RunFilter.model_fields) - {*filters, "tenant_id", "cursor"}:
+        assert f"--{name.replace('_', '-')}" in offered
     for name, (hit, miss) in filters.items():
         option = "--" + name.removesuffix("_run_id").replace("_", "-")
         assert run.id in esclusa("runs", "list", "--tenant", api.tenant, option, hit)
