@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from control_plane.domain.paging import Page
-from control_plane.features.catalogue.grants import ListedAgent
+from control_plane.features.catalogue.model import ListedAgent
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, Tenant
 from control_plane.terminal.remote import connect, show

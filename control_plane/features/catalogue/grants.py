@@ -3,38 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pydantic import StrictBool
-
 from control_plane.domain.delegation import DEEPEST, Link
-from control_plane.domain.manifest import Agent, Authority, Tool, ToolUse
-from control_plane.domain.model import JsonObject, Maybe, Record
+from control_plane.domain.manifest import Agent, Tool, ToolUse
 from control_plane.domain.switches import Switchboard
+from control_plane.features.catalogue.model import (
+    GrantedSource,
+    GrantedTool,
+)
 from control_plane.proposals.context import Policy
 from control_plane.proposals.tool import SCHEMA_POLICY
-
-
-class GrantedTool(Record):
-    name: str
-    description: Maybe[str] = None
-    input_schema: JsonObject | StrictBool
-    authority: Authority
-    operations: dict[str, Authority] = {}
-    """Those that the agent may use, if the tool has any."""
-
-
-class GrantedSource(Record):
-    name: str
-    shared: bool
-
-
-class ListedAgent(Record):
-    name: str
-    description: Maybe[str] = None
-    skills: list[str]
-
-
-class DelegatingTool(Record):
-    name: str
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from control_plane.domain.paging import Page
 from control_plane.domain.text import Name, Text
-from control_plane.features.catalogue.grants import (
+from control_plane.features.catalogue.model import (
     DelegatingTool,
     GrantedSource,
     GrantedTool,

@@ -13,11 +13,11 @@ from control_plane.domain.model import Written
 from control_plane.domain.state import RunKey
 from control_plane.domain.switches import EVERY_TENANT
 from control_plane.domain.text import Name, suggest
-from control_plane.features.catalogue.grants import (
+from control_plane.features.catalogue.grants import Grants
+from control_plane.features.catalogue.model import (
     DelegatingTool,
     GrantedSource,
     GrantedTool,
-    Grants,
     ListedAgent,
 )
 from control_plane.features.runs.service import find_run

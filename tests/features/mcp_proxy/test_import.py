@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from control_plane.cli.main import app
-from control_plane.features.catalogue.grants import GrantedTool
+from control_plane.features.catalogue.model import GrantedTool
 from control_plane.features.mcp_proxy.pins import drift
 from tests.features.mcp_proxy.rig import ESCLUSA, SHOP
 from tests.support.forked import forked
