@@ -181,7 +181,8 @@ def test_the_async_client_mirrors_the_blocking_one():
             name: each for name, each in inspect.getmembers(shape) if not name.startswith("_")
         }
         return {
-            name: callable(f) and [*map(str, inspect.signature(f).parameters.values())]
+            name: callable(f)
+            and [str(p).replace("Async", "") for p in inspect.signature(f).parameters.values()]
             for name, f in public.items()
         }
 
