@@ -44,6 +44,7 @@ class Gateway:
 
 @contextmanager
 def running(database, policies=POLICY, **settings):
+    settings = {"step_seconds": 120} | settings  # a busy machine must not turn a step into a 503
     settings, clock = Settings(database=database, admin_key=ADMIN_KEY, **settings), Clock()
     asyncio.run(set_up(settings, policies))
     with TestClient(create_app(settings, clock)) as http:

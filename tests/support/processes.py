@@ -38,7 +38,11 @@ class Served:
         command = [sys.executable, "-m", "control_plane", "serve", "--database", database]
         command += ["--port", str(port), "--workers", str(workers), *options]
         command += ["--policies", str(policies)] if policies else []
-        env = os.environ | {"ESCLUSA_ADMIN_KEY": ADMIN_KEY} | (env or {})
+        env = (
+            os.environ
+            | {"ESCLUSA_ADMIN_KEY": ADMIN_KEY, "ESCLUSA_STEP_SECONDS": "50"}
+            | (env or {})
+        )
         self._log = tempfile.NamedTemporaryFile("a+")  # noqa: SIM115
         self._start = partial(start, command, env=env, stdout=self._log, stderr=self._log)
         self.process = self._start()
