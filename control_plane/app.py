@@ -19,6 +19,7 @@ from control_plane.features.erasure.service import Eraser
 from control_plane.features.feed.webhooks import Subscriber
 from control_plane.features.keys.service import Keys
 from control_plane.features.seals.service import Seals
+from control_plane.features.search.vectors import Vectors
 from control_plane.gateway import Clock, Gateway, system_clock
 from control_plane.policy import versions
 from control_plane.policy.active import compile_policy
@@ -27,7 +28,7 @@ from control_plane.policy.reload import Follower
 from control_plane.routing import ROUTERS
 from control_plane.settings import Settings
 from control_plane.web.api import build_api
-from trace_store import policies
+from trace_store import policies, vectors
 
 _CHORE_SECONDS = 60
 _PROMPT_SECONDS = 0.5
@@ -39,23 +40,27 @@ class SetUp:
     directory_version: str | None
     """That of the policy directory, if one was given. It may not be the active one."""
     generated_key: str | None
+    has_new_embedding_model: bool
 
 
 async def set_up(settings: Settings, directory: Path | None, clock: Clock = system_clock) -> SetUp:
     """What `serve` does once, before any worker starts. A bad directory touches no database."""
     read_config()  # a mistake there is told once and plainly, not by each worker as it dies
-    models_for(settings)  # likewise
+    embed = models_for(settings).embed  # likewise
     compiled = (
         compile_policy(read_directory(directory), engines_for(settings)) if directory else None
     )
     async with connected(settings, clock, Config(), migrating=True) as gateway:
+        is_new = False
+        if embed:
+            is_new = await gateway.store.write(partial(vectors.prepare, model=embed([])[0]))
         if compiled:
             await versions.deploy(gateway, compiled)
         if (active := await gateway.store.read(policies.active)) is None:
             raise Invalid("--policies", "no policy is active yet; `esclusa init DIR` makes one")
         configured = settings.admin_key.get_secret_value().strip() if settings.admin_key else None
         generated = await gateway[Keys].ensure_admin(configured)
-        return SetUp(active, compiled.policy.version if compiled else None, generated)
+        return SetUp(active, compiled.policy.version if compiled else None, generated, is_new)
 
 
 @asynccontextmanager
@@ -95,6 +100,8 @@ async def _chores(gateway: Gateway) -> list[Coroutine[None, None, None]]:
     prompt: list[chores.Chore] = [subscriber.deliver for subscriber in subscribers]
     if settings.reload and settings.policies:
         prompt.append(Follower(gateway, settings.policies).look)
+    if settings.embedding_model:
+        minutely.append(gateway[Vectors].catch_up)
     return [
         *(chores.every(_CHORE_SECONDS, chore) for chore in minutely),
         *(chores.every(_PROMPT_SECONDS, chore) for chore in prompt),

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache, partial
 
+from control_plane.adapters.nlp.embedding import Embedder
 from control_plane.adapters.nlp.entailment import Entailment
 from control_plane.adapters.nlp.entities import Entities
 from control_plane.adapters.opa.binary import find_opa
@@ -54,14 +55,15 @@ def _in_the_pool(settings: Settings) -> AbstractAsyncContextManager[Gateway]:
 
 
 def models_for(settings: Settings) -> Models:
-    return _load_models(settings.entailment_model, settings.entity_model)
+    return _load_models(settings.entailment_model, settings.entity_model, settings.embedding_model)
 
 
 @cache
-def _load_models(entailment: str | None, entities: str | None) -> Models:
+def _load_models(entailment: str | None, entities: str | None, embedding: str | None) -> Models:
     return Models(
         entail=Entailment(entailment).scores if entailment else None,
         find_entities=Entities(entities).find if entities else None,
+        embed=Embedder(embedding).embed if embedding else None,
     )
 
 

@@ -34,6 +34,7 @@ class Settings(Limits, BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     entailment_model: str | None = None
     entity_model: str | None = None
+    embedding_model: str | None = None
     retention: Duration | None = None
     seal_key: SecretStr | None = None
     webhook_urls: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_words)] = []

@@ -1,13 +1,14 @@
 """Documents, their passages, and the count of each word that ranking needs."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import groupby
 
-from sqlalchemy import func, select, tuple_
+from sqlalchemy import bindparam, func, select, text, tuple_
 
 from control_plane.features.documents.model import Document, Passage
 from trace_store.dialect import Lock
-from trace_store.tables import documents, passages, vocabulary
+from trace_store.tables import documents, passages, vectors, vocabulary
 from trace_store.tx import Tx
 
 DocumentKey = tuple[str, str]
@@ -18,6 +19,13 @@ ALL_PASSAGES, ALL_WORDS = "passages", "words"
 
 _ADD = """ ON CONFLICT (tenant_id, word)
     DO UPDATE SET passages = vocabulary.passages + excluded.passages"""
+_REINDEX = {
+    "sqlite": [
+        "INSERT INTO full_text (full_text) VALUES ('delete-all')",
+        "INSERT INTO full_text (rowid, words) SELECT id, words FROM passages ORDER BY id",
+    ],
+    "postgresql": ["REINDEX INDEX full_text"],
+}
 
 
 def lock(tx: Tx) -> None:
@@ -25,7 +33,8 @@ def lock(tx: Tx) -> None:
     tx.lock(Lock.GATEWAY, [["documents"]])
 
 
-def by_key(tx: Tx, keys: Collection[DocumentKey]) -> dict[DocumentKey, Document]:
+def by_key(tx: Tx, keys: Collection[Sequence[str]]) -> dict[DocumentKey, Document]:
+    """A key may be just a tenant, for all of its documents."""
     rows = tx.lookup(documents, keys)
     return {(row.tenant_id, row.source): Document.model_validate_json(row.state) for row in rows}
 
@@ -69,10 +78,28 @@ def remove(tx: Tx, key: DocumentKey) -> bool:
     if not tx.run(documents.delete().filter_by(**named)):
         return False
     gone = tx.all(passages.delete().filter_by(**named).returning(passages.c.words))
+    tx.run(vectors.delete().filter_by(**named))
     counted = _count(tx, key[0], (row.words for row in gone), -1)
     unused = (row for row in tx.lookup(vocabulary, counted) if not row.passages)
     tx.delete(vocabulary, [(row.tenant_id, row.word) for row in unused])
     return True
+
+
+def reindex(tx: Tx, words_of: Callable[[str, str], str]) -> int:
+    """From each passage's tenant and content alone. Returns the number of passages."""
+    lock(tx)
+    tx.run(vocabulary.delete())
+    rewrite = passages.update().where(passages.c.id == bindparam("of"))
+    last = count = 0
+    while rows := tx.all(select(passages).where(passages.c.id > last).order_by("id").limit(2000)):
+        made = {row: words_of(row.tenant_id, row.content) for row in rows}
+        tx.each(rewrite, [{"of": r.id, "words": new} for r, new in made.items() if new != r.words])
+        for tenant_id, own in groupby(rows, lambda row: row.tenant_id):
+            _count(tx, tenant_id, (made[row] for row in own), 1)
+        last, count = rows[-1].id, count + len(rows)
+    for statement in _REINDEX[tx.connection.dialect.name]:
+        tx.run(text(statement))
+    return count
 
 
 def _count(tx: Tx, tenant_id: str, texts: Iterable[str], sign: int) -> list[tuple[str, str]]:

@@ -1,26 +1,20 @@
 """Finding passages by their words. The index only lists them: it scores over every tenant."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import select, text
 
+from control_plane.features.documents.model import Passage
 from trace_store.documents import DocumentKey
+from trace_store.nearest import Place
 from trace_store.tables import passages, vocabulary
-from trace_store.tx import Tx
+from trace_store.tx import Row, Tx
 
 _HOLDING = {
     "sqlite": text("SELECT group_concat(rowid, ' ') FROM full_text WHERE full_text MATCH :word"),
     "postgresql": text("""SELECT string_agg(id::text, ' ') FROM passages
         WHERE array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:word AS tsquery)"""),
 }
-
-
-class Found(NamedTuple):
-    document: DocumentKey
-    nth: int
-    content: str
-    words: str
 
 
 def counts(tx: Tx, words: Collection[tuple[str, str]]) -> dict[tuple[str, str], int]:
@@ -46,6 +40,13 @@ def documents_of(tx: Tx, ids: Collection[int]) -> dict[int, DocumentKey]:
     }
 
 
-def read(tx: Tx, ids: Collection[int]) -> list[Found]:
-    rows = tx.lookup(passages, [(each,) for each in ids], by=("id",))
-    return [Found((row.tenant_id, row.source), row.nth, row.content, row.words) for row in rows]
+def read(tx: Tx, ids: Collection[int]) -> dict[Place, Passage]:
+    return _by_place(tx.lookup(passages, [(each,) for each in ids], by=("id",)))
+
+
+def read_at(tx: Tx, places: Collection[Place]) -> dict[Place, Passage]:
+    return _by_place(tx.lookup(passages, places))
+
+
+def _by_place(rows: Sequence[Row]) -> dict[Place, Passage]:
+    return {Place(r.tenant_id, r.source, r.nth): Passage(r.content, r.words) for r in rows}

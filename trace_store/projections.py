@@ -9,7 +9,7 @@ from control_plane.domain.chain import Event
 from control_plane.domain.errors import Unavailable
 from control_plane.domain.ledger import Ledger, fold
 from control_plane.domain.state import RunKey
-from trace_store import log, rows, search_index
+from trace_store import log, rows, search_index, vectors
 from trace_store import tables as t
 from trace_store.tx import Tx, Values
 
@@ -37,6 +37,7 @@ def replace(tx: Tx, before: Sequence[Event], after: Sequence[Event]) -> None:
     for table in new:
         tx.delete(table, [key_of(table, row) for row in old[table]])
         tx.insert(table, new[table])
+    vectors.forget(tx, [row for row in old[t.memories] if row not in new[t.memories]])
 
 
 def rebuild(tx: Tx) -> None:

@@ -182,6 +182,9 @@ passages = _table(
 # How many of a tenant's passages hold each word.
 vocabulary = _table("vocabulary", "word", "passages#")
 
+# Of a passage, or with `nth` -1 of a memory. `nearest.install` adds the columns that hold them.
+vectors = _table("vectors", "source nth# model", "")
+
 prompt_versions = _table("prompt_versions", "name version", "state content")
 
 prompt_releases = _table("prompt_releases", "name", "state")

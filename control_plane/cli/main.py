@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from control_plane.cli.demo.command import demo
 from control_plane.cli.garbage import collect_less_often
 from control_plane.cli.init import init
+from control_plane.cli.reindex import reindex
 from control_plane.cli.serve import serve
 from control_plane.domain.errors import Refusal
 from control_plane.features.approvals import command as approvals
@@ -59,7 +60,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, init, serve, verify):
+for command in (demo, init, serve, verify, reindex):
     app.command()(command)
 policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)

@@ -53,6 +53,11 @@ def serve(
                 f"{policies} is version {done.directory_version}, which was stored before. "
                 "The active version differs, and stays active."
             )
+        if done.has_new_embedding_model:
+            say(
+                "The embedding model has changed. Until its vectors are made, a text is found by "
+                "its words alone. `esclusa reindex` also removes the old model's."
+            )
         say(f"Serving policy {done.active_version} at {url_of(listener)} (API at /docs)")
         config = server.configure("control_plane.cli.server:worker", settings.log_level, workers)
         server.run(config, listener)

@@ -22,6 +22,7 @@ from control_plane.domain.state import RunKey
 
 FindEntities = Callable[[str], Sequence[Span]]
 Entail = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
+Embed = Callable[[Sequence[str]], tuple[str, list[list[float]]]]
 T = TypeVar("T")
 
 # By name, or with all of `input` or of `input.run`. A test that sets `input` reads nothing.
@@ -36,6 +37,7 @@ class Models:
 
     entail: Entail | None = None
     find_entities: FindEntities | None = None
+    embed: Embed | None = None
 
 
 @dataclass

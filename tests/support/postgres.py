@@ -17,19 +17,26 @@ from tests.support.processes import free_port
 USER = {"user": "nobody"} if os.geteuid() == 0 else {}
 
 
-def find_binaries():
+def find_binaries(with_pgvector=False):
     on_path = [Path(found).resolve()] if (found := shutil.which("initdb")) else []
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
     for initdb in [*on_path, *debian]:
-        if initdb.with_name("postgres").exists():
+        if initdb.with_name("postgres").exists() and (not with_pgvector or _has_pgvector(initdb)):
             return initdb.parent
     return install_binaries()
+
+
+def _has_pgvector(initdb):
+    if not (config := initdb.with_name("pg_config")).exists():
+        return False
+    shared = subprocess.check_output([config, "--sharedir"], text=True).strip()
+    return Path(shared, "extension/vector.control").exists()
 
 
 def install_binaries():
     # Not in the user's cache: root's home is closed to the account that will run it.
     prefix = Path(tempfile.gettempdir(), f"esclusa-postgresql-{os.geteuid()}")
-    install_from_conda_forge("postgresql>=17,<19", prefix)
+    install_from_conda_forge("postgresql>=17,<19 pgvector>=0.8,<1", prefix)
     return prefix / "bin"
 
 

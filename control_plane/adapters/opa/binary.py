@@ -29,7 +29,8 @@ def find_opa(configured: Path | None) -> Path:
 
 
 def install_from_conda_forge(spec: str, prefix: Path) -> None:
-    """Installs once, however many processes ask. `prefix` is replaced unless it holds `spec`."""
+    """Installs once, however many processes ask. `prefix` is replaced unless it holds `spec`,
+    which names packages with a space between."""
     try:
         if not _holds(prefix, spec):
             prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -70,6 +71,6 @@ async def _solve_and_link(spec: str, prefix: Path) -> None:
     import rattler  # only the first start pays for this import
 
     records = await rattler.solve(
-        ["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"], spec.split(), virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, prefix, execute_link_scripts=False, show_progress=False)

@@ -26,6 +26,7 @@ from control_plane.features.documents.model import (
     WholeDocument,
     word_key,
 )
+from control_plane.features.search.vectors import Vectors
 from control_plane.gateway import Gateway, Service
 from trace_store import documents, log
 from trace_store.documents import DocumentKey
@@ -64,7 +65,9 @@ class Documents(Service):
             log.append_acts(tx, key[0], now, stored)
             return StoredDocument(**dict(document), changed=True)
 
-        return await self._store.write(write)
+        stored = await self._store.write(write)
+        await self._gateway[Vectors].add(key)
+        return stored
 
     async def remove(self, caller: Key, source: str, tenant_id: str | None, reason: str) -> None:
         """Runs keep the passages that they were shown."""

@@ -6,6 +6,7 @@ from control_plane.domain.decisions import Classification, Decision
 from control_plane.domain.model import Json, Maybe
 from control_plane.domain.paging import Paging
 from control_plane.domain.text import Name
+from control_plane.domain.words import compact
 
 
 class MemoryFilter(Paging):
@@ -30,3 +31,7 @@ class MemoryRecord(Classification):
     """For a kept memory: it rested only on the user and on trusted content."""
     superseded: Maybe[bool] = None
     """A newer one has its key."""
+
+    def as_text(self) -> str:
+        """What a search looks at."""
+        return f"{self.content} {self.key or ''} {'' if self.data is None else compact(self.data)}"

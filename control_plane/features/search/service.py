@@ -13,6 +13,7 @@ from control_plane.features.search import ranking
 from control_plane.features.search.model import Findings, FoundPassage, Search
 from control_plane.features.search.ranking import Hit
 from control_plane.features.search.readable import Readable
+from control_plane.features.search.vectors import Meaning, Vectors
 from control_plane.gateway import Service, new_id
 from control_plane.proposals.context import Policy
 from trace_store import switches
@@ -47,7 +48,10 @@ class Searches(Service):
         The best of those that failed stay in, so that the real step shows what the rules did.
         """
         policy, count = (await self._gateway.policy.refresh()).policy, search.limit
-        hits = await self._rank(search, run, policy, count)
+        meaning = await self._gateway[Vectors].of_query(
+            search.query, run, policy.manifest.memory.keep
+        )
+        hits = await self._rank(search, meaning, run, policy, count)
         if _SHIPPED.issuperset(policy.names["retrieval"]):
             return hits
         passes: dict[tuple[str, str | None], bool] = {}
@@ -65,7 +69,7 @@ class Searches(Service):
                 first = hits[: search.limit]
                 return first + [hit for hit in passing if hit not in first]
             count = min(4 * count, _MOST_TRIED)
-            hits = await self._rank(search, run, policy, count)
+            hits = await self._rank(search, meaning, run, policy, count)
 
     async def _try(self, caller: Key, search: Search, hits: Sequence[Hit]) -> list[Check]:
         checks, size = [], min(100, self._gateway.settings.max_proposals)
@@ -74,13 +78,15 @@ class Searches(Service):
             checks += (await self._gateway[Evaluator].rehearse(caller, step)).evaluation.checks
         return checks
 
-    async def _rank(self, search: Search, run: Run, policy: Policy, count: int) -> list[Hit]:
+    async def _rank(
+        self, search: Search, meaning: Meaning | None, run: Run, policy: Policy, count: int
+    ) -> list[Hit]:
         now, only = self._gateway.now(), None if search.sources is None else Globs(search.sources)
 
         def read(tx: Tx) -> list[Hit]:
             board = Switchboard(switches.in_force(tx, run.tenant_id, now), run.tenant_id, now)
             readable = Readable(run, policy.manifest, board, now, only)
-            return ranking.best(tx, search, readable, self._gateway.digest, count)
+            return ranking.best(tx, search, meaning, readable, self._gateway.digest, count)
 
         return await self._store.read(read, run.tenant_id)
 

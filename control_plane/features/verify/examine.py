@@ -1,13 +1,10 @@
 """Opening the store and running the checks. Importing this loads the server."""
 
-import re
 import signal
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from urllib.parse import unquote
 
-from control_plane.domain.errors import NotFound
 from control_plane.domain.seals import Seal
 from control_plane.features.verify.seal_file import open_seals
 from control_plane.features.verify.verdict import Verdict
@@ -17,14 +14,13 @@ from trace_store.store import Store
 from trace_store.verify.whole import MOST_DAMAGE, Verification, verify
 
 _A_WEEK = 7 * 86_400  # PostgreSQL takes no limit over 24 days, and the store doubles this one
-_SQLITE_FILE = re.compile(r"sqlite(?:\+\w+)?://[^/]*/([^?]+)")
 
 
 def examine(database: str | None, public_keys: list[str], seals: Path | None) -> Verdict:
     settings = local.read_settings()
     url = settings.database.get_secret_value() if database is None else database
     trusted = sorted({*public_keys, *([settings.signer.public_key] if settings.signer else [])})
-    _require_existing(url)
+    local.require_existing(url)
     with _dying_on_interrupt(), open_seals(seals) if seals else nullcontext(()) as exported:
         found = local.run(_verify(url, trusted, exported))
     return Verdict(
@@ -43,14 +39,6 @@ async def _verify(url: str, trusted: list[str], exported: Iterable[Seal]) -> Ver
             tell(f"Verifying: {done:,} of {total:,} events{rest}")
 
         return await store.report(lambda tx: verify(tx, trusted, exported, advance), None, _A_WEEK)
-
-
-def _require_existing(url: str) -> None:
-    """Opening a store creates a SQLite file that is missing."""
-    if (named := _SQLITE_FILE.match(url)) and not (file := Path(unquote(named[1]))).is_file():
-        raise NotFound(
-            f"There is no database at {file.absolute()}. Check --database or ESCLUSA_DATABASE."
-        )
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Documents with their full-text index, and memory that can be recalled."""
+"""Documents with their indexes, and memory that can be recalled."""
 
 from importlib import import_module
 
@@ -35,6 +35,7 @@ def upgrade() -> None:
     table("passages", "tenant_id source nth#", "id# content words")
     index("passages_by_id", "passages", "id", unique=True)
     table("vocabulary", "tenant_id word", "passages#")
+    table("vectors", "tenant_id source nth# model", "")
     for statement in _FULL_TEXT[op.get_bind().dialect.name]:
         op.execute(statement)
 

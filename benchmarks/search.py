@@ -1,0 +1,167 @@
+"""Search: how often the right page comes first, and the time and memory of a search as it grows.
+
+The store is filled directly, and every search goes to a real gateway over HTTP.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from functools import cache, partial
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.harness import peak_megabytes, scratch
+from control_plane.adapters.nlp.embedding import Embedder
+from control_plane.app import set_up
+from control_plane.detect.passages import cut, sought_in, words_of
+from control_plane.features.documents.model import Document, Passage, word_key
+from control_plane.settings import Settings
+from tests.support.api import ADMIN_KEY, Api
+from tests.support.gateway import policy_directory, sql
+from tests.support.postgres import Postgres, find_binaries
+from tests.support.processes import Served
+from trace_store import documents, nearest, settings
+from trace_store.store import Store
+
+MANIFEST = {"agents": {"support": {"sources": ["docs/*"]}}, "sources": {"docs/*": {}}}
+PARAPHRASES = Path(__file__).with_name("paraphrases.jsonl")
+TENANT, SEARCHES, PASSAGES_A_DOCUMENT = "acme", 60, 10
+
+
+class Library:
+    """One store, and gateways on it with and without the model."""
+
+    def __init__(self, database: str, folder: Path, model: str | None) -> None:
+        self._database, self._model = database, model
+        policy = policy_directory(folder / "policy", json.dumps(MANIFEST))
+        ours = Settings(database=database, admin_key=ADMIN_KEY, embedding_model=model)
+        asyncio.run(set_up(ours, policy))
+
+    def fill(self, pages: Iterable[tuple[str, list[str]]], vector_of: Callable) -> None:
+        def write(tx) -> None:
+            key_of = cache(partial(word_key, settings.digester(tx), TENANT))
+            keys = cache(lambda text: " ".join(map(key_of, words_of(text))))
+            model = settings.get(tx, "embedding_model")
+            for source, texts in pages:
+                document = Document(
+                    source=source,
+                    tenant_id=TENANT,
+                    updated_at=datetime.now(UTC),
+                    metadata={},
+                    passages=len(texts),
+                )
+                documents.put(tx, document, [Passage(text, keys(text)) for text in texts])
+                if model:
+                    places = (nearest.Place(TENANT, source, n) for n in count())
+                    nearest.put(tx, model, list(zip(places, map(vector_of, texts), strict=False)))
+
+        with closing(Store(self._database)) as store:
+            asyncio.run(store.write(write, 3600))
+        if self._database.startswith("postgresql"):
+            sql(self._database, "ANALYZE")
+
+    def gateways(self) -> Iterator[tuple[str, Served]]:
+        ways = {"words": ""} | ({"words and vectors": self._model} if self._model else {})
+        for way, model in ways.items():
+            env = {"ESCLUSA_EMBEDDING_MODEL": model}
+            with Served(self._database, env=env, start=subprocess.Popen) as served:
+                yield way, served
+
+
+@contextmanager
+def library_on(store: str, model: str | None) -> Iterator[Library]:
+    with scratch() as folder:
+        if store == "sqlite":
+            yield Library(f"sqlite:///{folder}/esclusa.db", folder, model)
+        else:
+            with Postgres(find_binaries(with_pgvector=bool(model)), durable=True) as postgres:
+                yield Library(postgres.new_database(), folder, model)
+
+
+def finds(served: Served, query: str, **fields) -> list[str]:
+    return Api(served.http).run(tenantId=TENANT).finds(query, **fields)
+
+
+def report_accuracy(store: str, library: Library, rows: list[dict], vector_of: Callable) -> None:
+    """The paraphrases' pages are added second, and must be found among WiCE's."""
+    wice = [{"page": "\n".join(row["evidence"]), "question": row["claim"]} for row in rows]
+    paraphrases = list(map(json.loads, PARAPHRASES.read_text().splitlines()))
+    assert not any({*sought_in(p["question"])} & {*words_of(p["page"])} for p in paraphrases)
+    for name, pairs in (("WiCE", wice), ("paraphrases", paraphrases)):
+        sources = [f"docs/{name}/{n}" for n in range(len(pairs))]
+        library.fill(zip(sources, ([*cut(pair["page"])] for pair in pairs), strict=True), vector_of)
+        for way, served in library.gateways():
+            found = [finds(served, pair["question"]) for pair in pairs]
+            first = statistics.mean(f[:1] == [s] for f, s in zip(found, sources, strict=True))
+            among = statistics.mean(s in f for f, s in zip(found, sources, strict=True))
+            print(f"{store}, {name}, {way}: first {first:.3f}, among 5 {among:.3f} of {len(pairs)}")
+
+
+def report_speed(
+    store: str, library: Library, rows: list[dict], sizes: list[int], dimensions: int
+) -> None:
+    """WiCE's passages over and over, all of one tenant. Their vectors are random, since a scan
+    takes as long whatever they hold. Each query's is the model's."""
+    rng, noise = random.Random(0), np.random.default_rng(0)
+    texts = [text for row in rows for text in cut("\n".join(row["evidence"]))]
+    pages = ((f"docs/{n}", rng.sample(texts, PASSAGES_A_DOCUMENT)) for n in count())
+
+    def random_vector(_: str) -> list[float]:
+        vector = noise.normal(size=dimensions)
+        return (vector / np.linalg.norm(vector)).round(4).tolist()
+
+    for before, size in zip([0, *sizes], sizes, strict=False):
+        library.fill(islice(pages, (size - before) // PASSAGES_A_DOCUMENT), random_vector)
+        for way, served in library.gateways():
+            claims = [row["claim"] for row in rows[:SEARCHES]]
+            whole = [milliseconds(served, claim) for claim in claims]
+            narrow = [milliseconds(served, claim, sources=["docs/7"]) for claim in claims[:5]]
+            family = psutil.Process(served.process.pid).children()
+            pool = sum(peak_megabytes(c.pid) for c in family if "python" in c.name())
+            print(
+                f"{store}, {size:,} passages, {way}: median {statistics.median(whole):.0f} ms, "
+                f"p90 {statistics.quantiles(whole, n=10)[-1]:.0f} ms, with one document readable "
+                f"{statistics.median(narrow):.0f} ms; gateway "
+                f"{peak_megabytes(served.process.pid):.0f} MB, pool {pool:.0f} MB"
+            )
+
+
+def milliseconds(served: Served, query: str, **fields) -> float:
+    started = time.perf_counter()
+    assert finds(served, query, **fields) or fields
+    return 1000 * (time.perf_counter() - started)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    parser.add_argument("--model", help="an embedding model, to measure with vectors too")
+    parser.add_argument("--passages", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--store", choices=["sqlite", "postgresql"])
+    parser.add_argument("--only", choices=["accuracy", "speed"])
+    given = parser.parse_args()
+    rows = list(map(json.loads, (given.data / "wice_dev.jsonl").read_text().splitlines()))
+    embedder = given.model and Embedder(given.model)
+    vector_of = cache(lambda text: embedder.embed([text])[1][0])
+    for store in [given.store] if given.store else ["sqlite", "postgresql"]:
+        if given.only != "speed":
+            with library_on(store, given.model) as library:
+                report_accuracy(store, library, rows, vector_of)
+        if given.only != "accuracy":
+            with library_on(store, given.model) as library:
+                dimensions = len(vector_of("")) if embedder else 0
+                report_speed(store, library, rows, sorted(given.passages), dimensions)
+
+
+if __name__ == "__main__":
+    main()
