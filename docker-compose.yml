@@ -40,7 +40,7 @@ services:
     ports: ["127.0.0.1:8081:8080"]
 
   postgres:
-    image: postgres:17
+    image: pgvector/pgvector:pg17
     environment:
       POSTGRES_USER: esclusa
       POSTGRES_DB: esclusa
