@@ -64,7 +64,7 @@ def best(
     if meaning:
         near = nearest(tx, *meaning, kept, len(kept)) + shelf.nearest(meaning, tenants, count)
         near.sort(key=lambda each: -each[1])
-        by_words = [(place, matches[place].share) for place in in_order(scores)]
+        by_words = [(place, matches[place].rare_words) for place in in_order(scores)]
         scores = fuse(by_words, [place for place, _ in near])
     chosen = in_order(scores)[:count]
     passages |= full_text.read_at(tx, {*chosen} - passages.keys() - kept.keys())
@@ -78,8 +78,9 @@ def best(
 
 class _Match(NamedTuple):
     score: float
-    share: float
-    """How much of the query it holds, with each word weighed by its rarity."""
+    rare_words: float
+    """How many of the query's words it holds. One that no other passage holds counts in full, and
+    twice if it has a digit, since a model tells one number from another poorly."""
 
 
 class _Query:
@@ -108,18 +109,22 @@ class _Query:
             stored.get((t, ALL_WORDS), 0) for t in tenants
         )
         self._usual_length = max(length, 1) / max(passages, 1)
-        self._rarity = {
-            word: math.log(1 + (passages - holding[word] + 0.5) / (holding[word] + 0.5))
-            for word in sorted(words)
+
+        def rarity(count: int) -> float:
+            return math.log(1 + (passages - count + 0.5) / (count + 0.5))
+
+        self._rarity = {word: rarity(count) for word, count in sorted(holding.items())}
+        self._worth = {
+            word: each / rarity(1) * (2 if any(map(str.isdigit, word)) else 1)
+            for word, each in self._rarity.items()
         }
-        self._whole = sum(self._rarity.values()) or 1
 
     def match(self, times: Mapping[str, int], length: int) -> _Match:
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / self._usual_length)
-        held = [(rarity, n) for word, rarity in self._rarity.items() if (n := times.get(word))]
+        held = [(word, n) for word in self._rarity if (n := times.get(word))]
         return _Match(
-            sum(rarity * n * (_SATURATION + 1) / (n + damping) for rarity, n in held),
-            sum(rarity for rarity, _ in held) / self._whole,
+            sum(self._rarity[word] * n * (_SATURATION + 1) / (n + damping) for word, n in held),
+            sum(self._worth[word] for word, _ in held),
         )
 
     def match_passage(self, place: Place, keys: str) -> _Match:

@@ -58,9 +58,9 @@ def test_a_page_is_found_by_its_meaning_and_an_id_by_its_letters(api, run):
     assert run.finds("?!") == []
 
 
-def test_words_count_for_as_much_as_they_match_of_the_query():
-    for share, first in ((0.9, "by words"), (0.1, "by meaning")):
-        scores = fuse([("by words", share)], ["by meaning"])
+def test_several_rare_words_outweigh_the_model_and_one_does_not():
+    for rare_words, first in ((3, "by words"), (1, "by meaning")):
+        scores = fuse([("by words", rare_words)], ["by meaning"])
         assert max(scores, key=scores.get) == first
 
 
