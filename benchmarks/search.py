@@ -24,13 +24,13 @@ from benchmarks.harness import peak_megabytes, scratch
 from control_plane.adapters.nlp.embedding import Embedder
 from control_plane.app import set_up
 from control_plane.detect.passages import cut, sought_in, words_of
-from control_plane.features.documents.model import Document, Passage, word_key
+from control_plane.features.documents.model import Document, word_key
 from control_plane.settings import Settings
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.gateway import policy_directory, sql
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.processes import Served
-from trace_store import documents, nearest, settings
+from trace_store import documents, nearest, settings, tables
 from trace_store.store import Store
 
 MANIFEST = {"agents": {"support": {"sources": ["docs/*"]}}, "sources": {"docs/*": {}}}
@@ -42,7 +42,7 @@ class Library:
     """One store, and gateways on it with and without the model."""
 
     def __init__(self, database: str, folder: Path, model: str | None) -> None:
-        self._database, self._model = database, model
+        self._database, self._model, self._ids = database, model, count(1)
         policy = policy_directory(folder / "policy", json.dumps(MANIFEST))
         ours = Settings(database=database, admin_key=ADMIN_KEY, embedding_model=model)
         asyncio.run(set_up(ours, policy))
@@ -60,10 +60,17 @@ class Library:
                     metadata={},
                     passages=len(texts),
                 )
-                documents.put(tx, document, [Passage(text, keys(text)) for text in texts])
+                named = {"tenant_id": TENANT, "source": source}
+                tx.insert(tables.documents, [named | {"state": document.model_dump_json()}])
+                rows = [
+                    named | {"nth": n, "id": next(self._ids), "content": text, "words": keys(text)}
+                    for n, text in enumerate(texts)
+                ]
+                tx.insert(tables.passages, rows)
                 if model:
                     places = (nearest.Place(TENANT, source, n) for n in count())
                     nearest.put(tx, model, list(zip(places, map(vector_of, texts), strict=False)))
+            documents.reindex(tx, lambda _, text: keys(text))  # counts the words, all at once
 
         with closing(Store(self._database)) as store:
             asyncio.run(store.write(write, 3600))

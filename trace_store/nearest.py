@@ -1,6 +1,6 @@
 """Finding the nearest vectors, by a scan of only the rows that were asked about.
 
-An index over all rows would filter after it had chosen, and return too few. PostgreSQL compares with
+An index of all rows would filter after it had chosen, and return too few. PostgreSQL compares with
 pgvector. Many builds of Python cannot load an extension into SQLite, so there NumPy compares: first
 one bit for each dimension, and then the nearest of those in full.
 """
