@@ -101,11 +101,11 @@ def test_an_engine_killed_in_the_middle_of_a_query_is_a_denial(served, run):
     assert outcome(run.call("book_seats", amount=10)) == "allow"
 
 
-def test_a_frozen_engine_is_a_recorded_denial_and_is_replaced(served, run):
+def test_the_steps_of_a_frozen_engine_are_judged_by_another_and_it_is_replaced(served, run):
     [engine] = served.opa_processes()
 
     with frozen([engine]):
-        assert outcome(run.call("book_seats", amount=10)) == "policy_error"
+        assert outcome(run.call("book_seats", amount=11)) == "budget_exceeded"
         assert outcome(run.call("book_seats", amount=10)) == "allow"
         assert has_ended(engine)
 

@@ -29,7 +29,7 @@ async def pool_of(size, open_state=jobs.open_state):
 async def test_jobs_share_the_state_of_one_process_of_lower_priority():
     async with pool_of(2) as run:
         assert await run(jobs.pid) != os.getpid()
-        assert await run(jobs.niceness) == min(os.nice(0) + 10, 19)
+        assert await run(jobs.niceness) == min(os.nice(0) + 5, 19)
         assert await run(partial(jobs.note, "small")) == ["small"]
         assert await run(partial(jobs.note, large := "x" * 2**22)) == ["small", large]
 

@@ -36,7 +36,7 @@ def test_a_missing_pipeline_is_named_and_never_downloaded(pipeline):
 
 
 def test_the_entailment_score_is_recorded_so_that_explaining_needs_no_model(sqlite, tmp_path):
-    pytest.importorskip("tokenizers", reason="the extra `entailment` is not installed")
+    pytest.importorskip("transformers", reason="the extra `entailment` is not installed")
     directory = policy_directory(tmp_path / "p", MANIFEST)
     with running(
         sqlite, directory, entailment_model="cross-encoder/nli-deberta-v3-xsmall"

@@ -40,7 +40,7 @@ test_unknown_order if count(refunds.deny) == 1 with input as {"call": {"name": "
 def test_policies_are_listed_by_boundary_without_tests_or_helpers(engines, bundle_of):
     files = {"a.rego": ORDERS, "b.rego": REFUNDS, "c.rego": REFUNDS_TEST, "d.rego": "package lib"}
     policies = engines.check(bundle_of(files))
-    assert list(policies) == ["retrieval", "tool", "result", "memory", "final_answer"]
+    assert list(policies) == ["message", "retrieval", "tool", "result", "memory", "final_answer"]
     assert policies["result"] == ["result.orders"]
     assert policies["tool"] == sorted(policies["tool"])
     assert {"tool.approval", "tool.refunds"} <= set(policies["tool"])
@@ -88,7 +88,7 @@ denied if data.lib.either
         (TOOL + 'deny contains "no"', 2, "an object with code and message"),
         (TOOL + 'flag contains {"code": "c", "msg": "m"}', 2, "an object with message"),
         (TOOL + 'escalate contains {"code": "c", "message": "m"}', 2, "an object with role"),
-        (TOOL + 'remember["a"] := 1', 2, "only at the result boundary"),
+        (TOOL + 'remember["a"] := 1', 2, "only at the result and message boundaries"),
         (RESULT + "remember contains 1", 2, "must be an object"),
         (RESULT + DENY, 2, "too late"),
         ("package mine\n" + DENY, 2, "would never take effect"),

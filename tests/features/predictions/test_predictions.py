@@ -121,6 +121,7 @@ def test_a_prediction_goes_from_the_client_to_a_score_and_a_scenario(served, esc
         run.predict("paid", "It is paid.", probability=0.75)
         with pytest.raises(EsclusaError, match="predicted otherwise"):
             run.predict("paid", "It is paid.", probability=0.25)
+        run.check_answer("Paid.")
         run.close("completed", "Done.")
         with pytest.raises(EsclusaError, match="closed"):
             run.predict("late", "It will.")

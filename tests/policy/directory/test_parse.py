@@ -41,8 +41,8 @@ def checked(manifest):
 
 def test_each_tool_gets_its_compiled_schema():
     schemas = parsed().schemas
-    assert schemas["pay"].errors({"amount": "ten"})
-    assert not schemas["ticket"].errors({"amount": "ten"})
+    assert schemas["tools", "pay", "inputSchema"].errors({"amount": "ten"})
+    assert not schemas["tools", "ticket", "inputSchema"].errors({"amount": "ten"})
 
 
 @pytest.mark.parametrize(
