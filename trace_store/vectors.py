@@ -93,6 +93,7 @@ def put(tx: Tx, model: str, made: Sequence[tuple[Item, Vector]]) -> None:
 
 def _stands(tx: Tx, item: Item) -> bool:
     """Its row is held from here on, so whoever deletes that will also see the vector."""
+    holds: ColumnElement[bool]
     if item.place.nth == OF_A_MEMORY:
         key, holds = _MEMORY, memories.c.kept_until.is_not(None)
     else:
