@@ -21,7 +21,6 @@ from control_plane.proposals.context import Models
 from control_plane.scheduling.pool import Pool
 from control_plane.settings import Settings
 from trace_store import policies
-from trace_store.migrate import migrate
 from trace_store.settings import digester
 from trace_store.store import Store
 
@@ -37,6 +36,8 @@ async def connected(
         closing.push_async_callback(asyncio.to_thread, store.close)
         closing.push_async_callback(store.steps.close)
         if migrating:
+            from trace_store.migrate import migrate  # here, so that the pool starts without it
+
             await store.write(migrate, timeout=_MIGRATION_SECONDS)
         reporter = await closing.enter_async_context(open_reporter(telemetry))
         engines, digest = engines_for(settings), await store.urgent_write(digester)

@@ -1,11 +1,14 @@
 import gc
+import json
 import os
+import re
 from contextlib import ExitStack
 from functools import cache
 
 import pytest
 from hypothesis import settings
 
+from control_plane.adapters.opa import modules
 from control_plane.cli.garbage import collect_less_often
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.command import Esclusa
@@ -17,11 +20,35 @@ TOGETHER = ("features/mcp_proxy", "features/search", "integrations", "upgrade")
 # These go first, so that no worker is left with a long job when the others are done.
 SLOW = ("fuzz", *TOGETHER, "decide/test_state", "drills", "replicas", "cli", "deploy")
 
+# These are costly, and are about something other than the store. DRILL_ROUNDS runs them on both.
+ONE_STORE = "|".join(
+    [
+        r"test_replay\.py::(?!.*(page|filtered|history|graded))",
+        r"test_versions\.py::test_under_load",
+        r"drills/.*(engine|runaway|overload)",
+        r"neighbours/.*(rule|publication)",
+        r"proposals/test_claims",
+    ]
+)
+
 TRIPWIRE = (
     "tripwires: {flaky: {when: toolFails, match: shell, count: 2, within: 1m, expiresIn: 5m}}"
 )
 
 collect_less_often()
+
+
+def _once(run_opa):
+    """Many tests load the same rules, and OPA's reading of one text is always the same."""
+
+    @cache
+    def printed(*arguments, stdin):
+        return json.dumps(run_opa(*arguments, stdin=stdin))
+
+    return lambda *arguments, stdin: json.loads(printed(*arguments, stdin=stdin))
+
+
+modules.run_opa = _once(modules.run_opa)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,11 +62,18 @@ for name in list(os.environ):
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """A worker takes a whole file, or a whole folder whose files share costly fixtures."""
+    items[:] = [item for item in items if not _repeats_on_postgresql(item.nodeid)]
     for item in items:
         file = item.nodeid.partition("::")[0].removeprefix("tests/")
         item.add_marker(pytest.mark.xdist_group(next(filter(file.startswith, TOGETHER), file)))
     yield
     items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{slow}") for slow in SLOW])
+
+
+def _repeats_on_postgresql(name):
+    return (
+        "[postgresql" in name and re.search(ONE_STORE, name) and not os.environ.get("DRILL_ROUNDS")
+    )
 
 
 def pytest_collection_finish():

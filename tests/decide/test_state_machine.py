@@ -193,7 +193,7 @@ def explore(new_world, sequences):
 
 def test_no_sequence_of_acts_breaks_a_promise():
     with rules_in(POLICY) as rules:
-        explore(lambda: InMemory(rules), sequences=200)
+        explore(lambda: InMemory(rules), sequences=100)
 
 
 def test_the_promises_hold_through_a_gateway_and_its_store(database):

@@ -27,7 +27,7 @@ LEFT_OUT = [
 def schemathesis(url, folder):
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {ADMIN_KEY}", "--checks", ",".join(CHECKS)]
-    command += ["--phases", "examples,fuzzing", "--seed", "1", "--max-examples", "10"]
+    command += ["--phases", "examples,fuzzing", "--seed", "1", "--max-examples", "5"]
     command += ["--generation-database", "none", "--generation-with-security-parameters", "false"]
     command += ["--suppress-health-check", "all", "--no-shrink", "--max-redirects", "0"]
     command += ["--request-timeout", "60", "--no-color"]

@@ -10,7 +10,14 @@ from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["control_plane.cli.main", "control_plane.cli.server", "mcp", "mcp.server", __name__]
+    [
+        "control_plane.cli.main",
+        "control_plane.cli.server",
+        "trace_store.migrate",
+        "mcp",
+        "mcp.server",
+        __name__,
+    ]
 )
 
 

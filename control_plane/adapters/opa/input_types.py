@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 
+from control_plane.domain.decisions import Boundary
 from control_plane.domain.model import JsonObject
 from control_plane.proposals.kinds import INPUTS
 
@@ -14,13 +16,18 @@ def boundary_schemas(arguments: Iterable[str]) -> dict[str, JsonObject]:
     names = sorted(filter(str.isprintable, arguments))  # the rest would not survive METADATA
     properties: JsonObject = {name: {} for name in names or _NO_ARGUMENTS}
     schemas: dict[str, JsonObject] = {}
-    for boundary, model in INPUTS.items():
-        schema = schemas[boundary] = model.model_json_schema(mode="serialization")
+    for boundary in INPUTS:
+        schema = schemas[boundary] = json.loads(_generated(boundary))
         for definition in schema["$defs"].values():
             _unwrap_optional_objects(definition.get("properties", {}))
         if call := schema["$defs"].get("CallFacts"):
             call["properties"]["arguments"] = {"type": "object", "properties": properties}
     return schemas
+
+
+@cache
+def _generated(boundary: Boundary) -> str:
+    return json.dumps(INPUTS[boundary].model_json_schema(mode="serialization"))
 
 
 def _unwrap_optional_objects(properties: JsonObject) -> None:
