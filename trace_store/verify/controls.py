@@ -7,9 +7,10 @@ from sqlalchemy import select
 
 from control_plane.domain import events as e
 from control_plane.policy.files import PolicyFiles
-from trace_store import log, policies, rows
+from trace_store import policies, rows
 from trace_store import tables as t
 from trace_store.tx import Tx, Values
+from trace_store.verify.acts import recorded_acts
 from trace_store.verify.findings import Damage
 
 _ACTS = (e.SwitchSet, e.SwitchTried, e.SwitchLifted, e.KeyCreated, e.KeyRevoked, e.PolicyActivated)
@@ -18,8 +19,8 @@ _ACTS = (e.SwitchSet, e.SwitchTried, e.SwitchLifted, e.KeyCreated, e.KeyRevoked,
 def check_controls(tx: Tx) -> Iterator[Damage]:
     switches: dict[tuple[str, ...], Values] = {}
     keys, active = {}, None
-    for act in _acts(tx):
-        match act:
+    for event in recorded_acts(tx, *_ACTS):
+        match act := event.body:
             case e.SwitchSet() | e.SwitchTried():
                 switches[act.switch.key] = rows.switch_row(act.switch)
             case e.SwitchLifted():
@@ -41,13 +42,6 @@ def check_controls(tx: Tx) -> Iterator[Damage]:
     for row in tx.stream(select(t.policy_versions), at_once=1):
         if _version_of(row.files) != row.version:
             yield _unrecorded(f"the text of the policy version {row.version}")
-
-
-def _acts(tx: Tx) -> Iterator[e.Payload | None]:
-    query = select(t.events).where(t.events.c.type.in_([act.type for act in _ACTS]))
-    for row in tx.stream(query.order_by(t.events.c.position)):
-        with suppress(ValueError):  # the check of its chain reports it
-            yield log.event_of(row).body
 
 
 def _version_of(files: str) -> str | None:

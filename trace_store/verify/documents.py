@@ -8,10 +8,11 @@ from sqlalchemy import select
 from control_plane.domain.digests import Digester
 from control_plane.domain.events import DocumentRemoved, DocumentStored
 from control_plane.features.documents.model import Document
-from trace_store import documents, log, settings
+from trace_store import documents, settings
 from trace_store import tables as t
 from trace_store.documents import DocumentKey
 from trace_store.tx import Row, Tx
+from trace_store.verify.acts import recorded_acts
 from trace_store.verify.findings import Damage
 
 
@@ -26,13 +27,11 @@ def check_documents(tx: Tx) -> Iterator[Damage]:
 
 def _recorded(tx: Tx) -> dict[DocumentKey, str]:
     found = {}
-    query = select(t.events).where(t.events.c.type.in_([DocumentStored.type, DocumentRemoved.type]))
-    for row in tx.stream(query.order_by(t.events.c.position)):
-        with suppress(ValueError):  # the check of its chain reports it
-            if isinstance(act := log.event_of(row).body, DocumentStored):
-                found[row.tenant_id, act.source] = act.digest
-            elif isinstance(act, DocumentRemoved):
-                found.pop((row.tenant_id, act.source), None)
+    for event in recorded_acts(tx, DocumentStored, DocumentRemoved):
+        if isinstance(act := event.body, DocumentStored):
+            found[event.tenant_id, act.source] = act.digest
+        elif isinstance(act, DocumentRemoved):
+            found.pop((event.tenant_id, act.source), None)
     return found
 
 

@@ -9,9 +9,9 @@ from sqlalchemy import select
 from control_plane.domain.events import PromptActivated, PromptStored
 from control_plane.domain.prompts import digest_of, label_of
 from control_plane.features.prompts.model import PromptVersion
-from trace_store import log
 from trace_store import tables as t
 from trace_store.tx import Tx
+from trace_store.verify.acts import recorded_acts
 from trace_store.verify.findings import Damage
 
 Found = dict[tuple[str, str], object]
@@ -28,15 +28,12 @@ def check_prompts(tx: Tx) -> Iterator[Damage]:
 
 def _recorded(tx: Tx) -> Found:
     found: Found = {}
-    query = select(t.events).where(t.events.c.type.in_([PromptStored.type, PromptActivated.type]))
-    for row in tx.stream(query.order_by(t.events.c.position)):
-        with suppress(ValueError):  # the check of its chain reports it
-            event = log.event_of(row)
-            if isinstance(act := event.body, PromptStored):
-                state = PromptVersion.of(act, event.tenant_id, event.at).model_dump_json()
-                found[event.tenant_id, label_of(act.prompt, act.version)] = (state, act.digest)
-            elif isinstance(act, PromptActivated):
-                found[event.tenant_id, act.prompt] = act.release.model_dump_json()
+    for event in recorded_acts(tx, PromptStored, PromptActivated):
+        if isinstance(act := event.body, PromptStored):
+            state = PromptVersion.of(act, event.tenant_id, event.at).model_dump_json()
+            found[event.tenant_id, label_of(act.prompt, act.version)] = (state, act.digest)
+        elif isinstance(act, PromptActivated):
+            found[event.tenant_id, act.prompt] = act.release.model_dump_json()
     return found
 
 
