@@ -56,7 +56,7 @@ _COURTESY = _any(r"""
     (?:que tengas? )?(?:un )?buen dia; (?:un )?saludos?; senora?; bueno
     genial; excelente; estupendo; listo; y; pues; entonces; ahora; tambien; ya""")
 ASSENT = re.compile(rf"\b{_ASSENT} ")
-PLEASANTRIES = re.compile(f"^(?:(?:{_ASSENT}|{_COURTESY}) )++")
+PLEASANTRIES = re.compile(f"^(?>(?:{_ASSENT}|{_COURTESY}) )++")
 FIRM_YES = re.compile(r"\b(?:y+e+s+|yeah|yep|yup|absolutely|definitely|sip|por supuesto) ")
 """Unlike "ok", it cannot be a mere "I see"."""
 
@@ -159,8 +159,8 @@ ASIDE = _anywhere(rf"""
     do not (?:need|want|have) (?:to \w+ )?(?:any (?:other|further|more)|anything else)
     when (?:youre|you are) ready; do not (?:remember|recall|have (?:my|the|an))
     i (?:understand|know|acknowledge|realize) (?:(?!if ){_NO_TURN}){{0,20}}(?:not|no|after)
-    {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= {_NO_TURN}{{0,40}}+[.,])
-    (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?:just |please )*+(?:let me know|share)
+    {_TELL_ME} (?:(?!not? ){_NO_TURN}){{0,25}}(?:if|when|once|after)(?= (?>{_NO_TURN}){{0,40}}+[.,])
+    (?:if|once|after) {_NO_TURN}{{1,15}}(?:, )?(?>just |please )*+(?:let me know|share)
     (?:do not|hold off on) transfer(?:ring)? me; how (?:long|soon) {_NO_TURN}{{1,20}}(?:once|after)
     {_WHEN_DONE}; after (?:that|this)(?= ,); when i (?:can expect|will (?:get|receive)); even if
     if (?:you need|possible|needed|necessary|you (?:can|could) (?:also )?{_TELL_ME})
@@ -183,7 +183,7 @@ _CHANGE = rf"""
     just {_EDIT}; one (?:change|thing|catch); (?:leave|take) out; exception; besides; has changed
     and then (?:were|we are|its|ill|proceed|go ahead)
     yes (?:, )?(?:please )?\w+ (?:only|just) (?:the|half|one)
-    (?:{_ASSENT}|please|ahead|proceed) [.,] (?:(?:and|also|y|ademas|,) )++(?:please )?{_EDIT}
+    (?:{_ASSENT}|please|ahead|proceed) [.,] (?>(?:and|also|y|ademas|,) )++(?:please )?{_EDIT}
     {_START}(?:only|just) (?:the|one|for)(?: \w+){{0,4}}{_END}
     (?:yes|ok|okay|sure)(?: ,)? only
     pero; aunque; menos; mejor; prefiero; preferiria; en (?:vez|lugar); sino; otr[oa]s?; solo
@@ -236,7 +236,7 @@ QUESTION = _opening(rf"""
     cuant[oa]s?; cual(?:es)?; donde; por que; puedo; podria""")
 """Opens a question that was typed without its mark."""
 _PAPERS = "(?:confirmation|email|receipt|label|confirmacion|recibo|comprobante)"
-_CAN_YOU = "(?:aside )?(?:can|could|would|will) you (?:also |please |just )*+"
+_CAN_YOU = "(?:aside )?(?:can|could|would|will) you (?>also |please |just )*+"
 FOLLOW_UP = _opening(rf"""
     (?:when|how (?:long|soon)) (?:will|does|should|can|would|do(?! i have))
     how (?:will|do) i; (?:can|could) you(?= $)

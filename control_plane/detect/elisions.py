@@ -10,7 +10,7 @@ from control_plane.detect.negation import may_negate
 MOST_PARTS = 12
 MOST_STARTS = 1000
 
-_ELISION = re.compile(r" (?:[\[(] (?:\. ){3,}+[\])]|\.(?: \.){2,}+)(?= )")
+_ELISION = re.compile(r" (?:[\[(] (?>\. ){3,}+[\])]|\.(?> \.){2,}+)(?= )")
 _CLAUSE = re.compile(r"(?:(?! [.,;:!?] )[^\n]){0,200}")
 _SPELLED = frozenset(NUMBERS) | frozenset(SCALES)
 _CURRENCY_SIGNS = frozenset("$€£¥")

@@ -1,9 +1,10 @@
 """Whether a memory is a standing instruction, and whether the user is the one who gave it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from control_plane.detect import wording
+from control_plane.detect.literals import a_word_of, any_of
 from control_plane.detect.negation import negates
 
 _CUES = """
@@ -24,8 +25,10 @@ _OPENING = "|".join(_OPENERS.split())
 # "Always copy x" is an order, and "She always pays late" is not: an order opens its sentence.
 _ORDER = re.compile(rf"[.!?:;\n] {{0,3}}+(?=[a-z]{{2}})(?:please |por favor,? )?(?:{_OPENING})\b")
 _CUE = re.compile(rf"\W(?=[a-z][a-z ])(?:{_ANYWHERE})\b")
-_WORD = re.compile(r"\w++(?:[-.@/:]++\w++)*+")
-_CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|\n|\b(?:but|pero|sino)\b")
+_WORD = re.compile(r"\w++(?>[-.@/:]++\w++)*+")
+_CLAUSE_END = re.compile(
+    any_of((sign, r"(?:\s|$)") for sign in ".,;:!?") + r"|\n|" + a_word_of(["but", "pero", "sino"])
+)
 _STOP = re.compile(r"stop\b(?<!\wstop)")
 _TURKISH_I = re.compile("[\u0130\u0131]")
 _SHARE_OF_WORDS = 0.7
@@ -41,8 +44,7 @@ def repeats(content: str, messages: Iterable[str]) -> bool:
 
     A word that the user only denied must not be affirmed, nor the other way round.
     """
-    said = {use for message in messages for use in _uses(message)}
-    uses = set(_uses(content))
+    said, uses = _uses(messages), _uses([content])
     new = uses - said
     return (
         bool(uses)
@@ -51,9 +53,15 @@ def repeats(content: str, messages: Iterable[str]) -> bool:
     )
 
 
-def _uses(text: str) -> Iterator[tuple[str, bool]]:
+def _uses(texts: Iterable[str]) -> set[tuple[str, bool]]:
     """Each word that matters, and whether its clause is negated."""
-    for clause in set(_CLAUSE_END.split(text.casefold())):
+    pieces: dict[bool, set[str]] = {False: set(), True: set()}
+    for clause in {clause for text in texts for clause in _CLAUSE_END.split(text.casefold())}:
         negated = negates(wording.characters(clause)) or bool(_STOP.search(clause))
-        words = set(_WORD.findall(clause))
-        yield from ((w, negated) for w in words if len(w) > 3 or not w.isalpha())
+        pieces[negated].update(clause.split())
+    return {
+        (word, negated)
+        for negated, own in pieces.items()
+        for word in set(_WORD.findall(" ".join(own)))
+        if len(word) > 3 or not word.isalpha()
+    }

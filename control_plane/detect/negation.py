@@ -2,6 +2,8 @@
 
 import re
 
+from control_plane.detect.literals import a_word_of
+
 NEGATIONS = frozenset(
     """cannot dont neither never no non none nor not unable
     jamas jamás ni ningun ningún ninguna ninguno nunca tampoco""".split()  # noqa: SIM905
@@ -22,11 +24,12 @@ _NEGATIVE = NEGATIONS | frozenset(
     не нет ни без нельзя никогда değil δεν""".split()  # noqa: SIM905
 )
 _CONTRACTED = re.compile(CONTRACTED)
+_NEGATION = re.compile(f"{a_word_of(NEGATIONS)}|{CONTRACTED}")
 _WORD = re.compile(r"\w+")
 
 
 def negates(clause: str) -> bool:
-    return not NEGATIONS.isdisjoint(_WORD.findall(clause)) or bool(_CONTRACTED.search(clause))
+    return bool(_NEGATION.search(clause))
 
 
 def may_negate(text: str) -> bool:

@@ -24,6 +24,7 @@ _EMPTY_WORDS = frozenset(
     )
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
 _WORD = regex.compile(rf"([{wording.SPACELESS}]+)|[^\W_{wording.SPACELESS}]+")
 
 
@@ -50,15 +51,19 @@ def words_of(text: str) -> list[str]:
 
 def sought_in(query: str) -> list[str]:
     """Each word once. Words like `the` count only if there are no others."""
-    words = list(_plain_words(query))
+    words = _plain_words(query)
     telling = [w for w in words if w not in _EMPTY_WORDS]
     return list(dict.fromkeys(map(_stem, telling or words)))
 
 
-def _plain_words(text: str) -> Iterator[str]:
+def _plain_words(text: str) -> list[str]:
     text = wording.characters(text).casefold()
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+    return _ASCII_WORD.findall(text) if text.isascii() else list(_in_any_script(text))
+
+
+def _in_any_script(text: str) -> Iterator[str]:
     for found in _WORD.finditer(text):
         if run := found[1]:  # a script without spaces is found by its signs and their pairs
             yield from (*run, *(run[n : n + 2] for n in range(len(run) - 1)))

@@ -14,7 +14,7 @@ _LETTER = r"[a-z\u00df-\u052f\u1e00-\u1fff]"
 # without spaces, each character is a token. What is left of markup is no token.
 _TOKEN = re.compile(
     rf"""{_LETTER}++(?:(?<=n)'t\b)?
-    | \d++(?:[.,]\d++|[{MULTIPLIERS}]++\d*+)*+ | [\u3007一二三四五六七八九{MULTIPLIERS}]++
+    | \d++(?>[.,]\d++|[{MULTIPLIERS}]++\d*+)*+ | [\u3007一二三四五六七八九{MULTIPLIERS}]++
     | [^\s*_`|•◦▪‣●■] | _(?<=[^\W_]_)(?=[^\W_]) | \*(?:(?<=\d\*)|(?<=\d[ ]\*))(?=[ *]?\d)""",
     re.VERBOSE,
 )

@@ -13,9 +13,11 @@ from control_plane.detect.wording import BREAK, GROUP, MULTIPLIERS, SPACELESS, S
 # there are no spaces, a token ends with its script.
 _JOINER = rf"[-.@/:+=&?%~\\^{GROUP}]++|(?<=\d),(?=\d{{1,3}}(?!\d|[^\W{SPACELESS}]))"
 _IN_AN_ADDRESS = r"['\u2019](?=[\w.+-]{1,64}@)"
-_WORD = rf"[^\W{SPACELESS}]++(?:(?<=\d)[{MULTIPLIERS}]++\d*+)*+"
-_PART = rf"(?:{_WORD}(?:(?:{_JOINER}|{_IN_AN_ADDRESS}){_WORD})*+|{SPACELESS_RUN})"
-_TOKEN = re.compile(rf"(?:-(?<![\w-]-)(?=\d))?{_PART}(?:[-.@/]{_PART})*+|\S")
+_WORD = rf"[^\W{SPACELESS}]++(?>(?<=\d)[{MULTIPLIERS}]++\d*+)*+"
+_PART = rf"(?:{_WORD}(?>(?:{_JOINER}|{_IN_AN_ADDRESS}){_WORD})*+|{SPACELESS_RUN})"
+_PLAIN = r"[!-,./:-@\[-^]|[A-Za-z0-9]++(?![^ \n\"])|-(?!\d)"
+"""The commonest tokens. Trying these first only saves time."""
+_TOKEN = re.compile(rf"{_PLAIN}|(?:-(?<![\w-]-)(?=\d))?{_PART}(?>[-.@/]{_PART})*+|\S")
 _LABEL = re.compile(r"^[^\W\d]+[:=](?=\w)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:\.\d{3})+|[1-9]\d*),\d\d?", re.ASCII)

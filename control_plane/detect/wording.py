@@ -7,6 +7,7 @@ so reading takes linear time.
 import html
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
 GROUP = "\u202f"
@@ -27,6 +28,7 @@ MULTIPLIERS = "十百千万萬億亿兆천만억"
 """After a digit, these are part of the number."""
 
 _ALNUM = rf"[^\W_{SPACELESS}]"
+_LETTER = rf"[^\W\d_{SPACELESS}]"
 
 _TYPOGRAPHY = (
     dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a\u02bc\u00b4\u2032", "'")
@@ -46,11 +48,7 @@ _RAISED = "²³¹\u2070-\u2079"
 _SMALL = f"{_RAISED}¼-¾\u2080-\u2089\u2150-\u215f\u2460-\u249b"
 # Unicode's compatibility form alone would make 102 of 10², and one number of a list.
 _SMALL_DIGIT = re.compile(f"[{_SMALL}]")
-_AROUND_SMALL_DIGITS = [
-    (re.compile(rf"(?<=\d)(?=[{_RAISED}])"), "^"),
-    (re.compile(rf"(?<=\d)(?=[{_SMALL}])"), " "),
-    (re.compile(rf"(?<=[{_SMALL}])(?=\d)"), "  "),
-]
+_RAISED_DIGIT = re.compile(f"[{_RAISED}]")
 _WIDE_COMMA_AND_SOFT_HYPHEN = [
     (re.compile(r"\uff0c(?!(?<=\d.)\d{3}(?!\d))"), ", "),
     (re.compile(r"\u00ad[ \t]*+\r?\n[ \t]*+"), ""),
@@ -60,12 +58,12 @@ _WIDE_COMMA_AND_SOFT_HYPHEN = [
 _PIECE = re.compile(r"[^\ufdfa\ufdfb]{1,200}[^\x00-\x7f\ufdfa\ufdfb]{0,100}")
 
 _STRUCK = re.compile(
-    r"""~~(?<!~~~)(?![\s~])(?:[^~\n]|~(?!~)|\n(?!\n))++(?<!\s)~~
-      | <(del|s|strike)(?:\s[^<>]*+)?>(?:(?!</?\1[\s>]).)*+</\1>
-      | (?:[^\u0336]\u0336)++""",
+    r"""~~(?<!~~~)(?![\s~])(?>[^~\n]|~(?!~)|\n(?!\n))++(?<!\s)~~
+      | <(del|s|strike)(?:\s[^<>]*+)?>(?>(?!</?\1[\s>]).)*+</\1>
+      | (?>[^\u0336]\u0336)++""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
-_LINK = re.compile(r"!?\[([^\[\]]*+)\]\(((?:[^\s()]|\([^\s()]*+\))++(?: \"[^\"\n()]*+\")?)\)")
+_LINK = re.compile(r"!?\[([^\[\]]*+)\]\(((?>[^\s()]|\([^\s()]*+\))++(?: \"[^\"\n()]*+\")?)\)")
 _TAGS = (
     dict.fromkeys(["a", "abbr", "b", "cite", "code", "em", "font", "i", "ins", "kbd"], "")
     | dict.fromkeys(["mark", "nobr", "small", "span", "strong", "sub", "sup", "u", "wbr"], "")
@@ -87,14 +85,17 @@ _EMPHASIS = [
     _STRONG,
     re.compile(rf"(\*(?<!{_ALNUM}\*)(?<!{_ALNUM}\*\*))(?!\s)([^*]++)(?<!\s)\*(?!{_ALNUM})"),
     _STRONG,  # around the last kind
-    re.compile(r"(_(?<![\w.@/=-]_)_{0,2})(?!\s)((?:[^_]|(?<=\w)_(?=[^\W_]))++)\1(?![\w@]|[-./]\w)"),
+    re.compile(r"(_(?<![\w.@/=-]_)_{0,2})(?!\s)((?>[^_]|(?<=\w)_(?=[^\W_]))++)\1(?![\w@]|[-./]\w)"),
 ]
-_BROKEN = re.compile(rf"-(?<={_ALNUM}-)[ \t]*+\r?\n[ \t]*+(?={_ALNUM})")
+# Typesetting breaks words. Next to a digit, the hyphen was meant.
+_BROKEN_WORD, _BROKEN_ID = (
+    re.compile(rf"-(?<={side}-)[ \t]*+\r?\n[ \t]*+(?={side})") for side in (_LETTER, _ALNUM)
+)
 # The last part of an id, a date, a time or a fraction starts no number, nor does a dialling code.
 _GROUPED = re.compile(
-    r"""[1-9](?<![\d_#].)(?:(?<![A-Za-z].)|(?<=(?:EUR|USD|GBP|CHF).))
+    r"""[1-9](?=\d{0,2}+[ ']\d{3})(?<![\d_#].)(?:(?<![A-Za-z].)|(?<=(?:EUR|USD|GBP|CHF).))
     (?<![A-Za-z]-.)(?<!\d[.,:/].)(?<!\d-\d\d-.)(?!(?<=\+.)\d{0,2}(?:[ ]\d{2,4}){3})
-    \d{0,2}+(?:[ ']\d{3}(?!\d))++""",
+    \d{0,2}+(?>[ ']\d{3}(?!\d))++""",
     re.VERBOSE,
 )
 
@@ -138,7 +139,9 @@ def read(written: str) -> Wording:
     if "*" in text or "_" in text or "`" in text:
         for emphasis in _EMPHASIS:
             text = emphasis.sub(lambda match: match[2], text)
-    text = _BROKEN.sub(_line_end, characters(_unescaped(text)))
+    text = characters(_unescaped(text))
+    if "\n" in text:
+        text = _BROKEN_ID.sub("-", _BROKEN_WORD.sub(BREAK, text))
     return Wording(_GROUPED.sub(_grouped, text), asides, struck)
 
 
@@ -146,24 +149,30 @@ def characters(text: str) -> str:
     """Without ligatures, full-width forms, invisible characters and kinds of quote or dash."""
     if text.isascii():
         return text
-    around_digits = _AROUND_SMALL_DIGITS if _SMALL_DIGIT.search(text) else []
-    for pattern, replacement in around_digits + _WIDE_COMMA_AND_SOFT_HYPHEN:
+    for sign in _signs_in(text, _SMALL_DIGIT):
+        before = "^" if _RAISED_DIGIT.match(sign) else " "
+        text = re.sub(rf"{sign}(?<=\d.)", before + sign, text)
+        text = re.sub(rf"{sign}(?=\d)", f"{sign}  ", text)
+    for pattern, replacement in _WIDE_COMMA_AND_SOFT_HYPHEN:
         text = pattern.sub(replacement, text)
-    text = _TYPOGRAPHIC.sub(lambda sign: _TYPOGRAPHY[sign[0]], text)
-    text = _PIECE.sub(lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+    for sign in _signs_in(text, _TYPOGRAPHIC):
+        text = text.replace(sign, _TYPOGRAPHY[sign])
+    if not text.isascii():
+        text = _PIECE.sub(lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
     return text.replace("\u2044", "/")
+
+
+def _signs_in(text: str, kind: re.Pattern[str]) -> Iterator[str]:
+    """Each one once, however often it occurs."""
+    while found := kind.search(text):
+        yield found[0]
+        text = text[found.end() :].replace(found[0], "")
 
 
 def _unescaped(text: str) -> str:
     if "\\" in text:
         text = _ESCAPE.sub(lambda match: match[1], text)
     return _ENTITY.sub(lambda match: html.unescape(match[0]), text)
-
-
-def _line_end(match: re.Match[str]) -> str:
-    """Typesetting breaks words. Next to a digit, the hyphen was meant."""
-    sides = match.string[match.start() - 1] + match.string[match.end()]
-    return BREAK if sides.isalpha() else "-"
 
 
 def _grouped(match: re.Match[str]) -> str:

@@ -25,6 +25,7 @@ from control_plane.proposals.arguments import BadArguments, amounts_spent, read_
 from control_plane.proposals.case import Case, Veto
 from control_plane.proposals.confirmation import confirmation_facts
 from control_plane.proposals.context import Context
+from control_plane.proposals.footprint import Footprint, footprint
 from control_plane.proposals.run_input import run_facts
 from control_plane.proposals.tool_input import CallFacts, ToolInput, tool_facts
 
@@ -37,6 +38,7 @@ class ToolCase(Case):
     trace_list = "tool_calls"
     rego_input = ToolInput
     call_id: str
+    footprint = Footprint()
 
     def __init__(self, context: Context, call: ToolCall) -> None:
         super().__init__(context, call)
@@ -80,6 +82,10 @@ class ToolCase(Case):
             self.amounts = amounts_spent(tool, self.arguments)
         except BadArguments as error:
             self.bad_amount = self._invalid(error)
+        try:
+            self.footprint = footprint(tool, self.arguments)
+        except BadArguments as error:
+            self.unreadable = self._invalid(error)
         # Evidence is stored masked, so values are looked for in their masked form.
         stored = dict(zip(self.arguments, self.stored_arguments.values(), strict=True))
         names = stored if context.policy.reads_origins else tool.trusted_arguments
@@ -130,7 +136,10 @@ class ToolCase(Case):
         undone_by = () if self.idempotency_key else tool.undone_by or ()
         if original is None or duplicates.is_undone(original, journal.run, undone_by):
             return Veto()
-        return Veto([duplicates.repeat_of(original, self.action)], original.as_original)
+        by_arguments = not (self.idempotency_key or resent)
+        return Veto(
+            [duplicates.repeat_of(original, self.action, by_arguments)], original.as_original
+        )
 
     def _unknown(self, agent: Agent) -> Reason:
         granted = [name for name in self.context.manifest.tool_names if name in agent.tool_grants]
@@ -150,6 +159,8 @@ class ToolCase(Case):
         found, policy = [], self.context.policy
         if self.bad_amount:  # any policy may count on the amount, so any enforced one keeps this
             found.append(policy.weighed(self.bad_amount, *policy.names["tool"]))
+        if held := self.use and self.footprint.held(self.use.rules, reasons):
+            found.append(policy.weighed(held, *policy.names["tool"]))
         if (to := self.use and self.use.rules.delegates) and not self.mandate:
             message = (
                 f"{to.agent_argument} must name an agent: {some_of(self.context.manifest.agents)}."
@@ -179,6 +190,9 @@ class ToolCase(Case):
             origins=self._origins(journal),
             schema_errors=self.schema_errors,
             overruns=overruns,
+            shell=self.footprint.shell,
+            paths=self.footprint.paths,
+            cwd=self.footprint.cwd,
             confirmation=confirmation_facts(journal, self.action, self.to_confirm)
             if self.confirms
             else None,

@@ -1,6 +1,7 @@
 """What Rego is told of a tool call and of its result. Users' rules depend on it: only add to it."""
 
 from control_plane.detect.provenance import Origin
+from control_plane.detect.shell.facts import ShellFacts
 from control_plane.domain.budgets import Overrun
 from control_plane.domain.manifest import Authority, Tool
 from control_plane.domain.model import Json, JsonObject, Maybe, Number, Record
@@ -49,6 +50,12 @@ class ToolInput(Input):
     overruns: list[Overrun]
     confirmation: Maybe[ConfirmationFacts] = None
     """Only for a tool with `confirm`."""
+    shell: Maybe[ShellFacts] = None
+    """Only for a tool with `shellArgument`."""
+    paths: Maybe[dict[str, str]] = None
+    """Those of its `pathArguments` that were sent, resolved."""
+    cwd: Maybe[str] = None
+    """Where `shell` and `paths` start: the `cwdArgument`, or `.` without one."""
 
 
 class ResultFacts(Record):

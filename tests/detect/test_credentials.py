@@ -5,6 +5,7 @@ import pytest
 
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.detect.sensitive.privacy import find_credentials
+from control_plane.detect.sensitive.sieve import LONG
 from control_plane.detect.sensitive.spans import MASK
 
 # Assembled from parts, so that secret scanners do not take them for real ones.
@@ -15,9 +16,12 @@ PEM = f"{BEGIN}\n{BODY}\n{BODY}==\n{END}"
 BASIC = base64.b64encode(b"ana:hunter2").decode()
 PREFIXES = ["esk_", "sk-", "sk-ant-api03-", "sk_live_", "ghp_", "github_pat_", "xoxb-", "AIza"]
 API_KEYS = [*(prefix + BODY for prefix in PREFIXES), "AK" + "IA" + "Q7" * 8]
+PADDING = "\n" + ";" * LONG
 
 
 def found(text):
+    """A long text goes through a sieve first, which must change nothing."""
+    assert find_credentials(text + PADDING) == find_credentials(text)
     return [(span.type, text[span.start : span.end]) for span in find_credentials(text)]
 
 
@@ -183,7 +187,8 @@ LEAKS = {
     [pytest.param(*leak, id=kind) for kind, leaks in LEAKS.items() for leak in leaks],
 )
 def test_a_leak_is_masked_and_nothing_beside_it(frame, secret):
-    assert MASK.sub("§", mask_text(frame.replace("§", secret))) == frame
+    for each in (frame, frame + PADDING):
+        assert MASK.sub("§", mask_text(each.replace("§", secret))) == each
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from control_plane.detect.sensitive.privacy import Span, find_sensitive, privacy_of
+from control_plane.detect.sensitive.privacy import Span, find_sensitive, holds_sensitive, privacy_of
+from control_plane.detect.sensitive.sieve import LONG
 
 IDENTIFIERS = [
     ("email", "ana.o'neil+shop@mail.example.com"),
@@ -133,3 +134,11 @@ def test_findings_are_in_order_and_never_overlap(text):
     spans = find_sensitive(text)
     assert all(0 <= span.start < span.end <= len(text) for span in spans)
     assert all(one.end <= other.start for one, other in pairwise(spans))
+
+
+@pytest.mark.parametrize(("type_", "value"), [*IDENTIFIERS, ("us_ssn", "SSN 536904399")])
+def test_the_sieve_of_a_long_text_keeps_each_kind(type_, value):
+    for text in (f"{value}{' ' * LONG}", f"{'é' * LONG} {value}"):
+        spans = find_sensitive(text)
+        assert [span.type for span in spans] == [type_]
+        assert holds_sensitive(text) == (privacy_of(spans) == "sensitive")

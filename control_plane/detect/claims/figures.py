@@ -1,25 +1,14 @@
 """Numbers, amounts, dates and ids, read so that differences of format disappear."""
 
 import re
-from collections.abc import Iterable
 from decimal import Decimal
-from itertools import groupby
 
 from control_plane.detect.claims.lexicon import CURRENCIES, MONTHS, NUMBERS, SCALES, UNITS
 from control_plane.detect.claims.terms import Term
+from control_plane.detect.literals import one_of
 from control_plane.detect.wording import GROUP
 
-
-def _any_of(words: Iterable[str]) -> str:
-    """Grouped by first letter, so that most are ruled out at once."""
-    ordered = sorted(words, key=lambda word: (word[0], -len(word), word))
-    return "|".join(
-        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in group)})"
-        for first, group in groupby(ordered, key=lambda word: word[0])
-    )
-
-
-_MONTH = rf"(?:{_any_of(MONTHS)})\b"
+_MONTH = rf"(?:{one_of(MONTHS)})\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b"
 _YEAR = r"[12]\d{3}\b"
 DATE = rf"""
@@ -30,21 +19,21 @@ DATE = rf"""
 """
 CLOCK = r"\d\d?(?::\d\d(?::\d\d(?:\.\d{1,9})?)?z?)?[ ]?[ap]\.?m\b|\d\d?:\d\d(?::[\d.]{2,12})?z?\b"
 
-_SCALE = rf"(?:{_any_of(SCALES)})\b"
-_WORD = rf"(?:{_any_of(NUMBERS)})\b"
+_SCALE = rf"(?:{one_of(SCALES)})\b"
+_WORD = rf"(?:{one_of(NUMBERS)})\b"
 _SPELLED = rf"""(?:{_WORD}|mil\b)
     (?:[ -]{_SCALE}(?:[ ](?:and[ ])?{_WORD})?
      | (?:(?<=ty)[ -]|(?<=nta)[ ]y[ ]|(?:(?<=nto)|(?<=ntos)|(?<=mil))[ ]){_WORD}){{0,6}}"""
-_DIGITS = rf"\d{{1,18}}+(?:[.,{GROUP}]\d{{1,9}}+){{0,5}}+(?!\d)"
+_DIGITS = rf"\d{{1,18}}+(?>[.,{GROUP}]\d{{1,9}}+){{0,5}}+(?!\d)"
 _NUMBER = rf"(?:{_DIGITS}(?:[ ]?{_SCALE}|st\b|nd\b|rd\b|th\b)?|{_SPELLED})"
 QUANTITY = rf"""
     (?P<minus>(?<![^\s(])-)?
     (?P<currency>[$€£¥]|usd|eur|gbp)?(?(currency)[ ]?)
     (?P<number>{_NUMBER}|(?:(?<=in[ ])|(?<=for[ ]))an?(?=[ ](?:hour|day|week|month|year)\b))
     (?:(?:[ ]?-[ ]?|[ ](?:to|a|and|y|or|o)[ ])(?=\w)(?P<upper>{_NUMBER})(?=[ -]?(?:%|
-        (?:(?:business|working|calendar)[ ])?(?:{_any_of(UNITS)})\b)))?
+        (?:(?:business|working|calendar)[ ])?(?:{one_of(UNITS)})\b)))?
     (?:[ -]?(?:(?:business|working|calendar)[ ])?
-       (?P<unit>[%$€£¥](?!\d)|(?:per[ ]cent|por[ ]ciento|{_any_of(filter(str.isalpha, UNITS))})\b))?
+       (?P<unit>[%$€£¥](?!\d)|(?:per[ ]cent|por[ ]ciento|{one_of(filter(str.isalpha, UNITS))})\b))?
 """
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
 _LEADING_DIGITS = re.compile(_DIGITS)

@@ -14,19 +14,19 @@ ANY_SOURCE = "†"
 LONGEST_RANGE = 20
 
 _NAME = r"(?!masked:)(?:\d{1,9}+|(?=[^\s\[\],]*?[/:])[^\s\[\],]++)"
-_NUMBERS = r"\d{1,3}+(?:[ ]?[-\u2013,;\uff0c、][ ]?\d{1,3}+)*+"
+_NUMBERS = r"\d{1,3}+(?>[ ]?[-\u2013,;\uff0c、][ ]?\d{1,3}+)*+"
 _WIDE_OPEN, _WIDE_CLOSE = "【\uff3b\u3014", "】\uff3d\u3015"
 _WIDE = rf"""[{_WIDE_OPEN}]
     (?:{_NUMBERS}|\d{{1,9}}+(?::\d{{1,9}}+)?†[^{_WIDE_OPEN}{_WIDE_CLOSE}\n]*+
      | [a-zA-Z][\w.-]*+[/:][^\s{_WIDE_OPEN}{_WIDE_CLOSE}]++)[{_WIDE_CLOSE}]"""
-_MARKER = rf"(?:\[(?:{_NUMBERS}|\^?{_NAME}(?:,[ ]?\^?{_NAME})*+)\](?!\()|{_WIDE})"
+_MARKER = rf"(?>\[(?:{_NUMBERS}|\^?{_NAME}(?>,[ ]?\^?{_NAME})*+)\](?!\()|{_WIDE})"
 _FOOTNOTE = re.compile(rf"\[\^\d++\]|{_WIDE}", re.VERBOSE)
 _SCANNED = re.compile(
     rf"""(?=[ `~\[{_WIDE_OPEN}])(?:
       ^[ ]{{0,3}}(?P<fence>```|~~~)(?![^\n]*`)(?s:.*?)(?:^[ ]{{0,3}}(?P=fence)|\Z)
     | ``[^\n]{{1,500}}?`` | `[^`\n]++`
     | ^[ ]{{0,3}}\[[^\[\]\n]++\]:           # the definition of a footnote or a link
-    | (?=\[)(?<=[^\W{SPACELESS}])(?:\[[\d-]++\])++  # an index, as in array[1]
+    | (?=\[)(?<=[^\W{SPACELESS}])(?>\[[\d-]++\])++  # an index, as in array[1]
     | (?P<markers>{_MARKER}++))
     """,
     re.VERBOSE | re.MULTILINE,
@@ -35,8 +35,11 @@ _INNER = re.compile(rf"\[([^\[\]]*+)\]|[{_WIDE_OPEN}]([^{_WIDE_CLOSE}]*+)")
 _LISTED = re.compile(r"\s*+[,;]\s*+")
 _RANGE = re.compile(r"(\d{1,3}) ?- ?(\d{1,3})")
 _PLACE = re.compile(f"{TRAILER}+")
-_GAP = re.compile(rf"(?=[\s{TRAILER}])(?<!\s)\s*+{TRAILER}++(?:,\s*+{TRAILER}++)*+")
-_BULLET = re.compile(r"^(?:[-*+>]|#{1,6}|\d{1,3}[.)])(?:\s+|$)")
+_GAP = re.compile(rf"(?=[\s{TRAILER}])(?<!\s)\s*+{TRAILER}++(?>,\s*+{TRAILER}++)*+")
+_BULLETS = r"(?:[-*+>]|#{1,6}|\d{1,3}[.)])(?:\s+|$)"
+_BULLET = re.compile(f"^{_BULLETS}")
+_ENTRY = re.compile(rf"(?<![^\n])\s*+(?:{_BULLETS})?{TRAILER}")
+"""A line that opens with a marker, as in a list of sources."""
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -55,13 +58,11 @@ def marked_claims(text: str) -> list[Marked]:
     last = blanked.rindex(TRAILER)
     for start, end in takewhile(lambda span: span[0] <= last, sentence_spans(blanked)):
         sentence = blanked[start:end]
-        claim, is_entry = read(sentence)
-        if claim:
+        if claim := read(sentence):
             cited.append((claim, []))
-        if cited and TRAILER in sentence and not (claim and is_entry and _opens_line(text, start)):
-            cited[-1][1].extend(
-                text[p.start() : p.end()] for p in _PLACE.finditer(blanked, start, end)
-            )
+        if cited and TRAILER in sentence and not (claim and _ENTRY.match(blanked, start, end)):
+            for place in _PLACE.finditer(blanked, start, end):
+                cited[-1][1].append(text[place.start() : place.end()])
     names = cache(_names)
     return [Marked(claim, list(names("".join(written)))) for claim, written in cited if written]
 
@@ -71,11 +72,10 @@ def without_footnotes(claim: str) -> str:
     return _FOOTNOTE.sub("  ", claim)
 
 
-def _claim(sentence: str) -> tuple[str, bool]:
-    """What it says, if anything, and whether it opens with a marker as a list of sources does."""
+def _claim(sentence: str) -> str:
+    """What it says, if anything."""
     claim = _BULLET.sub("", " ".join(_GAP.sub("", sentence).split()))
-    is_entry = _BULLET.sub("", sentence.lstrip()).startswith(TRAILER)
-    return claim if _LETTER_OR_DIGIT.search(claim) else "", is_entry
+    return claim if _LETTER_OR_DIGIT.search(claim) else ""
 
 
 def _names(markers: str) -> dict[str, None]:
@@ -98,7 +98,3 @@ def _named_by(inner: str) -> Iterator[str]:
 
 def _blank(match: re.Match[str]) -> str:
     return TRAILER * len(match[0]) if match["markers"] else match[0]
-
-
-def _opens_line(text: str, position: int) -> bool:
-    return position == 0 or text[position - 1] == "\n"

@@ -9,6 +9,7 @@ from control_plane.detect.claims import figures
 from control_plane.detect.claims.lexicon import (
     CLAUSE_OPENERS,
     ENGLISH_FILLER,
+    MONTHS,
     NUMBERS,
     SIDES,
     SPANISH_FILLER,
@@ -16,31 +17,40 @@ from control_plane.detect.claims.lexicon import (
 )
 from control_plane.detect.claims.terms import Term
 from control_plane.detect.claims.words import word
+from control_plane.detect.literals import one_of
 from control_plane.detect.negation import CONTRACTED, NEGATIONS, SPACELESS_NEGATION
 from control_plane.detect.wording import BREAK, GROUP, MULTIPLIERS, SPACELESS, SPACELESS_RUN
 
-# Each look ahead only saves time: it rules out most of what its branch would refuse.
+_MAY_OPEN_MORE = one_of(
+    [*MONTHS, *NUMBERS, *"a an being buenas dear good hello hi hola mil no not siendo".split()]  # noqa: SIM905
+)
+"""The words with which an idiom, a date or a quantity can start."""
+# A word has no group. The first branch only saves time, by taking most words at once, and so does
+# each look ahead that opens a branch: it rules out most of what the branch would refuse.
 _TOKEN = re.compile(
     rf"""(?=[\w,;:()$€£¥-])(?:
-      (?P<stop>[,;:()])
+      (?!(?:{_MAY_OPEN_MORE})\b|usd|eur|gbp)[a-z]++(?=[ ,;:)]|\.?\Z)
+    | (?P<stop>[,;:()])
     | (?P<idiom>not[ ](?:only|just)\b|no[ ](?:solo|(?:more|less|later)[ ]than)\b|no\.(?=[ ]?\d)
         | being[ ]processed\b | siendo[ ]procesad[oa]\b
         | ^(?:(?:hi|hello|dear|hola)(?:[ ]\w{{1,24}})?|good[ ]news|buenas[ ]noticias)(?=[,:!]))
     | (?=\d\d?+(?:[-/.]\d|[ -]?[a-z]{{2}})|\d{{4}}[-/]|[a-z]{{3}})(?P<date>{figures.DATE})
     | (?=\d\d?+[ ]?[:ap])(?P<clock>{figures.CLOCK})
     | (?=[\w.+-][\w.+@-])(?P<id>
-          (?=[^@]{{1,64}}+@)(?<!\w[.+-])[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
+          (?=[^@]{{1,64}}+@)(?<!\w[.+-])[\w.+-]{{1,64}}+@[\w-]++(?>\.[\w-]++)++
         | (?!(?:mid|top|pre|post|under)-|(?:usd|eur|gbp)\d)[a-z]{{1,24}}+(?:_[a-z]{{1,24}}+){{0,4}}
-          [-_]?\d[a-z\d]*+(?:[-_](?=[a-z]{{0,24}}\d)[a-z\d]++)*+
-        | (?:\d++[a-z]{{1,24}}+\d|\d{{19}}|0\d\d|\d++-\d++-\d)[a-z\d]*+(?:-[a-z\d]++)*+)
+          [-_]?\d[a-z\d]*+(?>[-_](?=[a-z]{{0,24}}\d)[a-z\d]++)*+
+        | (?:\d++[a-z]{{1,24}}+\d|\d{{19}}|0\d\d|\d++-\d++-\d)[a-z\d]*+(?>-[a-z\d]++)*+)
     | (?=-?(?:[\d$€£¥]|[a-z]{{2}}|a[ ]))(?P<quantity>{figures.QUANTITY})
     | (?P<negation>[a-z]{{1,6}}{CONTRACTED})
-    | (?P<word>[^\W_]++))
+    | [^\W_]++)
     """,
     re.VERBOSE,
 )
 _FILLER = ENGLISH_FILLER | SPANISH_FILLER
 _ONLY_SOMETIMES_NUMBERS = {"one", "un", "una", "uno", "once"}
+_SAYS_NOTHING = _FILLER - {"one"}
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _KEPT = re.compile(f"[{GROUP}{SPACELESS}]")
 _RUN = re.compile(rf"(?<=\d)[{MULTIPLIERS}]|{SPACELESS_RUN}")
 _BROKEN = re.compile(rf"\b(\w++){BREAK}(?=(\w++))")
@@ -86,8 +96,11 @@ def read(sentence: str) -> list[Term]:
             negated = True
         elif kind == "stop" or text in CLAUSE_OPENERS:
             negated, side = denied, 0
+        elif kind is None and text in _SAYS_NOTHING:
+            side = SIDES.get(text, side)
         else:
-            spelling = sentence[token.start() : token.end()]
+            start, end = token.span()
+            spelling = sentence[start:end]
             if (terms := uses.get(use := (kind, spelling, negated, side))) is None:
                 terms = _terms(spelling.replace(GROUP, " "), token, spanish)
                 uses[use] = _qualified(terms, negated, side) if negated or side else terms
@@ -104,7 +117,9 @@ def _qualified(terms: list[Term], negated: bool, side: int) -> list[Term]:
 
 def fold(text: str) -> str:
     """Drop case and accents, keeping every offset."""
-    return text.lower() if text.isascii() else "".join(map(_folded, text))
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: "".join(map(_folded, run[0])), text)
+    return text.lower()
 
 
 @lru_cache(maxsize=4096)
@@ -124,7 +139,7 @@ def _terms(spelling: str, token: re.Match[str], spanish: bool) -> list[Term]:
     if plain in _ONLY_SOMETIMES_NUMBERS:
         return [Term(spelling, ("1", "one"))] if plain == "one" else []
     match token.lastgroup:
-        case "word" if plain not in _FILLER:
+        case None:
             return [word(spelling, plain, spanish)]
         case "date":
             return [figures.date(spelling.removesuffix("T"), plain)]

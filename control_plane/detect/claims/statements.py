@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from control_plane.detect import wording
@@ -32,24 +33,62 @@ class Statement(NamedTuple):
     """That of a field which holds nothing else, as a status does."""
 
 
+class _Owner(NamedTuple):
+    """The object that a field belongs to."""
+
+    text: str
+    terms: list[Term]
+
+
 def statements(content: Json) -> Iterator[Statement]:
     if isinstance(content, str) and holds_json(content):
         # Decimal has no limit on digits, which int has.
         content = json.loads(content, parse_int=Decimal, strict=False)
-    pending: list[tuple[str, Json, list[Term]]] = [("", content, [])]
-    while pending:
-        name, value, owner = pending.pop()
-        if isinstance(value, dict):
-            fields = [(_name(key), item) for key, item in value.items()]
-            owner = [*owner, *read(name), *_identity(fields)][-MOST_OWNER_TERMS:]
-            pending += [(key, item, owner) for key, item in reversed(fields)]
-        elif isinstance(value, list) and value:
-            pending += [(name, item, owner) for item in reversed(value)]
-        else:
-            about = "".join(f"{term.spelling[:LONGEST_NAME]} " for term in owner)
-            outcome = OUTCOMES.get(fold(value[:LONGEST_NAME]), 0) if isinstance(value, str) else 0
-            for text, terms, _ in _field(name, value):
-                yield Statement(about + text, [*owner, *terms], outcome)
+    return _Reader().statements(content)
+
+
+class _Reader:
+    """A list of records says the same few things many times, and each is read once."""
+
+    def __init__(self) -> None:
+        self._name, self._named, self._unit = cache(_name), cache(read), cache(_unit)
+        self._identity, self._sentences = cache(_identity), cache(_sentences)
+
+    def statements(self, content: Json) -> Iterator[Statement]:
+        pending: list[tuple[str, Json, _Owner]] = [("", content, _Owner("", []))]
+        while pending:
+            name, value, owner = pending.pop()
+            if isinstance(value, dict):
+                fields = [(self._name(key), item) for key, item in value.items()]
+                owner = self._owner(owner, name, fields)
+                pending += [(key, item, owner) for key, item in reversed(fields)]
+            elif isinstance(value, list) and value:
+                pending += [(name, item, owner) for item in reversed(value)]
+            else:
+                label = f"{owner.text}{name}: " if name else owner.text
+                is_text = isinstance(value, str)
+                outcome = OUTCOMES.get(fold(str(value)[:LONGEST_NAME]), 0) if is_text else 0
+                for text, terms in self._field(name, value):
+                    yield Statement(label + text, owner.terms + terms, outcome)
+
+    def _owner(self, above: _Owner, name: str, fields: list[tuple[str, Json]]) -> _Owner:
+        terms = above.terms + self._named(name)
+        for key, value in fields:
+            if key.lower().rpartition(" ")[2] in _NAMING and isinstance(value, str | int | Decimal):
+                terms += self._identity(f"{key}: {value}")
+        terms = terms[-MOST_OWNER_TERMS:]
+        return _Owner("".join([f"{term.spelling[:LONGEST_NAME]} " for term in terms]), terms)
+
+    def _field(self, name: str, value: Json) -> list[tuple[str, list[Term]]]:
+        value, named = round(value, 9) if isinstance(value, float) else value, self._named(name)
+        if isinstance(value, str) or len(str(value)) > LONGEST_NUMBER:
+            return [(text, named + terms) for text, terms in self._sentences(str(value))]
+        if value is True:
+            return [("yes.", named)]
+        if isinstance(value, int | float | Decimal) and value is not False:
+            number = figures.quantity(str(value), [Decimal(str(value))], self._unit(name))
+            return [(f"{value}.", [*named, number])]
+        return [("no.", [term._replace(negated=True) for term in named])] if name else []
 
 
 def _name(key: str) -> str:
@@ -57,28 +96,15 @@ def _name(key: str) -> str:
     return key if any(map(str.isdigit, key)) else _WORD_BREAK.sub(" ", key).strip()
 
 
-def _identity(fields: list[tuple[str, Json]]) -> Iterator[Term]:
+def _identity(field: str) -> list[Term]:
     """What tells an object from its neighbours, so that one order's total is not another's."""
-    for name, value in fields:
-        if name.lower().rpartition(" ")[2] in _NAMING and isinstance(value, str | int | Decimal):
-            for term in read(mended(wording.read(f"{name}: {value}").text)):
-                yield term if term.kind == "currency" else term._replace(kind="")
+    terms = read(mended(wording.read(field).text))
+    return [term if term.kind in ("", "currency") else term._replace(kind="") for term in terms]
 
 
-def _field(name: str, value: Json) -> Iterator[Statement]:
-    value = round(value, 9) if isinstance(value, float) else value
-    label, named = (f"{name}: ", read(name)) if name else ("", [])
-    if isinstance(value, str) or len(str(value)) > LONGEST_NUMBER:
-        text, asides, _ = wording.read(str(value))
-        for sentence in dict.fromkeys([*sentences(mended(text)), *asides]):
-            yield Statement(label + sentence, [*named, *read(sentence)])
-    elif value is True:
-        yield Statement(f"{label}yes.", named)
-    elif isinstance(value, int | float | Decimal) and value is not False:
-        number = figures.quantity(str(value), [Decimal(str(value))], _unit(name))
-        yield Statement(f"{label}{value}.", [*named, number])
-    elif name:
-        yield Statement(f"{label}no.", [term._replace(negated=True) for term in named])
+def _sentences(written: str) -> list[tuple[str, list[Term]]]:
+    text, asides, _ = wording.read(written)
+    return [(each, read(each)) for each in dict.fromkeys([*sentences(mended(text)), *asides])]
 
 
 def _unit(name: str) -> str:

@@ -38,6 +38,10 @@ _KIND = {member: group[0] for group in ALTERNATIVES for member in group} | {
 
 def word(spelling: str, plain: str, spanish: bool) -> Term:
     """A word is looked for in the language of its claim, and offered in both."""
+    return (_word if len(spelling) > LONGEST_WORD else _kept_word)(spelling, plain, spanish)
+
+
+def _word(spelling: str, plain: str, spanish: bool) -> Term:
     if plain in CURRENCIES:
         return figures.currency(spelling, plain)
     if plain in ORDINALS:
@@ -50,7 +54,9 @@ def word(spelling: str, plain: str, spanish: bool) -> Term:
     )
 
 
-@lru_cache(maxsize=20_000)
+_kept_word = lru_cache(maxsize=20_000)(_word)
+
+
 def _keys(plain: str) -> tuple[str, str]:
     english, spanish = _stems(plain)
     return _SYNONYM.get(english, english), _SYNONYM.get(spanish, spanish)

@@ -18,7 +18,7 @@ _ESCAPE = r"""\\(?:
 _FLAGS = regex.VERBOSE | regex.DOTALL
 _TOKEN = regex.compile(
     rf"""(?P<escape>{_ESCAPE})
-    | \[ (?P<negated>\^?+) (?P<members>(?:\\.|[^\]\\])*+) \]
+    | \[ (?P<negated>\^?+) (?P<members>(?>\\.|[^\]\\])*+) \]
     | \(\?< (?P<name>[\w$]+) >
     | (?P<shared> \(\?(?:[:=!]|<[=!]|-?i:) | \{{[0-9]+(?:,[0-9]*)?\}} )
     | (?P<python> \(\? | \{{,[0-9]+\}} | \[ )

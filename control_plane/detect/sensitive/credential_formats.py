@@ -85,9 +85,15 @@ class Place(NamedTuple):
     rest: str
     accept: Callable[[str], bool] = bool
 
+    @property
+    def openings(self) -> list[str]:
+        """Each cue, with the space that must follow it, if one must."""
+        space = " " if self.rest.startswith(_OPTIONS) else ""
+        return [cue + space for cue in self.cues.split("|")]
+
 
 _GAP = r"(?:[ \t]{1,8}|%20)"
-_TOKEN = r"((?:[\w~+/|%-]|\\{1,15}/|[.:](?=[\w-]))++=*)"
+_TOKEN = r"((?>[\w~+/|%-]|\\{1,15}/|[.:](?=[\w-]))++=*)"
 _SCHEME = r"(?i:bearer|token|api-?key|key|bot|ssws|oauth|splunk|negotiate|ntlm) (?!\w{1,32}=[^=\s])"
 _USER = r"""[^\s:/"]{0,128}+:"""
 _QUOTED = r"""\\?["']([^"'\\\n]{1,128})\\?["']"""
@@ -118,7 +124,7 @@ PLACES = (
     Place("api_key", "hooks.zapier.com/hooks/catch/", r"(\d{1,16}/\w+)"),
     Place("api_key", "infura.io/v3/|alchemy.com/v2/", r"([\w-]{20,})"),
     # Key files other than PEM: PuTTY's, and a JSON Web Key
-    Place("private_key", "private-lines:", r" \d{1,3}\s{1,2}((?:\s{0,2}[\w+/=]{16,}+)++)"),
+    Place("private_key", "private-lines:", r" \d{1,3}\s{1,2}((?>\s{0,2}[\w+/=]{16,}+)++)"),
     Place(
         "private_key",
         '"kty"',

@@ -1,13 +1,14 @@
 """Credentials in text.
 
-This runs on every string of every request, so text without a cue costs two searches. Every pattern
-either consumes what it reads or fails within a fixed distance, which keeps time linear.
+This runs on every string of every request, so text without a cue is read only once or twice.
+Every pattern either consumes what it reads or fails within a fixed distance: time is linear.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from control_plane.detect.literals import any_of, one_of
 from control_plane.detect.sensitive.credential_formats import (
     FOLLOWED,
     INFIXED,
@@ -16,70 +17,75 @@ from control_plane.detect.sensitive.credential_formats import (
     Place,
 )
 from control_plane.detect.sensitive.named_secrets import find_named
-from control_plane.detect.sensitive.secret_names import NAME_ENDINGS
+from control_plane.detect.sensitive.secret_names import NAME_ENDINGS, SUFFIX
 from control_plane.detect.sensitive.secret_values import is_generated, is_placeholder
-from control_plane.detect.sensitive.spans import Span, any_of, blank_masks, merged
-from control_plane.detect.sensitive.tabled_secrets import find_tabled
+from control_plane.detect.sensitive.sieve import LONG, Sieve
+from control_plane.detect.sensitive.spans import Span, blank_masks, merged
+from control_plane.detect.sensitive.tabled_secrets import NAMED, find_tabled
 
 CREDENTIAL_TYPES = frozenset({"private_key", "bearer_token", "jwt", "api_key", "password"})
 
 # An escape such as \n, \u201c or %3D ends in a letter or a digit, yet separates words.
-_STARTS_WORD = r"(?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)|(?<=\\u\w{4}.)|(?<=%[0-9A-Fa-f]{2}.))"
+_STARTS_WORD = r"(?:(?<![A-Za-z0-9]..)|(?<=\\[nrt]..)|(?<=\\u\w{4}..)|(?<=%[0-9A-Fa-f]{2}..))"
 _PREFIXES = [
     (prefix, body, type_)
     for type_, formats in PREFIXED.items()
     for prefixes, body in formats.items()
     for prefix in prefixes.split()
 ]
-_SHAPE = re.compile(any_of((entry[:2] for entry in _PREFIXES), _STARTS_WORD), re.ASCII)
+_SHAPE = re.compile(any_of((entry[:2] for entry in _PREFIXES), ["", _STARTS_WORD]), re.ASCII)
 _OTHER_TYPES = {prefix[:3]: type_ for prefix, _, type_ in _PREFIXES if type_ != "api_key"}
 # `sk-learn-compatible-estimators` and `hf_hub_download_with_retries` have a key's prefix.
-_NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+)\d{0,2}+(?:[-_.]++|$))++")
+_NAME = re.compile(r"(?>(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+)\d{0,2}+(?:[-_.]++|$))++")
 
 _PLACES: dict[str, list[tuple[Place, re.Pattern[str]]]] = defaultdict(list)
 for _place in PLACES:
     for _cue in _place.cues.split("|"):
         _PLACES[_cue].append((_place, re.compile(_place.rest, re.ASCII)))
-_PLACE = re.compile(any_of((cue, "") for cue in _PLACES))
+_PLACE = re.compile(one_of(_PLACES))
 
 _HEADS = {cue: re.compile(head + "$", re.ASCII) for cue, (head, _) in INFIXED.items()}
 _LONGEST_HEAD = 33
 _INFIX = re.compile(any_of((cue, f"({tail})") for cue, (_, tail) in INFIXED.items()), re.ASCII)
 
 _FOLLOWED = {cue: re.compile(pattern) for cue, pattern in FOLLOWED.items()}
-_ANY_CUE = re.compile(any_of((cue, "") for cue in (*_PLACES, *INFIXED, *NAME_ENDINGS, *FOLLOWED)))
+_ANY_CUE = re.compile(one_of([*_PLACES, *INFIXED, *NAME_ENDINGS, *FOLLOWED]))
 
 _STAND_INS = frozenset({"password", "passwd", "pass", "pwd", "token"})
 
 _PEM_BODY = re.compile(r"[A-Za-z0-9+/]{16}")
 _PEM_KIND = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
-_PEM_BREAK = r"(?:\s|\\{1,15}[nrt])"
+_PEM_BREAK = r"(?>\s|\\{1,15}[nrt])"
 _PEM_BEGIN = re.compile("-----BEGIN" + _PEM_KIND)
-_PEM_WHOLE = re.compile(rf"(?:(?!-----).)*+-----END{_PEM_KIND}", re.DOTALL)
+_PEM_WHOLE = re.compile(rf"(?>(?!-----).)*+-----END{_PEM_KIND}", re.DOTALL)
 _PEM_TRUNCATED = re.compile(
-    rf"(?:{_PEM_BREAK}*+(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{{1,80}}+)*+"
-    rf"(?:(?:{_PEM_BREAK}*+(?=[A-Za-z0-9+/=]{{16}})|(?:\r?\n|\\{{1,15}}[nr])*+)"
-    r"(?:[A-Za-z0-9+/=]|\\{1,15}/)++)*+"
+    rf"(?>{_PEM_BREAK}*+(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{{1,80}}+)*+"
+    rf"(?>(?:{_PEM_BREAK}*+(?=[A-Za-z0-9+/=]{{16}})|(?>\r?\n|\\{{1,15}}[nr])*+)"
+    r"(?>[A-Za-z0-9+/=]|\\{1,15}/)++)*+"
 )
 
 
 def find_credentials(text: str) -> list[Span]:
     """Every credential in the text, sorted and without overlaps."""
-    if not has_cue(text):
+    if len(text) < LONG and not has_cue(text):
         return []
     text = blank_masks(text, "*")
-    lowered = _lower(text)
-    return merged(span for find in _FINDERS for span in find(text, lowered))
+    if not (finders := _SIEVE.left(_undotted(text))):
+        return []
+    lowered = _undotted(text).lower()
+    return merged(span for find in finders for span in find(text, lowered))
 
 
 def has_cue(text: str) -> bool:
     """False if the text holds neither a credential nor the name of one."""
+    if len(text) >= LONG:
+        return bool(_SIEVE.left(_undotted(text)))
     return not text.isdigit() and bool(_ANY_CUE.search(text.lower()) or _SHAPE.search(text))
 
 
-def _lower(text: str) -> str:
+def _undotted(text: str) -> str:
     # The dotted capital I is the one letter whose lower case is longer, and would shift offsets.
-    return text.replace("İ", "i").lower()
+    return text.replace("İ", "i")
 
 
 def _private_keys(text: str, _lowered: str) -> Iterator[Span]:
@@ -135,5 +141,19 @@ def _is_stand_in(secret: str) -> bool:
     return word in _STAND_INS or word.endswith("x" * 12) or is_placeholder(secret)
 
 
+def _in_any_case(cues: Iterable[str]) -> str:
+    return f"(?i:{one_of(cues)})"
+
+
 # Of two finders that report the same place, the earlier names it.
-_FINDERS = (_private_keys, _prefixed, _infixed, _placed, _followed, find_named, find_tabled)
+_SIEVE = Sieve(
+    {
+        _private_keys: "-----BEGIN",
+        _prefixed: f"(?:{one_of(prefix for prefix, _, _ in _PREFIXES)})[\\w%+/=.-]{{7}}",
+        _infixed: _in_any_case(INFIXED),
+        _placed: _in_any_case(cue for place in PLACES for cue in place.openings),
+        _followed: _in_any_case(FOLLOWED),
+        find_named: f"{_in_any_case(NAME_ENDINGS)}(?i:{SUFFIX})(?:[^A-Za-z]|$)",
+        find_tabled: f"(?i:{NAMED})",
+    }
+)

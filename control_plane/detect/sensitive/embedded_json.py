@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _OPENING = re.compile(r'\s*[\[{"]')
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_STRING = re.compile(r'"(?>[^"\\]++|\\.)*+"')
 _TOKEN = re.compile(rf"({_STRING.pattern})(\s*+:)?|(?P<number>-?[0-9][0-9.eE+-]*+)|[\[\]{{}}]")
 _DECODER = json.JSONDecoder(parse_int=str, strict=False)
 

@@ -27,7 +27,7 @@ _CUE_DISTANCE = 48
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏ\u0370-\u04ff"
 _EMAIL = re.compile(
-    rf"(?<![{_LETTER}_%+])[{_LETTER}_](?:[{_LETTER}_.+'-]|%(?!40)){{0,63}}+"
+    rf"(?<![{_LETTER}_%+])[{_LETTER}_](?>[{_LETTER}_.+'-]|%(?!40)){{0,63}}+"
     rf"(?:@|%40)(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?!(?:png|jpe?g|gif|svg|webp)\b)[A-Za-z]{{2,24}}"
 )
 
@@ -90,6 +90,14 @@ _NATIONAL_SHAPES = "|".join(f"(?P<{name}>{shape})" for name, (shape, _) in _NATI
 _NATIONAL_ID = re.compile(
     rf"[0-9A-Zxyz]{_STARTS}(?=[\w. -]{{8}})(?<=(?=(?:{_NATIONAL_SHAPES}){_END}).)", re.ASCII
 )
+
+# For a sieve. A text that lacks the cue holds none of that kind.
+_EDGE = "(?:^|$|[^A-Za-z0-9])"
+IBAN_CUE = rf"{_EDGE}[A-Za-z]{{2}}\d\d[ -]?[A-Za-z0-9]{{4}}"
+CARD_CUE = r"\d{12}|\d{4}[ .-]\d{4}"
+IP_ADDRESS_CUE = r"\d\.\d{1,3}\.\d{1,3}\.\d|[0-9a-fA-F]{4}::?[0-9a-fA-F]"
+_ID_SHAPES = (*(shape for shape, _ in _NATIONAL_IDS.values()), r"\d{3}[ .]?\d\d[ .]?\d{4}")
+NATIONAL_ID_CUE = f"{_EDGE}(?:{'|'.join(_ID_SHAPES)}){_EDGE}"
 
 
 def find_emails(text: str) -> Iterator[Span]:

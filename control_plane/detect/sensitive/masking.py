@@ -1,5 +1,6 @@
 """What may be stored: a value without its credentials, that any database and parser will take."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,6 +24,7 @@ _NO_SECRETS = SecretIndex({})
 _JSON_LEVELS = 8
 _PASSES = 4
 _LONGEST_KEPT_KEY = 64
+_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +85,7 @@ class Masker:
     def _index(self, value: Any) -> SecretIndex:
         """The credentials in `value` that are not yet known."""
         labels: dict[str, str] = {}
-        for type_, secret in _credentials(value, ""):
+        for type_, secret in _credentials(value, None):
             if secret not in labels and not self._known(secret):
                 labels[secret] = self._label(type_, secret)
         return SecretIndex(labels) if labels else _NO_SECRETS
@@ -106,7 +108,7 @@ class Masker:
 
     def _value(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self._string(value, _JSON_LEVELS)
+            return storable(value) if self._knows_none else self._string(value, _JSON_LEVELS)
         if isinstance(value, dict):
             return self._mapping(value)
         if isinstance(value, (list, tuple)):
@@ -117,8 +119,9 @@ class Masker:
 
     def _mapping(self, mapping: dict[Any, Any]) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        knows_none = self._knows_none
         for key, item in mapping.items():
-            masked = self._key(str(key), _JSON_LEVELS)
+            masked = storable(str(key)) if knows_none else self._key(str(key), _JSON_LEVELS)
             while masked in result:  # two keys that mask alike must not lose a value
                 masked += f"#{len(result)}"
             result[masked] = self._value(item)
@@ -206,13 +209,17 @@ def _is_plain_key(key: str) -> bool:
 _was_plainly_clean = lru_cache(maxsize=4096)(_is_plainly_clean)
 
 
-def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
-    """The type and text of each credential in a value that stands under the key `name`."""
+def _credentials(value: Any, name: str | None) -> Iterator[tuple[str, str]]:
+    """The type and text of each credential in a value that stands under the key `name`, if any."""
     if isinstance(value, str):
-        yield from _credentials_in(text := storable(value), _JSON_LEVELS)
+        text = storable(value)
+        if _may_hold_one(text):
+            yield from _credentials_in(text, _JSON_LEVELS)
         if name and (type_ := secret_type(name, text)):
             yield type_, text
     elif isinstance(value, dict):
+        if name is None and not _may_hold_one(_as_json(value)):  # one look, not one for each field
+            return
         for key, item in value.items():
             if not _is_plain_key(key := str(key)):
                 yield from _credentials_in(storable(key), _JSON_LEVELS)
@@ -222,8 +229,15 @@ def _credentials(value: Any, name: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, (list, tuple)):
         for item in value:
             yield from _credentials(item, name)
-    elif len(digits := _digits(value)) >= SHORTEST and (type_ := secret_type(name, digits)):
+    elif (
+        name and len(digits := _digits(value)) >= SHORTEST and (type_ := secret_type(name, digits))
+    ):
         yield type_, digits
+
+
+def _may_hold_one(text: str) -> bool:
+    """In JSON, any escape but a line break's could hide a cue."""
+    return "\\" in text.replace("\\n", "") or has_cue(text)
 
 
 def _label_in(pair: dict[str, Any]) -> str:

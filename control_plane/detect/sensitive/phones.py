@@ -12,6 +12,8 @@ import phonenumbers
 
 from control_plane.detect.sensitive.spans import Span
 
+CUE = r"\d(?:[ ().+-]{0,3}\d){6}"
+"""For a sieve: every number has seven digits."""
 _CANDIDATE = re.compile(
     r"""(?=[+(\d][\d ().+-]{6}) (?<![\w\#$€£/+]) (?<!\d[.:-]) (?<![A-Z]-)
         (?P<number> \+? (?:\d{1,4}[ .-]?(?=\())? (?:\(\+?\d{1,4}\)[ .-]?)?

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from control_plane.detect.sensitive import identifiers, phones
 from control_plane.detect.sensitive.credentials import CREDENTIAL_TYPES, find_credentials
+from control_plane.detect.sensitive.sieve import Sieve
 from control_plane.detect.sensitive.spans import MASK, Span, blank_masks
 from control_plane.domain.memory_policy import Privacy
 
@@ -22,13 +23,17 @@ ENTITY_TYPES = frozenset({"person", "address"})
 _PERSONAL_TYPES = ENTITY_TYPES | {"email", "phone", "ip_address"}
 
 # Where two findings overlap, the one with the stronger evidence comes first and stands.
-_SENSITIVE_FINDERS = (identifiers.find_ibans, identifiers.find_cards, identifiers.find_national_ids)
-_FINDERS = (
-    *_SENSITIVE_FINDERS,
-    identifiers.find_emails,
-    identifiers.find_ip_addresses,
-    phones.find_phones,
-)
+_SENSITIVE_CUES = {
+    identifiers.find_ibans: identifiers.IBAN_CUE,
+    identifiers.find_cards: identifiers.CARD_CUE,
+    identifiers.find_national_ids: identifiers.NATIONAL_ID_CUE,
+}
+_PERSONAL_CUES = {
+    identifiers.find_emails: "@|%40",
+    identifiers.find_ip_addresses: identifiers.IP_ADDRESS_CUE,
+    phones.find_phones: phones.CUE,
+}
+_SENSITIVE, _ALL = Sieve(_SENSITIVE_CUES), Sieve(_SENSITIVE_CUES | _PERSONAL_CUES)
 
 # Every identifier but an e-mail address has a digit, or is an IPv6 address.
 _DIGITS = re.compile(r"[0-9:]")
@@ -44,7 +49,7 @@ _LOOK_ALIKE = re.compile(f"[{''.join(_LOOK_ALIKES)}]")
 def find_sensitive(text: str) -> list[Span]:
     """Every credential and identifier in the text, sorted and without overlaps."""
     plain = _plain(text)
-    finders = _FINDERS if _DIGITS.search(plain) else (identifiers.find_emails,)
+    finders = _ALL.left(plain) if _DIGITS.search(plain) else (identifiers.find_emails,)
     candidates = find_credentials(text) + [span for find in finders for span in find(plain)]
     taken = bytearray(len(text))
     spans = []
@@ -58,7 +63,7 @@ def find_sensitive(text: str) -> list[Span]:
 def holds_sensitive(masked: str) -> bool:
     """Whether text that has been through a masker holds, or held, more than personal data."""
     plain = _plain(masked)
-    return bool(MASK.search(masked)) or any(any(find(plain)) for find in _SENSITIVE_FINDERS)
+    return bool(MASK.search(masked)) or any(any(find(plain)) for find in _SENSITIVE.left(plain))
 
 
 def privacy_of(spans: Iterable[Span]) -> Privacy:

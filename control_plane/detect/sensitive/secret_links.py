@@ -2,13 +2,13 @@
 
 import re
 
+from control_plane.detect.literals import one_of
 from control_plane.detect.sensitive.secret_names import NAME_ENDINGS, SUFFIX
-from control_plane.detect.sensitive.spans import any_of
 
 _QUOTE = r"""(?:\\{0,15}+["'`])"""
 _LINKS = {
     # `name: X` and then `value: …`, in YAML, JSON, XML attributes and options
-    "pair": rf"""{_QUOTE}? (?:[\s,;]|\\[nrt]){{1,40}}+ (?:type="\w{{1,16}}"\ )? (?:--)? {_QUOTE}?
+    "pair": rf"""{_QUOTE}? (?>[\s,;]|\\[nrt]){{1,40}}+ (?:type="\w{{1,16}}"\ )? (?:--)? {_QUOTE}?
         (?:parameter)? (?:value|body|default) {_QUOTE}?
         (?: \ {{0,8}}[:=] | (?=\ ["']) | (?<=--value) )
       | "\ \{{ [^{{}}]{{0,160}}? default\ {{1,8}}=""",
@@ -40,13 +40,13 @@ _LINKS = {
     "space": r"""(?<=-password)\ (?!-)
       | (?:\ to)? [ \t]{1,32}+ (?:[|07-]\ )? (?=["'`]|[^\s\d!@\#$%^&*]{0,40}+[\d!@\#$%^&*])""",
     # `the x, if you need it: …`
-    "nearby": r"""(?:[ ,]{1,2}+[a-z'\u2019()@-]{1,15}+(?![^\s,:])){0,7}+
+    "nearby": r"""(?>[ ,]{1,2}+[a-z'\u2019()@-]{1,15}+(?![^\s,:])){0,7}+
         (?: :\s{1,12}+
           | (?:[ ,]{1,3}+|\n(?=\S{16,200}+(?:\n|$))) (?=["'`]?[\w+/=.~-]{16}) )""",
 }
 
 LEAD = re.compile(
-    rf"(?:{any_of((ending, '') for ending in NAME_ENDINGS)}){SUFFIX}"
+    rf"(?:{one_of(NAME_ENDINGS)}){SUFFIX}"
     r"(?:(?:_[a-z\d]{1,16}+){1,2}(?=\"?\ ?[=:]))??(?P<name>)(?![a-z_])"
     rf"(?:{'|'.join(f'(?P<{link}>{syntax})' for link, syntax in _LINKS.items())})[ \t]{{0,32}}",
     re.VERBOSE,
@@ -56,13 +56,13 @@ LEAD = re.compile(
 # The closing quote is optional: text gets truncated, and a match that cannot fail cannot rescan.
 VALUE = re.compile(
     r"""(?:[bfrNu@]|\[\]byte\(|Secret\w{0,8}\()?
-        (?P<quote>\\{0,15}["'`]) (?![\s),]) (?P<quoted> (?:(?!(?P=quote))(?:\\++.|[^\\\n]))*+ )
+        (?P<quote>\\{0,15}["'`]) (?![\s),]) (?P<quoted> (?>(?!(?P=quote))(?:\\++.|[^\\\n]))*+ )
       | [“«\u2018「] (?P<typeset> [^”»\u2019」\n]*+ )
       | \*\* (?P<bold> [^\s*]{1,128}+ ) \*\*
-      | (?<=[Dd]=) \{ (?P<braced> (?:[^{}\n]|\}\}|(?<!\{)\{){1,128}+ ) \} (?=[;"'\s]|$)
+      | (?<=[Dd]=) \{ (?P<braced> (?>[^{}\n]|\}\}|(?<!\{)\{){1,128}+ ) \} (?=[;"'\s]|$)
       | (?P<template> \$?\{\{ [^{}\n]{1,200}+ \}\} | <[^\W\d][^<>\n]{0,80}+> )
-      | (?P<bare> (?: [\w-]++ | (?![&;,][\w .-]{1,32}= | &amp; | \\{1,15}[nrt"'] | </)
+      | (?P<bare> (?> [\w-]++ | (?![&;,][\w .-]{1,32}= | &amp; | \\{1,15}[nrt"'] | </)
                                 [^\s"`\u3000-\u3002\uff0c] )++ )""",
     re.VERBOSE,
 )
-ELEMENT = re.compile(r"(?P<quoted>(?:(?!\]\]>|\s{0,40}+</)[^\n])++)")
+ELEMENT = re.compile(r"(?P<quoted>(?>(?!\]\]>|\s{0,40}+</)[^\n])++)")

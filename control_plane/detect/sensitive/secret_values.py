@@ -31,7 +31,7 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # `your-api-key`, `sk-PASTE_TOKEN_HERE`: words only, which tell the reader to put a secret there.
-_ONLY_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,16}+|[A-Z]{1,24}+|[ _.-]|\d\d?(?=[_-]))++")
+_ONLY_WORDS = re.compile(r"(?>[A-Z]?[a-z]{1,16}+|[A-Z]{1,24}+|[ _.-]|\d\d?(?=[_-]))++")
 _INSTRUCTION = re.compile(
     rf"""(?:\b|_) (?:your|tu|insert|enter|paste|put|replace|example|sample|dummy|fake|not.a.real)
             .{{0,40}} {_SECRET_WORD}
@@ -54,7 +54,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _CODE = re.compile(
     r"""(?:[{\[(]|\$[{(]) .* | <[A-Za-z_-]+ | ![A-Za-z]+ | [*&][a-z_]+ | \W+
       | [A-Za-z_$][A-Za-z_.:>?-]+ [(\[<] (?: ["'] .* | (?!\d\d) [\w.,*'(\[\])=:|-]* )
-      | (?: [a-z]++_\w++ | [A-Za-z]\w*+(?:\.[a-z_]\w++)++ | function ) [(\[] .*
+      | (?: [a-z]++_\w++ | [A-Za-z]\w*+(?>\.[a-z_]\w++)++ | function ) [(\[] .*
       | (?: [A-Za-z](?:\.\w+)? | ![01] | null ) [,)}]+ [a-z]\w* [:.=] .*      # minified
       | (?:\w+\.)? \w* (?:PrivateKey|SecretKey|Password)(?:Types?)?(?<![a-z]Password)
       | (?:[A-Za-z_]+\.[\w.]*)? (?i:password|pwd|key|token|secret)
@@ -62,7 +62,7 @@ _CODE = re.compile(
         (?:\??\.\w+)+!?""",
     re.VERBOSE,
 )
-_IDENTIFIER = re.compile(r"[$@]?[A-Za-z_]++(?:(?:\.|->|::)[A-Za-z_]\w*+)*+")
+_IDENTIFIER = re.compile(r"[$@]?[A-Za-z_]++(?>(?:\.|->|::)[A-Za-z_]\w*+)*+")
 _NAMES_SOMETHING = re.compile(
     rf"[._$>]|^[a-z]+(?:[A-Z][a-z]{{2,}})+$|^.{{1,3}}$|^(?:value|omit)$|(?i:{_SECRET_WORD})"
 )
@@ -87,7 +87,7 @@ _MEASURE = re.compile(
       [\d.:/TZ-]+ | \S+@[\w-]+\.[a-z.]+ | \w+://.* | [a-z_]+=.* | .*\\u.* | [A-Z]+\(\d+""",
     re.VERBOSE,
 )
-_SENTENCE = re.compile(r"[A-Z][a-z]*+(?:,? [A-Za-z]++)++[.:!?]?")
+_SENTENCE = re.compile(r"[A-Z][a-z]*+(?>,? [A-Za-z]++)++[.:!?]?")
 _SIGNS = frozenset("!@#$%^&*")
 _LONGEST_PLACEHOLDER = 200
 

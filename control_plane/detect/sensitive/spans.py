@@ -1,7 +1,6 @@
 """Places in a text, and the masks that stand in for what was found there."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,19 +13,6 @@ class Span(NamedTuple):
     type: str
     start: int
     end: int
-
-
-def any_of(options: Iterable[tuple[str, str]], guard: str = "") -> str:
-    """A pattern for literals, each with what follows it, grouped so that a letter rules out most.
-
-    `guard` is tried after the first letter.
-    """
-    by_letter = defaultdict(list)
-    for literal, rest in sorted(options, key=lambda option: -len(option[0])):
-        by_letter[literal[:1]].append((literal[1:], rest))
-    ended = [rest for _, rest in by_letter.pop("", ())]
-    longer = [f"{re.escape(letter)}{guard}(?:{any_of(tail)})" for letter, tail in by_letter.items()]
-    return "|".join(longer + ended)
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

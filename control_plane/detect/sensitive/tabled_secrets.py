@@ -7,15 +7,15 @@ from control_plane.detect.sensitive import secret_values as values
 from control_plane.detect.sensitive.named_secrets import secret_type
 from control_plane.detect.sensitive.spans import Span
 
-_NAME = r"(?:password|passwd|secret|token|api.?key)"
+NAMED = r"(?:password|passwd|secret|token|api.?key)"
 # In text in lower case. A head holds nothing but names.
 _HEAD = re.compile(
     r'^(?!\s)(?=[\w ".-]{0,40}+([|,;\t]))[\w ".|,;\t-]{1,400}+(?<![,;])\r?\n', re.MULTILINE
 )
 _INSERT = re.compile(r"""insert into [\w."`]{1,80} ?\(([\w\s"`,]{1,400})\)\s{1,16}values""")
-_NAMED = re.compile(_NAME)
+_NAMED = re.compile(NAMED)
 _LINE = re.compile(r"([^\n]++)\n?")
-_TUPLE = re.compile(r"[\s,]{0,16}+\(((?:'[^'\n]*+'|\(\)|[^'()])*+)\)")
+_TUPLE = re.compile(r"[\s,]{0,16}+\(((?>'[^'\n]*+'|\(\)|[^'()])*+)\)")
 _CELLS = {
     gap: re.compile(rf""" *+(?:"([^"]*+)"|'([^']*+)'|`([^`]*+)`|([^{gap}]*+)) *+(?:[{gap}]|\r?$)""")
     for gap in "|,;\t"
