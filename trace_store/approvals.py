@@ -6,8 +6,8 @@ from datetime import datetime
 from sqlalchemy import and_, func, select, tuple_
 
 from control_plane.domain.approvals import Approval
+from control_plane.domain.fold import evidence_in
 from control_plane.domain.keys import Reach
-from control_plane.domain.ledger import evidence_in
 from control_plane.domain.state import Evidence, RunKey
 from control_plane.domain.times import stamp
 from control_plane.features.approvals.model import ApprovalFilter

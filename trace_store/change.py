@@ -20,7 +20,7 @@ Probe: TypeAlias = tuple[str, ...]
 
 PUT = (
     *(t.runs, t.calls, t.claims, t.evidence, t.approvals, t.switches, t.strikes, t.transmissions),
-    *(t.checks, t.terms, t.results, t.memories, t.predictions, t.acts),
+    *(t.terms, t.memories, t.predictions, t.acts),
 )
 DROPPED = (t.claims, t.switches, t.strikes)
 

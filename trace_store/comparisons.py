@@ -11,6 +11,7 @@ from control_plane.domain.events import PromptActivated, SwitchSet
 from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
 from control_plane.features.compare.model import Question, Sample, Split
+from trace_store.feed import reachable
 from trace_store.grades import stands
 from trace_store.log import event_of
 from trace_store.runs import Condition, same_run, within
@@ -76,6 +77,14 @@ def totals(tx: Tx, reach: Reach, question: Question, conditions: list[Condition]
             tenants={row.least_tenant_id, row.most_tenant_id},
         )
         for row in tx.all(query.order_by(*order).limit(question.limit + 1))
+    ]
+
+
+def grade_names(tx: Tx, reach: Reach, limit: int) -> list[str]:
+    """The commonest first."""
+    query = select(grades.c.name).where(*reachable(grades, reach)).group_by(grades.c.name)
+    return [
+        row.name for row in tx.all(query.order_by(func.count().desc(), grades.c.name).limit(limit))
     ]
 
 

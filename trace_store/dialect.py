@@ -47,6 +47,7 @@ class Lock(IntEnum):
     GATEWAY = 1
     PROMPT = 2
     RUN = 3
+    INDEXES = 4
     SWITCH = 6
     ADMIN_LOG = 7
 

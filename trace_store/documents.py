@@ -1,12 +1,13 @@
 """Documents, their passages, and the count of each word that ranking needs."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from sqlalchemy import bindparam, func, select, text, tuple_
+from sqlalchemy import and_, bindparam, false, func, or_, select, text, tuple_
 
 from control_plane.features.documents.model import Document, Passage
+from trace_store import sketches
 from trace_store.dialect import Lock
 from trace_store.tables import documents, passages, vectors, vocabulary
 from trace_store.tx import Tx
@@ -17,6 +18,8 @@ DocumentKey = tuple[str, str]
 ALL_PASSAGES, ALL_WORDS = "passages", "words"
 """In `vocabulary`, the totals. No word's key looks like these."""
 
+_LAST = "\U0010ffff" * 200
+"""It sorts after the rest of any name."""
 _ADD = """ ON CONFLICT (tenant_id, word)
     DO UPDATE SET passages = vocabulary.passages + excluded.passages"""
 _REINDEX = {
@@ -33,10 +36,21 @@ def lock(tx: Tx) -> None:
     tx.lock(Lock.GATEWAY, [["documents"]])
 
 
-def by_key(tx: Tx, keys: Collection[Sequence[str]]) -> dict[DocumentKey, Document]:
-    """A key may be just a tenant, for all of its documents."""
+def by_key(tx: Tx, keys: Collection[DocumentKey]) -> dict[DocumentKey, Document]:
     rows = tx.lookup(documents, keys)
     return {(row.tenant_id, row.source): Document.model_validate_json(row.state) for row in rows}
+
+
+def starting_with(tx: Tx, tenants: Sequence[str], prefixes: Collection[str]) -> Iterator[Document]:
+    """These tenants' documents whose source has one of a few prefixes."""
+    source = documents.c.source
+    ranges = (
+        and_(documents.c.tenant_id == tenant_id, source >= prefix, source <= prefix + _LAST)
+        for tenant_id in tenants
+        for prefix in prefixes
+    )
+    for (state,) in tx.all(select(documents.c.state).where(or_(false(), *ranges))):
+        yield Document.model_validate_json(state)
 
 
 def content(tx: Tx, key: DocumentKey) -> str:
@@ -63,6 +77,7 @@ def listed(
 
 
 def put(tx: Tx, document: Document, cut: Sequence[Passage]) -> None:
+    """Its passages get ids in a row, so the first one's tells them all."""
     tenant_id, source = position(document)
     remove(tx, (tenant_id, source))
     named = {"tenant_id": tenant_id, "source": source}
@@ -78,7 +93,8 @@ def remove(tx: Tx, key: DocumentKey) -> bool:
     if not tx.run(documents.delete().filter_by(**named)):
         return False
     gone = tx.all(passages.delete().filter_by(**named).returning(passages.c.words))
-    tx.run(vectors.delete().filter_by(**named))
+    if tx.run(vectors.delete().filter_by(**named)):
+        sketches.note_changes(tx, [key])
     counted = _count(tx, key[0], (row.words for row in gone), -1)
     unused = (row for row in tx.lookup(vocabulary, counted) if not row.passages)
     tx.delete(vocabulary, [(row.tenant_id, row.word) for row in unused])

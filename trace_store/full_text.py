@@ -1,19 +1,25 @@
 """Finding passages by their words. The index only lists them: it scores over every tenant."""
 
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import select, text
+import msgspec
+from sqlalchemy import text
 
-from control_plane.features.documents.model import Passage
+from control_plane.features.documents.model import Document, Place
 from trace_store.documents import DocumentKey
-from trace_store.nearest import Place
 from trace_store.tables import passages, vocabulary
 from trace_store.tx import Row, Tx
 
 _HOLDING = {
-    "sqlite": text("SELECT group_concat(rowid, ' ') FROM full_text WHERE full_text MATCH :word"),
-    "postgresql": text("""SELECT string_agg(id::text, ' ') FROM passages
-        WHERE array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:word AS tsquery)"""),
+    "sqlite": text("""SELECT (SELECT json_group_array(id) FROM (
+            SELECT rowid AS id FROM full_text WHERE full_text MATCH sought.value LIMIT :most
+        )) FROM json_each(:sought) sought ORDER BY sought.key"""),
+    "postgresql": text("""SELECT array_to_json(ARRAY(
+            SELECT id FROM passages WHERE array_to_tsvector(string_to_array(words, ' '))
+                @@ CAST(replace(sought, ' ', '&') AS tsquery) LIMIT :most
+        ))::text FROM json_array_elements_text(CAST(:sought AS json)) WITH ORDINALITY s (sought, n)
+        ORDER BY n"""),
 }
 
 
@@ -22,31 +28,31 @@ def counts(tx: Tx, words: Collection[tuple[str, str]]) -> dict[tuple[str, str], 
     return {(row.tenant_id, row.word): row.passages for row in tx.lookup(vocabulary, words)}
 
 
-def prefer_the_index(tx: Tx) -> None:
-    """To read every passage instead, PostgreSQL would have to work out each one's words anew."""
-    if tx.connection.dialect.name == "postgresql":
+def holding(tx: Tx, groups: Sequence[Sequence[str]], most: int) -> list[list[int]]:
+    """For each group of word keys, the ids of at most so many passages that hold them all."""
+    if not groups:
+        return []
+    if (store := tx.connection.dialect.name) == "postgresql":
+        # To read every passage instead, it would have to work out each one's words anew.
         tx.run(text("SET LOCAL enable_seqscan = off"))
+    rows = tx.all(_HOLDING[store], sought=json.dumps(list(map(" ".join, groups))), most=most)
+    return [msgspec.json.decode(ids) for (ids,) in rows]
 
 
-def holding(tx: Tx, word: str) -> list[int]:
-    [(ids,)] = tx.all(_HOLDING[tx.connection.dialect.name], word=word)
-    return list(map(int, (ids or "").split()))
+def ids_in(tx: Tx, documents: Mapping[DocumentKey, Document]) -> set[int]:
+    firsts = _read(tx, "id", Place._fields, [(*key, 0) for key in documents])
+    return {row.id + nth for row in firsts for nth in range(documents[row[:2]].passages)}
 
 
-def documents_of(tx: Tx, ids: Collection[int]) -> dict[int, DocumentKey]:
-    query = select(passages.c.id, passages.c.tenant_id, passages.c.source)
-    return {
-        row.id: (row.tenant_id, row.source) for row in tx.all(query.where(passages.c.id.in_(ids)))
-    }
+def words(tx: Tx, ids: Collection[int]) -> dict[Place, str]:
+    return {Place(*row[:3]): row.words for row in _read(tx, "words", ["id"], [[n] for n in ids])}
 
 
-def read(tx: Tx, ids: Collection[int]) -> dict[Place, Passage]:
-    return _by_place(tx.lookup(passages, [(each,) for each in ids], by=("id",)))
+def contents(tx: Tx, places: Collection[Place]) -> dict[Place, str]:
+    return {Place(*row[:3]): row.content for row in _read(tx, "content", Place._fields, [*places])}
 
 
-def read_at(tx: Tx, places: Collection[Place]) -> dict[Place, Passage]:
-    return _by_place(tx.lookup(passages, places))
-
-
-def _by_place(rows: Sequence[Row]) -> dict[Place, Passage]:
-    return {Place(r.tenant_id, r.source, r.nth): Passage(r.content, r.words) for r in rows}
+def _read(tx: Tx, column: str, by: Sequence[str], keys: Sequence[object]) -> Sequence[Row]:
+    """The place and one more column, since a passage's row is long."""
+    query = f"SELECT tenant_id, source, nth, t.{column} {tx.dialect.lookup(passages, by)}"
+    return tx.all(text(query), keys=json.dumps(keys)) if keys else []

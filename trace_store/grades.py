@@ -1,7 +1,8 @@
 """Which grades stand."""
 
-from sqlalchemy import ColumnElement, and_, exists, or_
+from sqlalchemy import ColumnElement, FromClause, and_, exists, or_
 
+from control_plane.domain.grades import RULING
 from trace_store.tables import grades
 
 
@@ -13,3 +14,9 @@ def stands() -> ColumnElement[bool]:
     )
     later = and_(other.c.own == grades.c.own, other.c.seq > grades.c.seq)
     return ~exists().where(*topic, or_(other.c.own < grades.c.own, later))
+
+
+def ruling_on(checks: FromClause) -> ColumnElement[bool]:
+    """Of a row of `grades`: it is the standing word on whether that check was right."""
+    same_run = (grades.c[name] == checks.c[name] for name in ("tenant_id", "run_id"))
+    return and_(*same_run, grades.c.name == RULING, grades.c.check_seq == checks.c.seq, stands())

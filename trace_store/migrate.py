@@ -9,13 +9,14 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 from control_plane.domain.errors import Unavailable
-from trace_store import projections
+from trace_store import backlog, projections, settings
 from trace_store.dialect import VERSION_TABLE, Lock, NotOurs
 from trace_store.tables import metadata
 from trace_store.tx import Tx
 
 LAST_RESHAPED = "0005"
 """The latest schema that changed what is made from a run's events."""
+_LAST_REINDEXED = "0006"
 
 
 def migrate(tx: Tx) -> None:
@@ -27,6 +28,11 @@ def migrate(tx: Tx) -> None:
     command.upgrade(_config(tx), "head")
     if before and before < LAST_RESHAPED:
         projections.rebuild(tx)
+    if before and before < _LAST_REINDEXED:
+        digest = settings.digester(tx)
+        while span := backlog.next_span(tx):
+            batch = backlog.read(tx, span)
+            backlog.write(tx, batch, batch.rows(digest))
     tx.dialect.install(tx.connection)
 
 

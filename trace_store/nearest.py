@@ -1,18 +1,18 @@
-"""Finding the nearest vectors, by a scan of only the rows that were asked about.
+"""Storing vectors, and comparing a few of them in full. `sketches` chooses the few.
 
 An index of all rows would filter after it had chosen, and return too few. PostgreSQL compares with
-pgvector. Many builds of Python cannot load an extension into SQLite, so there NumPy compares: first
-one bit for each dimension, and then the nearest of those in full.
+pgvector. Many builds of Python cannot load an extension into SQLite, so there NumPy compares.
 """
 
 import json
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from control_plane.domain.errors import Unavailable
+from control_plane.features.documents.model import Place
+from trace_store import sketches
 from trace_store.tables import vectors
 from trace_store.tx import Tx
 
@@ -21,14 +21,6 @@ Vector = Sequence[float]
 
 OF_A_MEMORY = -1
 """In place of a passage's number."""
-
-_COMPARED_IN_FULL = 1000
-
-
-class Place(NamedTuple):
-    tenant_id: str
-    source: str
-    nth: int
 
 
 def install(tx: Tx) -> None:
@@ -55,7 +47,7 @@ def put(tx: Tx, model: str, made: Sequence[tuple[Place, Vector]]) -> None:
     rows = [
         {**place._asdict(), "model": model}
         | (
-            {"signs": _signs(vector).hex(), "vector": np.array(vector, "<f2").tobytes()}
+            {"signs": sketches.signs(vector).hex(), "vector": np.array(vector, "<f2").tobytes()}
             if _is_sqlite(tx)
             else {"vector": json.dumps(vector)}
         )
@@ -64,56 +56,34 @@ def put(tx: Tx, model: str, made: Sequence[tuple[Place, Vector]]) -> None:
     if rows:
         into = f"INSERT INTO vectors ({', '.join(rows[0])}) VALUES (:{', :'.join(rows[0])})"
         tx.each(text(f"{into} ON CONFLICT DO NOTHING"), rows)
+    sketches.note_changes(tx, (place[:2] for place, _ in made if place.nth != OF_A_MEMORY))
 
 
 def nearest(
-    tx: Tx, model: str, to: Vector, among: Collection[Sequence[object]], count: int
+    tx: Tx, model: str, to: Vector, among: Collection[Place], count: int
 ) -> list[tuple[Place, float]]:
-    """Each with its cosine, the nearest first. `among` are the places of memories, or else the keys
-    of documents, or else tenants."""
+    """Each with its cosine, the nearest first."""
     if not among:
         return []
-    by = Place._fields[: len(next(iter(among)))]
-    rows = f"FROM (SELECT t.* {tx.dialect.lookup(vectors, by)}) v WHERE model = :model"
-    rows += "" if "nth" in by else f" AND nth != {OF_A_MEMORY}"
-    values = {"keys": json.dumps(list(among)), "model": model}
+    rows = tx.dialect.lookup(vectors, vectors.columns.keys())
+    keys = json.dumps([(*place, model) for place in among])
     if _is_sqlite(tx):
-        return _by_numpy(tx, rows.replace("t.*", "t.rowid AS id, t.*"), values, to, count)
+        found = tx.all(text(f"SELECT tenant_id, source, nth, vector {rows}"), keys=keys)
+        distances = _distances([row.vector for row in found], to)
+        best = sorted(zip(distances, found, strict=True))[:count]
+        return [(Place(*row[:3]), -distance) for distance, row in best]
     query = f"""SELECT tenant_id, source, nth, vector <#> CAST(:to AS halfvec) AS distance {rows}
         ORDER BY distance, tenant_id, source, nth LIMIT :count"""
-    found = tx.all(text(query), **values, to=json.dumps(to), count=count)
+    found = tx.all(text(query), keys=keys, to=json.dumps(to), count=count)
     return [(Place(*row[:3]), -row.distance) for row in found]
 
 
-def _by_numpy(
-    tx: Tx, rows: str, values: dict[str, str], to: Vector, count: int
-) -> list[tuple[Place, float]]:
+def _distances(stored: Sequence[bytes], to: Vector) -> list[float]:
+    """As pgvector's `<#>`: the inner product, negated."""
     import numpy as np
 
-    [(ids, signs)] = tx.all(
-        text(f"SELECT group_concat(id), group_concat(signs, '') {rows}"), **values
-    )
-    if not ids:
-        return []
-    ours = np.frombuffer(_signs(to), np.uint64)
-    theirs = np.frombuffer(bytes.fromhex(signs), np.uint64).reshape(-1, len(ours))
-    order = np.bitwise_count(theirs ^ ours).sum(axis=1, dtype=np.uint16).argsort(kind="stable")
-    chosen = np.fromstring(ids, np.int64, sep=",")[order[: max(count, _COMPARED_IN_FULL)]]
-    query = """SELECT tenant_id, source, nth, vector FROM vectors
-        WHERE rowid IN (SELECT value FROM json_each(:ids)) ORDER BY tenant_id, source, nth"""
-    found = tx.all(text(query), ids=json.dumps(chosen.tolist()))
-    full = np.frombuffer(b"".join(row[3] for row in found), "<f2").reshape(len(found), -1)
-    cosines = (full * np.array(to, np.float32)).sum(axis=1)
-    best = (-cosines).argsort(kind="stable")[:count].tolist()
-    return [(Place(*found[n][:3]), float(cosines[n])) for n in best]
-
-
-def _signs(vector: Vector) -> bytes:
-    """A bit for each dimension, in whole words of 64."""
-    import numpy as np
-
-    bits = np.packbits(np.array(vector) > 0).tobytes()
-    return bits + bytes(-len(bits) % 8)
+    full = np.frombuffer(b"".join(stored), "<f2").reshape(-1, len(to))
+    return list(map(float, (full * -np.array(to, np.float32)).sum(axis=1)))
 
 
 def _is_sqlite(tx: Tx) -> bool:

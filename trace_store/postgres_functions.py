@@ -12,10 +12,17 @@ from sqlalchemy import Table
 
 from trace_store import tables as t
 from trace_store.change import DROPPED, PUT
-from trace_store.probes import QUERIES
+from trace_store.probes import QUERIES, seeking
 from trace_store.tx import on_conflict
 
-_PLAN_ONCE = "SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off"
+PLANNING = (
+    "plan_cache_mode = force_generic_plan",
+    "enable_seqscan = off",
+    "enable_sort = off",
+    "max_parallel_workers_per_gather = 0",
+    "jit = off",
+)
+_PLAN_ONCE = " ".join(f"SET {each}" for each in PLANNING)
 
 
 def _probe(name: str, query: str) -> str:
@@ -30,10 +37,13 @@ def _put(table: Table) -> str:
 
 
 def _drop(table: Table) -> str:
-    key = " AND ".join(f"{c.name} = item ->> {n}" for n, c in enumerate(table.primary_key))
+    *first, last = table.primary_key.columns.keys()
+    key = [f"{name} = item ->> {n}" for n, name in enumerate(first)]
+    key.append(seeking(last, f"(item ->> {len(first)})"))
     return f"""IF drops ? '{table.name}' THEN
         FOR item IN SELECT jsonb_array_elements(drops -> '{table.name}') LOOP
-            DELETE FROM {table.name} WHERE {key};
+            DELETE FROM {table.name}
+                WHERE ctid = (SELECT ctid FROM {table.name} WHERE {" AND ".join(key)});
         END LOOP;
     END IF;"""
 

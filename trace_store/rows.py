@@ -8,7 +8,7 @@ from control_plane.domain.approvals import Approval
 from control_plane.domain.budgets import Bucket
 from control_plane.domain.chain import Event
 from control_plane.domain.events import ProposalChecked
-from control_plane.domain.ledger import granted_by
+from control_plane.domain.fold import granted_by
 from control_plane.domain.state import Call, Claim, Evidence, Run
 from control_plane.domain.switches import Switch, SwitchKey
 from control_plane.domain.times import stamp

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from sqlalchemy import and_, case, func, select
+from sqlalchemy import case, func, select
 
 from control_plane.domain.approvals import Approval
-from control_plane.domain.grades import RULING
 from control_plane.features.rules.model import RuleRecord
 from control_plane.features.stats.model import Tally
-from trace_store.grades import stands
-from trace_store.runs import Condition, same_run
+from trace_store.grades import ruling_on
+from trace_store.runs import Condition
 from trace_store.stats import Scope
 from trace_store.tables import approvals, checks, grades
 from trace_store.tx import Tx
@@ -70,11 +69,8 @@ def _subjects(tx: Tx, fired: list[Condition]) -> dict[_Rule, list[Tally]]:
 
 def _gradings(tx: Tx, fired: list[Condition], include_own: bool) -> dict[_Rule, tuple[int, int]]:
     """A grade is of the check's decision, so it counts for the rules that made that decision."""
-    on_it = and_(
-        same_run(grades, checks), grades.c.name == RULING, grades.c.check_seq == checks.c.seq
-    )
-    each = select(*_RULE, grades.c.value, *_CHECK).select_from(checks.join(grades, on_it))
-    each = each.where(*fired, checks.c.effect == checks.c.decision, stands())
+    each = select(*_RULE, grades.c.value, *_CHECK).join_from(checks, grades, ruling_on(checks))
+    each = each.where(*fired, checks.c.effect == checks.c.decision)
     each = each if include_own else each.where(grades.c.own == 0)
     *rule, value = list(each.distinct().subquery().c)[:4]
     query = select(*rule, func.count(), func.count(case((value == 0, 1)))).group_by(*rule)
@@ -87,6 +83,7 @@ def _verdicts(tx: Tx, scope: Scope) -> tuple[Counter[_Rule], Counter[_Rule]]:
     decided = (*scope.of(approvals, "requested_at"), approvals.c.waited_ms.is_not(None))
     for row in tx.stream(select(approvals.c.state).where(*decided)):
         approval = Approval.model_validate_json(row.state)
-        asking = {(r.policy, r.code, r.effect) for r in approval.reasons if r.role == approval.role}
+        holds = (reason for reason in approval.reasons if reason.effect == "escalate")
+        asking = {(r.policy, r.code, r.effect) for r in holds if r.role == approval.role}
         (rejected if approval.status == "rejected" else approved).update(asking)
     return approved, rejected

@@ -1,27 +1,18 @@
 """The rows that make runs findable and countable, derived from their events."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from sqlalchemy import Table
 
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
-from control_plane.domain.decisions import Reason, would_stop
-from control_plane.domain.digests import canonical
 from control_plane.domain.ledger import Ledger
-from control_plane.domain.model import Json
 from control_plane.domain.state import Run, RunKey
 from control_plane.domain.times import stamp
 from control_plane.features.memory.model import MemoryRecord
 from trace_store import tables as t
-from trace_store.rows import milliseconds, short_digest, summable
+from trace_store.rows import short_digest, summable
 from trace_store.tx import Values
-
-_SUBJECT_FILTERS = {"tool": "tool", "retrieval": "source"}
-_OF_A_CHECK = ("boundary", "subject", "operation", "decision")
-_VALUES_A_CALL = 100
-_LONGEST_VALUE = 200
 
 
 def term(name: str, value: str) -> str:
@@ -29,29 +20,11 @@ def term(name: str, value: str) -> str:
 
 
 def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Values]]:
-    checks: list[Values] = []
-    found: set[tuple[RunKey, str]] = set()
-    for event in events:
-        if isinstance(event.body, e.StepDecided) and not event.body.reasons:
-            continue  # half of all events, with nothing in them to find
-        own = list(_check_rows(event))
-        checks += own
-        pairs = [*_run_terms(event), *(pair for row in own for pair in _check_terms(row))]
-        terms = [term(name, value) for name, value in pairs if value]
-        terms += (own[0]["arguments"] or "").split() if own else []
-        found.update((event.key, digest) for digest in terms)
+    """Those that are written with the events. `check_index` makes the rest, behind them."""
+    named = ((event.key, *pair) for event in events for pair in _run_terms(event))
+    found = {(key, term(name, value)) for key, name, value in named if value}
     return {
-        t.checks: checks,
-        t.terms: [
-            {
-                "tenant_id": key[0],
-                "run_id": key[1],
-                "term": digest,
-                "started_at": stamp(ledger.runs[key].started_at),
-            }
-            for key, digest in found
-        ],
-        t.results: [row for event in events for row in _result_rows(event)],
+        t.terms: [term_row(key, each, stamp(ledger.runs[key].started_at)) for key, each in found],
         t.memories: [row for ev in events for row in _memory_rows(ev, ledger.runs[ev.key])],
         t.grades: [_grade_row(ev, ev.body) for ev in events if isinstance(ev.body, e.RunGraded)],
         t.predictions: [
@@ -64,65 +37,20 @@ def index_rows(ledger: Ledger, events: Sequence[Event]) -> dict[Table, list[Valu
 
 
 def act_rows(events: Iterable[Event]) -> list[Values]:
-    return [_place(ev) | {"actor": ev.body.by} for ev in events if isinstance(ev.body, e.Act)]
+    return [place_of(ev) | {"actor": ev.body.by} for ev in events if isinstance(ev.body, e.Act)]
 
 
-def _place(event: Event) -> Values:
+def term_row(run: RunKey, digest: str, started_at: str) -> Values:
+    return {"tenant_id": run[0], "run_id": run[1], "term": digest, "started_at": started_at}
+
+
+def place_of(event: Event) -> Values:
     return {
         "tenant_id": event.tenant_id,
         "run_id": event.run_id,
         "seq": event.seq,
         "at": stamp(event.at),
     }
-
-
-def _check_rows(event: Event) -> Iterator[Values]:
-    ruling: Values = {"boundary": "step", "subject": "", "operation": None, "arguments": None}
-    reasons: Sequence[Reason | None]
-    match event.body:
-        case e.ProposalChecked(check=check) as body:
-            ruling |= {name: getattr(check, name) for name in _OF_A_CHECK}
-            values = dict.fromkeys(islice(_values(body.proposal.get("arguments")), _VALUES_A_CALL))
-            ruling["arguments"] = " ".join(term("argument", value) for value in values) or None
-            reasons, stopping = check.reasons or [None], would_stop(check.reasons)
-        case e.StepDecided() as body:
-            ruling["decision"], reasons = body.decision, body.reasons
-            stopping = would_stop(body.reasons)
-        case _:
-            return
-    for nth, reason in enumerate(reasons):
-        yield {
-            **_place(event),
-            **ruling,
-            "nth": nth,
-            "policy_version": body.policy_version,
-            "policy": reason and reason.policy,
-            "code": reason and reason.code,
-            "effect": reason and reason.effect,
-            "would_be": reason.would_be if reason and reason in stopping else None,
-        }
-
-
-def _values(value: Json) -> Iterator[str]:
-    """Each string and number, as someone would type it into a search."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _values(item)
-    elif isinstance(value, str) and len(value) <= _LONGEST_VALUE:
-        yield value
-    elif isinstance(value, int | float):
-        yield canonical(value)
-
-
-def _check_terms(row: Values) -> Iterator[tuple[str, str | None]]:
-    for name in ("decision", "policy", "code", "policy_version"):
-        yield name, row[name]
-    if row["would_be"]:
-        yield from (("would_be", row["would_be"]), ("would_be", "any"))
-    if name := _SUBJECT_FILTERS.get(row["boundary"], ""):
-        yield name, row["subject"]
-    if row["operation"]:
-        yield "tool", f"{row['subject']}.{row['operation']}"
 
 
 def _run_terms(event: Event) -> Iterator[tuple[str, str | None]]:
@@ -164,12 +92,6 @@ def _prediction_row(event: Event, made: e.PredictionMade, run: Run) -> Values:
         "probability": made.probability and summable(made.probability),
         "state": made.model_dump_json(),
     }
-
-
-def _result_rows(event: Event) -> Iterator[Values]:
-    if isinstance(body := event.body, e.ResultReported) and not body.ignored:
-        took_ms = milliseconds(body.allowed_at, event.at)
-        yield _place(event) | {"tool": body.tool, "status": body.status, "took_ms": took_ms}
 
 
 def _memory_rows(event: Event, run: Run) -> Iterator[Values]:

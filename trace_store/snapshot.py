@@ -11,8 +11,9 @@ from control_plane.domain.budgets import EXACT, Leeway
 from control_plane.domain.chain import FORMAT, Event
 from control_plane.domain.conversation import Place
 from control_plane.domain.events import PredictionMade
-from control_plane.domain.keys import Key
-from control_plane.domain.ledger import Ledger, Needs, evidence_in
+from control_plane.domain.fold import evidence_in
+from control_plane.domain.keys import Key, Person
+from control_plane.domain.ledger import Ledger, Needs
 from control_plane.domain.limits import TooHeavy
 from control_plane.domain.prompts import parts_of
 from control_plane.domain.state import Ancestor, Claim, Evidence, KeptMemory, Run, RunKey
@@ -48,7 +49,7 @@ class Snapshot:
         self.ledger = Ledger()
         self._store, self._run, self._now, self._only_small = store, run, now, only_small
         self._lines: dict[Probe, str] = {}
-        self._key = keys.probe_for(caller)
+        self._key, self._has_no_key = keys.probe_for(caller), isinstance(caller, Person)
         self._switches = ("switches", *run, stamp(now))
         self._transmission = transmission
         self._sent = transmission and (
@@ -64,7 +65,7 @@ class Snapshot:
 
     @property
     def key_is_valid(self) -> bool:
-        return bool(keys.valid(self._lines[self._key]))
+        return self._has_no_key or bool(keys.valid(self._lines[self._key]))
 
     @property
     def first_sending(self) -> Transmission | None:

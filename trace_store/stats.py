@@ -14,7 +14,8 @@ from control_plane.features.predictions.model import scores_of
 from control_plane.features.stats import model as s
 from trace_store.feed import reachable
 from trace_store.predictions import cells
-from trace_store.runs import Condition, having_used
+from trace_store.run_filter import having_used
+from trace_store.runs import Condition
 from trace_store.tables import approvals, checks, predictions, results, runs
 from trace_store.tx import Tx
 

@@ -29,10 +29,10 @@ def _table(name: str, key: str, others: str, *indexes: Index) -> Table:
     return Table(name, metadata, *columns, *indexes)
 
 
-def _where_set(name: str, *columns: str) -> Index:
-    """An index of only the rows whose last column is set."""
+def _where_set(name: str, *columns: str, then: tuple[str, ...] = ()) -> Index:
+    """An index of only the rows in which the last of `columns` is set."""
     is_set = text(f"{columns[-1]} IS NOT NULL")
-    return Index(name, *columns, sqlite_where=is_set, postgresql_where=is_set)
+    return Index(name, *columns, *then, sqlite_where=is_set, postgresql_where=is_set)
 
 
 # `position`: its place in the order of commits, from 1 and without gaps.
@@ -127,7 +127,7 @@ memories = _table(
     Index("memories_by_id", "id"),
     Index("memories_by_time", "at", "id"),
     Index("memories_by_owner", "owner_digest", "at", "id"),
-    _where_set("memories_by_key", "tenant_id", "key_digest"),
+    _where_set("memories_by_key", "tenant_id", "key_digest", then=("at", "seq")),
 )
 
 # Every grade, standing or not. `check_seq`: the event of the check that it is about, or 0.
@@ -149,6 +149,12 @@ seals = _table("seals", "last_position#", "statement signature")
 # An inverted index: the runs that a filter's value occurs in, in the order of the listing.
 terms = _table(
     "terms", "term started_at run_id", "", Index("terms_by_term", "term", "started_at", "run_id")
+)
+
+# `words`: a keyed digest of each word of the event at `position`. Each database has a full-text
+# index of its own on them.
+texts = _table(
+    "texts", "run_id position#", "words!", Index("texts_by_position", "position", unique=True)
 )
 
 transmissions = _table(

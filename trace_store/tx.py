@@ -38,13 +38,17 @@ class Tx:
         return self.connection.execute(statement).rowcount
 
     def lookup(
-        self, table: Table, keys: Collection[Sequence[object]], by: tuple[str, ...] = ()
+        self,
+        table: Table,
+        keys: Collection[Sequence[object]],
+        by: tuple[str, ...] = (),
+        only: tuple[str, ...] = (),
     ) -> Sequence[Row]:
         """The rows with these values in the columns `by`, or else at the start of their key."""
         if not keys:
             return []
         by = by or _key_of(table)[: len(next(iter(keys)))]
-        return self.all(_lookup(self.dialect, table, by), keys=json.dumps(list(keys)))
+        return self.all(_lookup(self.dialect, table, by, only), keys=json.dumps(list(keys)))
 
     def insert(self, table: Table, rows: Sequence[Values]) -> None:
         if rows:
@@ -71,9 +75,12 @@ def _key_of(table: Table) -> tuple[str, ...]:
 
 
 @cache
-def _lookup(dialect: Dialect, table: Table, by: tuple[str, ...]) -> Executable:
-    names = ", ".join(f"t.{column.name}" for column in table.columns)
-    return text(f"SELECT {names} {dialect.lookup(table, by)}").columns(*table.columns)
+def _lookup(
+    dialect: Dialect, table: Table, by: tuple[str, ...], only: tuple[str, ...]
+) -> Executable:
+    columns = [table.c[name] for name in only] or list(table.columns)
+    names = ", ".join(f"t.{column.name}" for column in columns)
+    return text(f"SELECT {names} {dialect.lookup(table, by)}").columns(*columns)
 
 
 @cache

@@ -8,10 +8,11 @@ from sqlalchemy import ColumnElement, exists, select, tuple_
 
 from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.times import stamp
+from control_plane.features.documents.model import Place
 from control_plane.features.memory.model import MemoryRecord
-from trace_store import nearest, settings
+from trace_store import nearest, settings, sketches
 from trace_store.documents import DocumentKey
-from trace_store.nearest import OF_A_MEMORY, Place, Vector
+from trace_store.nearest import OF_A_MEMORY, Vector
 from trace_store.tables import memories, passages, vectors
 from trace_store.tx import Tx, Values
 
@@ -37,7 +38,9 @@ def prepare(tx: Tx, model: str) -> bool:
 
 
 def clear(tx: Tx) -> None:
+    tenants = [row.tenant_id for row in tx.all(select(vectors.c.tenant_id).distinct())]
     tx.run(vectors.delete())
+    sketches.outdate(tx, tenants)
 
 
 def forget(tx: Tx, rows: Sequence[Values]) -> None:

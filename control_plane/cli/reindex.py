@@ -12,7 +12,7 @@ def reindex(database: Database = None) -> None:
     # The server's imports take a second, which the other commands should not pay.
     from control_plane.adapters.telemetry.config import Config
     from control_plane.connect import connected, models_for
-    from control_plane.features.search.indexes import Indexes
+    from control_plane.features.search.rebuild import Rebuild
     from control_plane.gateway import system_clock
     from control_plane.terminal import local
     from control_plane.terminal.progress import progress
@@ -25,8 +25,7 @@ def reindex(database: Database = None) -> None:
     async def rebuild() -> tuple[int, int | None]:
         async with connected(settings, system_clock, Config(), migrating=True) as gateway:
             with progress() as tell:
-                indexes = gateway[Indexes]
-                return await indexes.rebuild_words(tell), await indexes.rebuild_vectors(tell)
+                return await gateway[Rebuild].words(tell), await gateway[Rebuild].vectors(tell)
 
     passages, vectors = local.run(rebuild())
     say(f"Indexed the words of {counted(passages, 'passage')}.")

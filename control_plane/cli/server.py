@@ -12,7 +12,7 @@ from uvicorn.supervisors import Multiprocess
 
 from control_plane.adapters.telemetry.logs import log_config
 from control_plane.app import create_app
-from control_plane.cli.garbage import collect_less_often
+from control_plane.scheduling.garbage import collect_less_often
 
 
 def worker() -> FastAPI:

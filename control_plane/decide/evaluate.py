@@ -52,16 +52,11 @@ class Evaluator(Service):
         traceparent: str | None = None,
     ) -> Evaluation:
         caller.require("agent")
-        deadline = time.monotonic() + self._settings.deadline_seconds
-        body = bodies.parse(raw, Step, self._settings) if len(raw) <= SMALL_BODY else None
-        to = Addressee.of(caller, body.value if body else raw)
+        body = self._parse_if_small(raw)
         reporter = self._gateway.reporter
         begun = reporter.begin(traceparent)
         try:
-            async with self._admission.enter(to, len(raw), deadline):
-                now = self._gateway.now()
-                arrival = Arrival(caller, to.tenant, idempotency_key, begun.trace_id, now, deadline)
-                decided = await self._decide(arrival, raw, body)
+            decided = await self._admit(caller, raw, body, idempotency_key, begun.trace_id)
         except BaseException as error:
             reporter.failed(begun, error)
             raise
@@ -70,12 +65,25 @@ class Evaluator(Service):
 
     async def rehearse(self, caller: Key, raw: bytes) -> Decided:
         """What `evaluate` would decide now. It grants nothing, so it is no answer for a runtime."""
+        return await self._admit(caller, raw, self._parse_if_small(raw), is_dry=True)
+
+    def _parse_if_small(self, raw: bytes) -> bodies.Body[Step] | None:
+        return bodies.parse(raw, Step, self._settings) if len(raw) <= SMALL_BODY else None
+
+    async def _admit(
+        self,
+        caller: Key,
+        raw: bytes,
+        body: bodies.Body[Step] | None,
+        idempotency_key: str | None = None,
+        trace_id: str | None = None,
+        is_dry: bool = False,
+    ) -> Decided:
         deadline = time.monotonic() + self._settings.deadline_seconds
-        body = bodies.parse(raw, Step, self._settings) if len(raw) <= SMALL_BODY else None
         to = Addressee.of(caller, body.value if body else raw)
         async with self._admission.enter(to, len(raw), deadline):
             now = self._gateway.now()
-            arrival = Arrival(caller, to.tenant, None, None, now, deadline, is_dry=True)
+            arrival = Arrival(caller, to.tenant, idempotency_key, trace_id, now, deadline, is_dry)
             return await self._decide(arrival, raw, body)
 
     async def _decide(

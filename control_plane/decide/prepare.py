@@ -17,10 +17,11 @@ from control_plane.domain.budgets import charge_to
 from control_plane.domain.digests import Digester
 from control_plane.domain.errors import Invalid, TooLarge
 from control_plane.domain.events import MessagesReceived, PredictionMade
+from control_plane.domain.fold import MOST_SECRET_MARKS
 from control_plane.domain.journal import Journal
 from control_plane.domain.kept import Kept
 from control_plane.domain.keys import Key
-from control_plane.domain.ledger import MOST_SECRET_MARKS, Ledger, Needs
+from control_plane.domain.ledger import Ledger, Needs
 from control_plane.domain.limits import Limits
 from control_plane.domain.manifest import AFTER_THE_FACT
 from control_plane.domain.state import Run, RunKey, SecretMark, Setting
@@ -54,7 +55,7 @@ class Prepared:
     @property
     def only_reports(self) -> bool:
         """It tells of work already done, which no switch may keep off the record."""
-        said = {message.role for event in self.messages for message in event.said}
+        said = {role for event in self.messages for role in event.roles or ["user"]}
         goes_on = self.cases or self.predictions or "user" in said
         return bool(self.results or self.step.usage or said) and not goes_on
 

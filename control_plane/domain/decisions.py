@@ -46,6 +46,8 @@ class Reason(Record):
     """The switch behind this reason. The operator's words stay out of `message`."""
     would_be: Maybe[Stop] = None
     """On a flag of an observed policy: its effect if the policy were enforced."""
+    hint: Maybe[str] = None
+    """For the operator, and not for the model: the setting that would rule otherwise."""
 
     def observed(self) -> "Reason":
         would_be = None if self.effect == "flag" else self.effect

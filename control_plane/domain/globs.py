@@ -1,6 +1,6 @@
 """The one pattern language of grants, sources and switches: `*` matches any characters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 def matches(pattern: str, name: str) -> bool:
@@ -24,6 +24,9 @@ class Globs:
     def __init__(self, patterns: Iterable[str]) -> None:
         self._names = frozenset(patterns)
         self._wild = [pattern for pattern in self._names if "*" in pattern]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
 
     def __contains__(self, name: str) -> bool:
         return name in self._names or any(matches(pattern, name) for pattern in self._wild)

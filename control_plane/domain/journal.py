@@ -8,6 +8,7 @@ from control_plane.domain.approvals import Approval
 from control_plane.domain.chain import link
 from control_plane.domain.conversation import Place
 from control_plane.domain.events import Payload
+from control_plane.domain.fold import apply
 from control_plane.domain.ledger import Ledger
 from control_plane.domain.state import Ancestor, Call, Evidence, Run, RunKey
 from control_plane.domain.switches import Switchboard
@@ -59,7 +60,7 @@ class Journal:
         run = self.ledger.runs.get(self.key)
         seq, head = (run.seq, run.head) if run else (0, "")
         event = link(self.key, seq + 1, head, self.now, body, salt=self.new_id())
-        self.ledger.apply(event)
+        apply(self.ledger, event)
         self.ledger.events.append(event)
 
     def rehearsal(self) -> "Journal":

@@ -117,6 +117,12 @@ class _ToolRules(Written):
     """After a successful call of one of these, the same arguments are a new write."""
     delegates: Maybe[Delegates] = None
     """A call hands work to another agent, which may do no more than this tool's `authority`."""
+    shell_argument: Maybe[Name] = None
+    """The argument that holds a Bash command line. Rules get it parsed, as `input.shell`."""
+    path_arguments: Maybe[list[Name]] = None
+    """Arguments that hold a path. Rules get them resolved, as `input.paths`."""
+    cwd_argument: Maybe[Name] = None
+    """The argument that holds the directory where those two start."""
 
 
 class Operation(_ToolRules):
@@ -135,6 +141,8 @@ class Tool(_ToolRules):
     authority: Authority
     input_schema: JsonObject | StrictBool
     """A JSON Schema for the arguments, applied as written."""
+    output_schema: Maybe[JsonObject] = None
+    """What an MCP server said that the tool returns. The proxy pins it."""
     operations: Operations | None = None
 
     @property

@@ -22,6 +22,12 @@ class Release(Record):
     earlier: list[str] = []
     """What rollbacks go back to, the nearest last."""
 
+    @property
+    def shares(self) -> dict[str, float]:
+        if not self.rollout:
+            return {self.active: 1}
+        return {self.active: 1 - self.rollout.share, self.rollout.version: self.rollout.share}
+
     def activating(self, version: str, share: float) -> Self:
         if share < 1 and version != self.active:
             rollout = Rollout(version=version, share=share) if share else None

@@ -108,6 +108,8 @@ class TracedGrade(Record):
     name: str
     value: bool | int | float
     call_id: Maybe[str] = None
+    step: Maybe[int] = None
+    """That of the check which is graded."""
     comment: Maybe[str] = None
     grader: str
     """The name of the key."""

@@ -21,6 +21,11 @@ def share_of(part: int, whole: int) -> str | None:
     return f"{part:,} of {whole:,} ({part / whole:.0%})" if whole else None
 
 
+def percent(share: float) -> str:
+    """Not rounded to a whole one, which would show a small rollout as none."""
+    return f"{share * 100:g}%"
+
+
 def switch_in_words(switch: Switch) -> str:
     scope = f"{switch.kind} {switch.name} for {switch.tenant_id or 'every tenant'}"
     return (

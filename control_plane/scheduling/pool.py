@@ -5,6 +5,7 @@ owner gets them all.
 """
 
 import asyncio
+import gc
 import logging
 import os
 import pickle
@@ -18,6 +19,7 @@ from typing import Any, Generic, TypeVar
 
 from control_plane.domain.errors import Overloaded, Refusal, Unavailable
 from control_plane.scheduling.child import Child
+from control_plane.scheduling.garbage import collect_less_often
 from control_plane.scheduling.turns import Turns
 
 S = TypeVar("S")
@@ -148,6 +150,7 @@ class _Line:
 
 
 def main() -> None:
+    collect_less_often()
     with suppress(EOFError):
         asyncio.run(_serve())
 
@@ -156,6 +159,7 @@ async def _serve() -> None:
     line = await _Line.on(socket.socket(fileno=0))
     async with (await line.receive())() as state:
         _lower_priority()  # only now, or on a busy machine the start alone would take a minute
+        gc.freeze()  # what is loaded by now stays, so the collector need not walk it
         line.send("started")
         while True:
             line.send(await _outcome(await line.receive(), state))

@@ -102,3 +102,12 @@ def test_a_repeat_does_not_get_past_a_switch_a_closed_run_or_a_revoked_key(api):
     assert codes(run.step(ONCE, toolCalls=calls)) == ["run_closed"]
     api.ok("DELETE", f"/admin/keys/{agent.key_id}")
     assert run.send(ONCE, toolCalls=calls).status_code == 401
+
+
+def test_a_duplicate_tells_the_operator_alone_of_the_setting_that_would_allow_it(run):
+    for call_id, key, is_a_setting in ((None, None, True), ("c1", None, False), (None, "k", False)):
+        run.call("send_email", call_id, key, to=f"{call_id} {key}")
+        [reason] = run.call("send_email", call_id, key, to=f"{call_id} {key}")["reasons"]
+        assert reason["code"] == "duplicate_call"
+        assert ("repeatable: true" in reason.get("hint", "")) == is_a_setting
+        assert "repeatable" not in reason["message"]

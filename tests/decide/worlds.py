@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from control_plane.domain.errors import Conflict
 from control_plane.domain.events import ApprovalDecided, ApprovalEnded, RunClosed
+from control_plane.domain.fold import fold
 from control_plane.domain.keys import Key
-from control_plane.domain.ledger import fold
 from control_plane.domain.switches import Switch
 from control_plane.features.approvals.service import require_may_decide
 from tests.support.api import Api, unique

@@ -8,9 +8,15 @@ import psutil
 import pytest
 
 from control_plane.domain.errors import Invalid, Overloaded, Unavailable
+from control_plane.scheduling.child import Child
 from control_plane.scheduling.pool import Pool
 from tests.scheduling import jobs
 from tests.support.loop import in_a_loop, settle
+
+
+@pytest.fixture(autouse=True)
+def real_children(monkeypatch):
+    monkeypatch.setattr("control_plane.scheduling.pool.Child", Child)
 
 
 @asynccontextmanager

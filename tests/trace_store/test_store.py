@@ -31,7 +31,9 @@ def test_the_migrations_make_exactly_the_tables(store, database):
     with connect(database) as connection:
         options = {
             "version_table": VERSION_TABLE,
-            "include_name": lambda name, *_: not (name or "").startswith("full_text"),
+            "include_name": lambda name, *_: (
+                not (name or "").startswith(("full_text", "texts_by_word"))
+            ),
         }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []

@@ -9,9 +9,9 @@ from sqlalchemy import Table, and_, exists, func, select
 
 from control_plane.domain.budgets import EXACT
 from control_plane.domain.chain import ADMIN_LOG, with_stand_ins
-from control_plane.domain.ledger import fold
+from control_plane.domain.fold import fold
 from control_plane.domain.state import RunKey
-from trace_store import log, projections, rows, search_index
+from trace_store import backlog, log, projections, rows, search_index
 from trace_store import tables as t
 from trace_store.projections import Projection
 from trace_store.tx import Row, Tx, Values
@@ -38,6 +38,7 @@ class RunChecker:
     def __init__(self, tx: Tx, advance: Callable[[int], None], with_rows: bool = True) -> None:
         """Rows of an older shape are left out: the next start makes them again from the events."""
         self._with_rows = with_rows
+        self._indexed = backlog.indexed_through(tx)
         self.chains = 0
         self._tx, self._advance = tx, advance
         self._expected: dict[RunKey, Projection] = {}
@@ -75,7 +76,7 @@ class RunChecker:
             self._expected[key] = {t.acts: search_index.act_rows(events)}
             return []
         ledger = fold(with_stand_ins(events))
-        self._expected[key] = projections.project(ledger, events)
+        self._expected[key] = projections.project(ledger, events, self._indexed)
         for bucket, used in ledger.counters.items():
             name = rows.bucket_key(bucket)
             self._spent[name] = EXACT.add(self._spent[name], used)
