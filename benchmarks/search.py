@@ -11,20 +11,22 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import count, islice
+from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
 import psutil
+from sqlalchemy import text
 
 from benchmarks.harness import peak_megabytes, scratch
 from control_plane.adapters.nlp.embedding import Embedder
 from control_plane.app import set_up
 from control_plane.detect.passages import cut, sought_in, words_of
-from control_plane.features.documents.model import Document, word_key
+from control_plane.features.documents.model import Document, Place, word_key
 from control_plane.settings import Settings
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.gateway import policy_directory, sql
@@ -35,7 +37,9 @@ from trace_store.store import Store
 
 MANIFEST = {"agents": {"support": {"sources": ["docs/*"]}}, "sources": {"docs/*": {}}}
 PARAPHRASES = Path(__file__).with_name("paraphrases.jsonl")
-TENANT, SEARCHES, PASSAGES_A_DOCUMENT = "acme", 60, 10
+TENANT, SEARCHES, PASSAGES_A_DOCUMENT = "acme", 250, 10
+ORIGINALS = 2000
+COMMON = ["university", "first season", "new album", "the company", "people said last year"]
 
 
 class Library:
@@ -50,7 +54,7 @@ class Library:
     def fill(self, pages: Iterable[tuple[str, list[str]]], vector_of: Callable) -> None:
         def write(tx) -> None:
             key_of = cache(partial(word_key, settings.digester(tx), TENANT))
-            keys = cache(lambda text: " ".join(map(key_of, words_of(text))))
+            keys = cache(lambda content: " ".join(map(key_of, words_of(content))))
             model = settings.get(tx, "embedding_model")
             for source, texts in pages:
                 document = Document(
@@ -63,19 +67,44 @@ class Library:
                 named = {"tenant_id": TENANT, "source": source}
                 tx.insert(tables.documents, [named | {"state": document.model_dump_json()}])
                 rows = [
-                    named | {"nth": n, "id": next(self._ids), "content": text, "words": keys(text)}
-                    for n, text in enumerate(texts)
+                    named | {"nth": n, "id": next(self._ids), "content": each, "words": keys(each)}
+                    for n, each in enumerate(texts)
                 ]
                 tx.insert(tables.passages, rows)
                 if model:
-                    places = (nearest.Place(TENANT, source, n) for n in count())
+                    places = (Place(TENANT, source, n) for n in count())
                     nearest.put(tx, model, list(zip(places, map(vector_of, texts), strict=False)))
-            documents.reindex(tx, lambda _, text: keys(text))  # counts the words, all at once
+            documents.reindex(tx, lambda _, each: keys(each))  # counts the words, all at once
 
         with closing(Store(self._database)) as store:
             asyncio.run(store.write(write, 3600))
-        if self._database.startswith("postgresql"):
-            sql(self._database, "ANALYZE")
+
+    def multiply(self, before: int, times: int) -> None:
+        """From `before` copies of the first ORIGINALS passages to `times`, with SQL."""
+        numbers = " UNION ALL ".join(f"SELECT {k} AS k" for k in range(before, times))
+        copies = f"({numbers}) copies WHERE source LIKE 'docs/0/%'"
+        source = "replace({}, 'docs/0/', 'docs/' || k || '/')".format
+        on_postgres = self._database.startswith("postgresql")
+        rest = "model, vector" if on_postgres else "model, signs, vector"
+        statements = [
+            f"""INSERT INTO documents
+            SELECT tenant_id, {source("source")}, {source("state")} FROM documents, {copies}""",
+            f"""INSERT INTO passages SELECT tenant_id, {source("source")}, nth,
+            id + k * {ORIGINALS}, content, words FROM passages, {copies} ORDER BY k, id""",
+            f"UPDATE vocabulary SET passages = passages / {before} * {times}",
+        ]
+        if self._model:
+            statements.append(f"""INSERT INTO vectors SELECT tenant_id, {source("source")}, nth,
+                {rest} FROM vectors, {copies} ORDER BY k""")
+        if on_postgres:  # an index is far quicker to build than to grow
+            [(index,)] = sql(self._database, "SELECT pg_get_indexdef('full_text'::regclass)")
+            room = "SET LOCAL maintenance_work_mem = '512MB'"
+            statements = ["DROP INDEX full_text", *statements, room, index, "ANALYZE"]
+        with closing(Store(self._database)) as store:
+            asyncio.run(store.write(lambda tx: [tx.run(text(each)) for each in statements], 3600))
+            asyncio.run(store.shed_old_pages())
+        if on_postgres:
+            sql(self._database, "CHECKPOINT")
 
     def gateways(self) -> Iterator[tuple[str, Served]]:
         ways = {"words": ""} | ({"words and vectors": self._model} if self._model else {})
@@ -115,32 +144,46 @@ def report_accuracy(store: str, library: Library, rows: list[dict], vector_of: C
 
 
 def report_speed(
-    store: str, library: Library, rows: list[dict], sizes: list[int], dimensions: int
+    libraries: dict[str, Library], rows: list[dict], sizes: list[int], dimensions: int
 ) -> None:
-    """WiCE's passages over and over, all of one tenant. Their vectors are random, since a scan
+    """WiCE's passages over and over, all of one tenant. Their vectors are random, since a search
     takes as long whatever they hold. Each query's is the model's."""
-    rng, noise = random.Random(0), np.random.default_rng(0)
-    texts = [text for row in rows for text in cut("\n".join(row["evidence"]))]
-    pages = ((f"docs/{n}", rng.sample(texts, PASSAGES_A_DOCUMENT)) for n in count())
+    passages = [each for row in rows for each in cut("\n".join(row["evidence"]))]
+    passages, noise = random.Random(0).sample(passages, ORIGINALS), np.random.default_rng(0)
+    starts = enumerate(range(0, ORIGINALS, PASSAGES_A_DOCUMENT))
+    pages = [(f"docs/0/{n}.md", passages[at : at + PASSAGES_A_DOCUMENT]) for n, at in starts]
 
     def random_vector(_: str) -> list[float]:
         vector = noise.normal(size=dimensions)
         return (vector / np.linalg.norm(vector)).round(4).tolist()
 
-    for before, size in zip([0, *sizes], sizes, strict=False):
-        library.fill(islice(pages, (size - before) // PASSAGES_A_DOCUMENT), random_vector)
-        for way, served in library.gateways():
-            claims = [row["claim"] for row in rows[:SEARCHES]]
-            whole = [milliseconds(served, claim) for claim in claims]
-            narrow = [milliseconds(served, claim, sources=["docs/7"]) for claim in claims[:5]]
-            family = psutil.Process(served.process.pid).children()
-            pool = sum(peak_megabytes(c.pid) for c in family if "python" in c.name())
-            print(
-                f"{store}, {size:,} passages, {way}: median {statistics.median(whole):.0f} ms, "
-                f"p90 {statistics.quantiles(whole, n=10)[-1]:.0f} ms, with one document readable "
-                f"{statistics.median(narrow):.0f} ms; gateway "
-                f"{peak_megabytes(served.process.pid):.0f} MB, pool {pool:.0f} MB"
-            )
+    for library in libraries.values():
+        library.fill(pages, random_vector)
+    for before, size in pairwise([ORIGINALS, *sizes]):
+        grow = partial(Library.multiply, before=before // ORIGINALS, times=size // ORIGINALS)
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(grow, libraries.values()))
+        for store, library in libraries.items():
+            for way, served in library.gateways():
+                figures = timed(served, [row["claim"] for row in rows])
+                print(f"{store}, {size:,} passages, {way}: {figures}", flush=True)
+
+
+def timed(served: Served, claims: list[str]) -> str:
+    for claim in claims[SEARCHES:]:  # until the pool has started
+        finds(served, claim)
+    whole = [milliseconds(served, claim) for claim in claims[:SEARCHES]]
+    common = [milliseconds(served, query) for query in COMMON]
+    narrow = [milliseconds(served, claim, sources=["docs/0/7.md"]) for claim in claims[:7]]
+    family = psutil.Process(served.process.pid).children()
+    pool = sum(peak_megabytes(child.pid) for child in family if "python" in child.name())
+    return (
+        f"median {statistics.median(whole):.0f} ms, "
+        f"p90 {statistics.quantiles(whole, n=10)[-1]:.0f} ms, "
+        f"common words {statistics.median(common):.0f} ms, "
+        f"one document readable {statistics.median(narrow):.0f} ms; "
+        f"gateway {peak_megabytes(served.process.pid):.0f} MB, pool {pool:.0f} MB"
+    )
 
 
 def milliseconds(served: Served, query: str, **fields) -> float:
@@ -157,17 +200,22 @@ def main() -> None:
     parser.add_argument("--store", choices=["sqlite", "postgresql"])
     parser.add_argument("--only", choices=["accuracy", "speed"])
     given = parser.parse_args()
+    sizes = sorted(set(given.passages))
+    if sizes[0] <= ORIGINALS or any(size % ORIGINALS for size in sizes):
+        parser.error(f"--passages takes multiples of {ORIGINALS}, from {2 * ORIGINALS}")
     rows = list(map(json.loads, (given.data / "wice_dev.jsonl").read_text().splitlines()))
     embedder = given.model and Embedder(given.model)
-    vector_of = cache(lambda text: embedder.embed([text])[1][0])
-    for store in [given.store] if given.store else ["sqlite", "postgresql"]:
-        if given.only != "speed":
-            with library_on(store, given.model) as library:
-                report_accuracy(store, library, rows, vector_of)
-        if given.only != "accuracy":
-            with library_on(store, given.model) as library:
-                dimensions = len(vector_of("")) if embedder else 0
-                report_speed(store, library, rows, sorted(given.passages), dimensions)
+    vector_of = cache(lambda content: embedder.embed([content])[1][0])
+    stores = [given.store] if given.store else ["sqlite", "postgresql"]
+    for store in stores if given.only != "speed" else ():
+        with library_on(store, given.model) as library:
+            report_accuracy(store, library, rows, vector_of)
+    if given.only != "accuracy":
+        with ExitStack() as stack:
+            libraries = {
+                name: stack.enter_context(library_on(name, given.model)) for name in stores
+            }
+            report_speed(libraries, rows, sizes, len(vector_of("")) if embedder else 0)
 
 
 if __name__ == "__main__":

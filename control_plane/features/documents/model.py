@@ -55,6 +55,14 @@ class WholeDocument(Document):
     """With its credentials masked."""
 
 
+class Place(NamedTuple):
+    """Of a passage. The tenant of a shared one is ''."""
+
+    tenant_id: str
+    source: str
+    nth: int
+
+
 class Passage(NamedTuple):
     content: str
     words: str

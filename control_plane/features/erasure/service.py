@@ -11,8 +11,8 @@ from pydantic import model_validator
 from control_plane.domain.chain import with_stand_ins
 from control_plane.domain.errors import Invalid
 from control_plane.domain.events import ApprovalEnded, ApprovalRequested, MemoryErased, RunErased
+from control_plane.domain.fold import fold
 from control_plane.domain.keys import Key, Reach
-from control_plane.domain.ledger import fold
 from control_plane.domain.memory_policy import MEMORY_PREFIX
 from control_plane.domain.model import Record, Written
 from control_plane.domain.state import Run, RunKey
@@ -22,6 +22,7 @@ from control_plane.features.erasure import stand_ins as erasure
 from control_plane.features.memory.service import find_memory
 from control_plane.features.runs.service import find_run
 from control_plane.gateway import Service
+from control_plane.indexing import Indexes
 from trace_store import ledgers, log, projections, runs, settings, transmissions
 from trace_store.tx import Tx
 
@@ -77,6 +78,7 @@ class Eraser(Service):
 
     async def _copies(self, tenant_id: str, memory_id: str, act: Act) -> None:
         """Those in the runs that recalled it."""
+        await self._gateway[Indexes].catch_up()
         source = MEMORY_PREFIX + memory_id
         for key in await self._store.read(lambda tx: runs.that_read(tx, tenant_id, source)):
             await self._from_run(key, memory_id, act)

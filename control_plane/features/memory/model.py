@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from control_plane.domain.decisions import Classification, Decision
-from control_plane.domain.model import Json, Maybe
+from control_plane.domain.model import Json, Maybe, Written
 from control_plane.domain.paging import Paging
-from control_plane.domain.text import Name
+from control_plane.domain.text import ERASED, Name, Text, Why
 from control_plane.domain.words import compact
 
 
@@ -17,6 +17,13 @@ class MemoryFilter(Paging):
 
     def holds(self, record: "MemoryRecord") -> bool:
         return self.kind in (None, record.kind) and self.key in (None, record.key)
+
+
+class Correction(Written):
+    content: Text
+    data: Json = None
+    consent: bool = False
+    reason: Why
 
 
 class MemoryRecord(Classification):
@@ -31,6 +38,18 @@ class MemoryRecord(Classification):
     """For a kept memory: it rested only on the user and on trusted content."""
     superseded: Maybe[bool] = None
     """A newer one has its key."""
+
+    def standing(self, now: datetime) -> str:
+        """`kept` alone can be recalled. What is `recorded` is stored by the runtime, if at all."""
+        if self.content == ERASED:
+            return "deleted"
+        if self.decision != "allow":
+            return "denied" if self.decision == "deny" else "held"
+        if self.superseded:
+            return "superseded"
+        if self.expires_at <= now:
+            return "expired"
+        return "recorded" if self.trusted is None else "kept"
 
     def as_text(self) -> str:
         """What a search looks at."""

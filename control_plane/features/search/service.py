@@ -1,11 +1,14 @@
 """A search: rank what the run may read, then let the retrieval checkpoint have the last word."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from control_plane.decide.evaluate import Evaluator
 from control_plane.domain.decisions import Check
 from control_plane.domain.globs import Globs
 from control_plane.domain.keys import Key
+from control_plane.domain.limits import TooHeavy
 from control_plane.domain.state import Run
 from control_plane.domain.step import RunFields, Step
 from control_plane.domain.switches import Switchboard
@@ -21,6 +24,8 @@ from trace_store.tx import Tx
 
 _SHIPPED = {"retrieval.access", "retrieval.budget", "retrieval.freshness"}
 _MOST_TRIED = 1000
+_PATIENT_SECONDS = 120
+"""For the search that brings a large tenant's vectors into this process."""
 
 
 class Searches(Service):
@@ -47,7 +52,10 @@ class Searches(Service):
 
         The best of those that failed stay in, so that the real step shows what the rules did.
         """
-        policy, count = (await self._gateway.policy.refresh()).policy, search.limit
+        async with (
+            self._gateway.policy.use() as loaded
+        ):  # the opening step has brought it up to date
+            policy, count = loaded.policy, search.limit
         meaning = await self._gateway[Vectors].of_query(
             search.query, run, policy.manifest.memory.keep
         )
@@ -83,12 +91,16 @@ class Searches(Service):
     ) -> list[Hit]:
         now, only = self._gateway.now(), None if search.sources is None else Globs(search.sources)
 
-        def read(tx: Tx) -> list[Hit]:
+        def read(tx: Tx, is_patient: bool = False) -> list[Hit]:
             board = Switchboard(switches.in_force(tx, run.tenant_id, now), run.tenant_id, now)
             readable = Readable(run, policy.manifest, board, now, only)
-            return ranking.best(tx, search, meaning, readable, self._gateway.digest, count)
+            digest = self._gateway.digest
+            return ranking.best(tx, search, meaning, readable, digest, count, is_patient)
 
-        return await self._store.read(read, run.tenant_id)
+        with suppress(TooHeavy):
+            return await self._store.read(read, run.tenant_id)
+        patiently, turn = partial(read, is_patient=True), (run.tenant_id, "search")
+        return await self._store.report(patiently, turn, _PATIENT_SECONDS)
 
 
 def _step(search: Search, hits: Sequence[Hit]) -> bytes:

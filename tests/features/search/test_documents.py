@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from control_plane.features.search import shelf, words
 from tests.features.search.conftest import POLICY
 from tests.support.api import Api, codes, unique
 from tests.support.gateway import damage_in, policy_directory, running, sql
@@ -157,6 +158,36 @@ def test_search_fills_its_limit_with_just_what_the_run_may_read(gateway, api, se
         found = {passage["source"] for passage in reply["passages"]}
         assert found <= readable
         assert len(found) == len(reply["checks"]) == min(limit, len(readable))
+
+
+@pytest.mark.parametrize("readable", [3, 30])
+def test_the_limit_is_filled_when_a_word_is_common_in_what_is_forbidden(
+    api, run, monkeypatch, readable
+):
+    monkeypatch.setattr(words, "_POSTINGS", 8)
+    monkeypatch.setattr(shelf, "_SPARE", 2)
+    for source, paragraphs in (("vault/all", 30), ("docs/some", readable), ("vault/more", 30)):
+        api.put(source, f"Refund {'policy ' * 200}\n\n" * paragraphs)
+    api.put("docs/other", "Nothing of the kind.")
+    for sources in (None, ["docs/s*", "kb/*"], ["*some"]):
+        assert run.finds("refund policy", limit=3, sources=sources) == ["docs/some"] * 3
+    assert run.finds("refund", sources=["docs/other"]) == run.finds("refund", sources=[]) == []
+
+
+def test_common_words_find_the_passage_that_holds_them_all(api, run, monkeypatch):
+    monkeypatch.setattr(words, "_POSTINGS", 8)
+    monkeypatch.setattr(shelf, "_SPARE", 2)
+    for word in ("refund", "shipping", "time"):
+        api.put(f"docs/{word}", f"{word} {'filler ' * 200}\n\n" * 12)
+    api.put("docs/all", "The time for a refund of shipping.")
+    assert run.finds("refund shipping time", limit=1) == ["docs/all"]
+
+
+def test_the_rest_of_its_document_speaks_for_a_passage(api, run):
+    boots = f"Boots {'filler ' * 200}\n\n"
+    api.put("docs/whole", f"{boots}Refunds {'filler ' * 220}")
+    api.put("docs/part", boots)
+    assert run.finds("boots refunds") == ["docs/whole", "docs/whole", "docs/part"]
 
 
 def test_a_runtimes_own_retrieval_may_need_a_role(run):

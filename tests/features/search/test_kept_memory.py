@@ -21,6 +21,14 @@ def test_a_memory_is_found_by_its_owners_runs_alone(api, run):
         assert codes(stranger.retrieve(kept)) == ["not_permitted"]
 
 
+def test_documents_change_no_score_of_a_recall(api, run):
+    run.remember("Ana adopted a dog.")
+    run.remember("Ana moved to Lyon.")
+    before = run.search("Ana's dog", sources=["memory/*"])["passages"]
+    api.put("docs/dogs", "A dog needs a walk.")
+    assert run.search("Ana's dog", sources=["memory/*"])["passages"] == before != []
+
+
 def test_a_key_corrects_a_memory_for_good_and_keeps_its_history(api, run):
     theirs = api.run(userOrEvent="user:7")
     other = source_of(theirs.remember("Lives in Quito.", key="home"))

@@ -10,13 +10,14 @@ from huggingface_hub import snapshot_download
 from control_plane.adapters.nlp.embedding import Embedder
 from control_plane.app import set_up
 from control_plane.domain.errors import Unavailable
+from control_plane.features.search import shelf
 from control_plane.features.search.fusion import fuse
 from control_plane.settings import Settings
 from tests.features.search.conftest import POLICY
 from tests.support.api import Api
 from tests.support.gateway import damage_in, running, sql
 from tests.support.postgres import Postgres, find_binaries
-from trace_store import vectors
+from trace_store import sketches, vectors
 from trace_store.store import Store
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -73,6 +74,29 @@ def test_the_limit_is_filled_when_all_the_nearest_are_forbidden(api, run):
     api.put("docs/tax", "Invoices include tax.")
     remembered(api.run(userOrEvent="user:7"), PETS)
     assert run.finds(QUESTION, limit=2) == run.finds(QUESTION) == ["docs/vet", "docs/tax"]
+
+
+@pytest.mark.parametrize("notes", [200, 1])
+def test_the_signs_in_memory_follow_the_store(api, run, monkeypatch, notes):
+    """With one note, a process has always missed some, and reads all again in its own time."""
+    for name in ("_SPARE", "_COMPARED_IN_FULL", "_QUICK_TO_SKETCH"):
+        monkeypatch.setattr(shelf, name, 0)
+    monkeypatch.setattr(sketches, "_MOST_NOTES", notes)
+    api.put("docs/a", "Invoices include tax.")
+    api.put("docs/b", "The router restarts at night.")
+    assert len(run.finds(QUESTION, limit=1)) == 1
+    api.put("docs/pets", PETS)
+    assert run.finds(QUESTION, limit=1) == ["docs/pets"]
+    api.put("docs/pets", "Invoices include tax.")
+    api.put("docs/b", PETS)
+    assert run.finds(QUESTION, limit=1) == ["docs/b"]
+    for name in ("b", "pets"):
+        api.ok("DELETE", f"/documents/docs/{name}", tenantId=api.tenant)
+    assert run.finds(QUESTION, limit=1) == ["docs/a"]
+    api.ok("DELETE", "/documents/docs/a", tenantId=api.tenant)
+    assert run.finds(QUESTION) == []
+    api.put("docs/pets", PETS)
+    assert run.finds(QUESTION) == ["docs/pets"]
 
 
 def test_a_vector_goes_with_its_text(api, run, store):

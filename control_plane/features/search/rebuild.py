@@ -12,8 +12,8 @@ from trace_store import documents, vectors
 _A_DAY = 86_400
 
 
-class Indexes(Service):
-    async def rebuild_words(self, tell: Callable[[str], None]) -> int:
+class Rebuild(Service):
+    async def words(self, tell: Callable[[str], None]) -> int:
         """All or nothing. Returns the number of passages."""
         key_of = lru_cache(200_000)(partial(word_key, self._gateway.digest))
 
@@ -23,7 +23,7 @@ class Indexes(Service):
         tell("Indexing words")
         return await self._store.write(partial(documents.reindex, words_of=words), _A_DAY)
 
-    async def rebuild_vectors(self, tell: Callable[[str], None]) -> int | None:
+    async def vectors(self, tell: Callable[[str], None]) -> int | None:
         """A gateway carries on from wherever this is stopped. Returns the number that it made."""
         if (embed := self._gateway.models().embed) is None:
             return None
