@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from control_plane.adapters.oidc.settings import OidcSettings
 from control_plane.domain.limits import Limits
 from control_plane.domain.seals import Signer
 from control_plane.domain.times import Duration
@@ -18,7 +19,7 @@ def _words(value: object) -> object:
     return value.split() if isinstance(value, str) else value
 
 
-class Settings(Limits, BaseSettings):
+class Settings(Limits, OidcSettings, BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="ESCLUSA_", env_ignore_empty=True, hide_input_in_errors=True
     )
@@ -39,6 +40,8 @@ class Settings(Limits, BaseSettings):
     seal_key: SecretStr | None = None
     webhook_urls: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_words)] = []
     webhook_secret: Annotated[SecretStr | None, Field(validate_default=True)] = None
+    public_url: HttpUrl | None = None
+    notifications: Path | None = None
 
     @field_validator("opa_url")
     @classmethod
@@ -66,6 +69,27 @@ class Settings(Limits, BaseSettings):
         if info.data.get("webhook_urls") and not _WEBHOOK_SECRET.fullmatch(text):
             raise ValueError("webhooks need one: whsec_ and at least 24 random bytes in base64")
         return secret
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_only_an_origin(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.username or url.password or url.path != "/" or url.query or url.fragment):
+            raise ValueError(
+                "give only the scheme, host and port, as in https://esclusa.example.com"
+            )
+        return url
+
+    @field_validator("notifications")
+    @classmethod
+    def _can_link(cls, file: Path | None, info: ValidationInfo) -> Path | None:
+        if file and info.data.get("public_url", "invalid, and already reported") is None:
+            raise ValueError("their links need ESCLUSA_PUBLIC_URL, where people reach the gateway")
+        return file
+
+    @property
+    def origin(self) -> str:
+        """`public_url`, ready for a path to be added."""
+        return str(self.public_url or "").rstrip("/")
 
     @property
     def signer(self) -> Signer | None:

@@ -15,7 +15,9 @@ from control_plane.domain.keys import Key
 from control_plane.domain.text import Name, Text
 from control_plane.gateway import Gateway
 
-bearer = HTTPBearer(scheme_name="bearer", description="An Esclusa API key.", auto_error=False)
+bearer = HTTPBearer(
+    scheme_name="bearer", description="An API key, or an access token.", auto_error=False
+)
 _Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
 
 

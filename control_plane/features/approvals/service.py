@@ -85,9 +85,8 @@ class Approvals(Service):
 
 def require_may_decide(caller: Key, approval: Approval, now: datetime) -> None:
     if approval.role not in caller.approver_roles:
-        raise Forbidden(f"This needs a key whose approverRoles include {approval.role}.")
-    if caller.name.strip().casefold() == approval.user_or_event.strip().casefold():
-        raise Forbidden(f"The run acts for {caller.name}, so someone else must decide this.")
+        raise Forbidden(f"This needs someone whose approverRoles include {approval.role}.")
+    caller.require_other_than(approval.user_or_event)
     if (status := approval.status_at(now)) != "pending":
         decision = approval.to_json()
         raise Conflict(

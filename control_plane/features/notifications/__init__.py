@@ -1,0 +1,1 @@
+"""Telling people of waiting approvals and tripped switches, by chat or mail."""
