@@ -23,6 +23,7 @@ _TYPES = {
     "console.css": "text/css",
     "drafts.js": "text/javascript",
     "inbox.js": "text/javascript",
+    "suggest.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 ASSETS = {name: _load(name, media_type) for name, media_type in _TYPES.items()}

@@ -39,15 +39,24 @@ async def posted(gateway: Gateway, request: Request) -> dict[str, str]:
     return form
 
 
+def submitted(model: type[W], form: Mapping[str, str]) -> W:
+    """The fields of one of a page's several forms, which says in `form` which it is."""
+    return parse(model, {name: text for name, text in form.items() if name != "form"})
+
+
 def parse(model: type[W], sent: Mapping[str, str]) -> W:
+    return checked(model, {name: text for name, text in sent.items() if text.strip()})
+
+
+def checked(model: type[W], values: Mapping[str, object]) -> W:
     try:
-        return model.model_validate({name: text for name, text in sent.items() if text.strip()})
+        return model.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         advice = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
             advice = "there is no such field"
-        raise Invalid(clip(str(first["loc"][0]), 60), advice) from None
+        raise Invalid(clip(str(first["loc"][0]) if first["loc"] else "form", 60), advice) from None
 
 
 async def _body(request: Request) -> bytes:

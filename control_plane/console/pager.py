@@ -1,8 +1,13 @@
 """The links between a listing's pages. A cursor only leads on, so the address keeps a trail."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
 from fastapi import Request
+
+from control_plane.domain.paging import Paging, cursor_at
+
+T = TypeVar("T")
 
 TRAIL = "trail"
 _PAGES_KEPT = 10
@@ -30,3 +35,10 @@ def pager_of(request: Request, next_cursor: str | None) -> Pager:
         newer=address(trail) if cursor and trail else None,
         older=address([*trail, cursor, next_cursor]) if next_cursor else None,
     )
+
+
+def paged(request: Request, wanted: Paging, everything: Sequence[T]) -> tuple[Sequence[T], Pager]:
+    """One page of a list that its service gives whole."""
+    end = (start := wanted.after_number() or 0) + wanted.limit
+    following = cursor_at([str(end)]) if end < len(everything) else None
+    return everything[start:end], pager_of(request, following)

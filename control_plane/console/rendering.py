@@ -74,11 +74,13 @@ _templates.filters |= {
     "lines": _lines,
     "number": words.number,
     "ordered": _ordered,
+    "percent": words.percent,
     "prose": _prose,
     "roughly": words.roughly,
     "seconds": words.seconds,
     "share_of": words.share_of,
     "short": lambda version: words.short_version(version).removeprefix("sha256:"),
+    "zip": zip,
 }
 
 

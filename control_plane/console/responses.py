@@ -69,6 +69,7 @@ async def _error(request: Request, status: int, cause: str) -> Response:
     said: dict[str, Any] = {"heading": HTTPStatus(status).phrase, "cause": cause}
     said["back"] = came_from(request)
     visit: Visit | None = getattr(request.state, "visit", None)
+    said["typed"] = visit.form if visit else {}
     if visit and status < 500:
         with suppress(errors.Unavailable):
             return await visit.page("error.html", status, **said)

@@ -9,7 +9,8 @@ from fastapi import Depends, Request, Response
 
 from control_plane.authentication import Authenticator
 from control_plane.console import cookie, forms
-from control_plane.console.links import inside, link
+from control_plane.console.links import ROOT, inside, link
+from control_plane.console.navigation import SECTIONS, Tab
 from control_plane.console.rendering import render
 from control_plane.domain.keys import Key
 from control_plane.domain.switches import Kind
@@ -18,10 +19,8 @@ from control_plane.features.approvals.service import Approvals
 from control_plane.features.switches.service import Switches
 from control_plane.gateway import Gateway
 
-_LISTINGS = [
-    link(path)
-    for path in ("", "/runs", "/approvals", "/approvals/history", "/switches", "/policies")
-]
+_LISTINGS = {link(tab.path) for tabs in SECTIONS.values() for tab in tabs}
+_LISTINGS |= {link("/approvals/history")}
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,17 @@ class Visit:
         return self.audits and not (self.key.tenant_id or self.key.agent)
 
     @property
+    def grades(self) -> bool:
+        return self.key.role in ("approver", "admin")
+
+    @property
+    def sections(self) -> dict[str, list[Tab]]:
+        return {
+            name: [tab for tab in tabs if not tab.needs or getattr(self, tab.needs)]
+            for name, tabs in SECTIONS.items()
+        }
+
+    @property
     def ignored(self) -> list[str]:
         return getattr(self.request.state, "ignored", [])
 
@@ -54,7 +64,7 @@ class Visit:
         """The list that led to this page, with its filters and its place."""
         before = urlsplit(came_from(self.request) or "")
         is_item = self.request.url.path not in _LISTINGS and self.request.method == "GET"
-        return before.geturl() if is_item and before.path in _LISTINGS[1:] else None
+        return before.geturl() if is_item and before.path in _LISTINGS - {ROOT} else None
 
     def may_switch(self, kind: Kind, name: str, tenant_id: str | None) -> bool:
         return self.gateway[Switches].may_change(self.key, kind, name, tenant_id)

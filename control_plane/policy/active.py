@@ -8,6 +8,7 @@ from typing import get_args
 
 from control_plane.domain.decisions import Boundary
 from control_plane.domain.errors import NotFound, Unavailable
+from control_plane.domain.model import JsonObject
 from control_plane.policy.directory.cross_check import cross_check
 from control_plane.policy.directory.parse import Parsed, parse
 from control_plane.policy.engine import Engine, EngineDown, Engines, EngineSource
@@ -23,11 +24,15 @@ class Compiled:
     policy: Policy
 
 
-def compile_policy(files: PolicyFiles, engines: Engines) -> Compiled:
-    """Every check that a directory must pass before it is stored. Raises `BadPolicy`."""
+def compile_policy(files: PolicyFiles, engines: Engines, is_baseline: bool = False) -> Compiled:
+    """Every check that a directory must pass before it is stored. Raises `BadPolicy`.
+
+    A baseline is only compared with. It may be older than a cross-check, so it is spared those.
+    """
     parsed = parse(files)
     names = engines.check(parsed.bundle)
-    cross_check(parsed.bundle, names)
+    if not is_baseline:
+        cross_check(parsed.bundle, names)
     return _compiled(parsed, names)
 
 
@@ -57,6 +62,7 @@ def _compiled(parsed: Parsed, names: policies.Names) -> Compiled:
 @dataclass(eq=False)
 class Loaded:
     policy: Policy
+    data: JsonObject
     engine: Engine
     users: int = 0
 
@@ -123,7 +129,8 @@ class ActivePolicy:
 
     async def _start(self, compiled: Compiled) -> Loaded:
         try:
-            return Loaded(compiled.policy, await self._engines.start(compiled.bundle))
+            engine = await self._engines.start(compiled.bundle)
+            return Loaded(compiled.policy, compiled.bundle.data, engine)
         except EngineDown as error:
             version = compiled.policy.version
             raise Unavailable(f"The policy {version} cannot be loaded. {error}") from error

@@ -1,7 +1,7 @@
 import html
 import re
 
-from tests.console.visitor import Visitor, text_of
+from tests.console.visitor import Visitor, link_in, text_of
 from tests.support.api import call
 from tests.support.gateway import POLICY, policy_directory, running, sql
 
@@ -17,15 +17,22 @@ def test_markup_and_unseen_characters_show_as_text(api):
     run.step(predictions=[{"name": HOSTILE, "statement": HOSTILE, "probability": 1}])
     assert run.grade(HOSTILE, True, comment=HOSTILE).is_success
     api.switch("tool", "shell", reason=HOSTILE)
+    memory = api.run(model=HOSTILE).remember(HOSTILE, kind=HOSTILE, key=HOSTILE)["classification"]
+    prompt = {"content": HOSTILE, "reason": HOSTILE, "tenantId": api.tenant}
+    api.ok("POST", "/admin/prompts/hostile/versions", prompt)
     visitor = Visitor.of(api.with_key("admin", name=HOSTILE, tenantId=api.tenant))
     pages = [
         visitor.get(path) for path in ("", "/runs", "/rules", "/switches", f"/approvals/{held}")
     ]
     pages += [visitor.get("/run", id=run.id), visitor.get("/run", id=HOSTILE)]
     pages += [visitor.get("/switches/new", kind="source", name=HOSTILE)]
+    pages += [visitor.get(path) for path in ("/memory", f"/memory/{memory['id']}")]
+    pages += [visitor.get("/grades", by="model"), visitor.get("/prompt", name="hostile")]
     for page in pages:
         assert SHOWN in html.unescape(page.text.partition("<main")[2])
-        assert not re.search("<img src=x|[\u202e\u200b\x1b]", page.text)
+        assert "<img src=x" not in page.text
+        shown = re.sub(r' value="[^"]*"', "", page.text)  # a field must send back what it was given
+        assert not re.search("[\u202e\u200b\x1b]", shown)
 
 
 def test_a_run_opens_from_its_link_whatever_its_id(api, admin):
@@ -91,6 +98,7 @@ def test_a_run_that_was_tampered_with_says_so(database):
         visitor = Visitor.of(gateway.api)
         for edit, finding in edits.items():
             (run := gateway.api.run()).call("get_order", order_id="A-1")
+            gateway.api.get("/runs", decision="allow")  # which waits until its checks are indexed
             sql(database, f"{edit} WHERE run_id = :run", run=run.id)
             page = text_of(visitor.get("/run", id=run.id))
             assert ("does not verify" in page, finding in page) == (True, True), page
@@ -148,21 +156,6 @@ def test_a_switch_is_on_every_page_until_it_is_lifted_and_then_in_the_history(ap
         assert "1 switch in force" in text_of(visitor.get(path))
     visitor.post("/switches/lift", {"reason": "Cleaned."}, **target)
     assert re.search("Nothing is switched off.*Cleaned.*Poisoned", visitor.read("/switches"))
-
-
-def test_a_versions_changes_are_against_the_active_version(sqlite, tmp_path):
-    manifest = (POLICY / "esclusa.yaml").read_text()
-    with running(sqlite) as gateway:
-        for limit in ("5", "7"):
-            folder = policy_directory(tmp_path / limit, manifest.replace("1000", limit))
-            gateway.deploy(folder)
-        visitor = Visitor.of(gateway.api)
-        links = re.findall(r'href="/console([^"]+)"[^>]*>Changes', visitor.get("/policies").text)
-        pages = [visitor.read(html.unescape(link)) for link in links]
-    for page, limit in zip(pages, (5, 1000), strict=True):
-        changed = re.findall(r"([-+]) - {counter: refunded, limit: (\d+),", page)
-        assert changed == [("-", "7"), ("+", str(limit))]
-        assert "Changes from the active version" in page
 
 
 def test_each_figure_of_the_overview_leads_to_what_it_counts(api, gateway):
@@ -249,5 +242,32 @@ def test_grades_show_on_their_run_and_on_their_rule(api, run, admin):
     run.grade("paid", False, comment="It bounced.")
     run.grade("ruling", False, callId="c1")
     page = admin.read("/run", id=run.id)
-    assert re.search("proved false.*It is paid.*ruling.*c1.*It bounced", page)
+    assert re.search("proved false.*It is paid.*ruling.*step 2.*It bounced", page)
     assert re.search(r"wire_money.*1 of 1 \(100%\)", admin.read("/rules", tenantId=api.tenant))
+
+
+def test_the_search_box_finds_words_and_opens_a_run_by_its_id(api):
+    api.run(runId="ticket/7", goal="Mend the kettle").step()
+    api.run(runId="kettle").step()
+    visitor = Visitor.of(api.approver())
+    assert "Mend the kettle" in text_of(visitor.follow(visitor.get("/runs", q=" ticket/7 ")))
+    both = visitor.get("/runs", q="kettle")
+    assert re.search("also the id of a run: kettle.*ticket/7", text_of(both))
+    assert "q=" not in link_in(both, "\N{MULTIPLICATION SIGN}")
+    stranger = Visitor.of(api.with_key("admin", tenantId="other"))
+    assert "No run matches" in stranger.read("/runs", q="ticket/7")
+
+
+def test_the_switch_form_suggests_names_within_the_keys_pins(api, admin):
+    def suggested(visitor):
+        lists = re.findall(r'<datalist id="names-(\w+)">(.*?)</d', visitor.get("/switches").text)
+        return {kind: re.findall('value="([^"]*)"', options) for kind, options in lists}
+
+    api.run(model="ours").step()
+    api.run(model="theirs", tenantId=f"{api.tenant}-2").step()
+    pinned = suggested(Visitor.of(api.with_key("admin", tenantId=api.tenant)))
+    assert (pinned["tenant"], pinned["model"]) == ([api.tenant], ["ours"])
+    assert {"manage_ticket.get", "tool.approval"} <= {*pinned["tool"], *pinned["policy"]}
+    assert f"{api.tenant}-2" in suggested(admin)["tenant"]
+    of_agent = Visitor.of(api.with_key("admin", tenantId=api.tenant, agent="researcher"))
+    assert suggested(of_agent) == {"agent": ["researcher"], "tenant": []}

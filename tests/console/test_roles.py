@@ -1,7 +1,12 @@
+import re
+
 import pytest
 
+from control_plane.console.navigation import SECTIONS
 from tests.console.visitor import Visitor, controls_in
 from tests.support.api import unique
+
+OPEN_TO_A_PIN = [t.path for tabs in SECTIONS.values() for t in tabs if t.needs != "reads_policy"]
 
 
 @pytest.fixture
@@ -29,18 +34,29 @@ def test_an_auditor_sees_no_controls_and_can_work_none(api, run, held):
     assert {attempt.status_code for attempt in attempts} == {403}
 
 
-def test_another_tenant_sees_nothing(api, run, held):
-    stranger = Visitor.of(
-        api.with_key("admin", tenantId=unique("other"), approverRoles=["finance"])
+def test_no_page_shows_anything_beyond_the_pins(api, run, held):
+    memory = run.remember("Lives in Tromso.")["classification"]["id"]
+    run.grade("secret_grade", True)
+    api.ok(
+        "POST", "/admin/prompts/secret_prompt/versions", {"content": "x", "tenantId": api.tenant}
     )
-    for path in ("", "/runs", "/approvals", "/switches"):
-        page = stranger.read(path)
-        assert not any(word in page for word in (run.id, api.tenant, "A-77", "Only for this"))
+    stranger, other_agent = (
+        Visitor.of(api.with_key("admin", approverRoles=["finance"], **pins))
+        for pins in ({"tenantId": unique("other")}, {"tenantId": api.tenant, "agent": "researcher"})
+    )
+    of_the_run = [run.id, "A-77", "Tromso", "secret_grade", "approval_required"]
+    of_the_tenant = [*of_the_run, api.tenant, "Only for this", "secret_prompt"]
+    for visitor, hidden in ((stranger, of_the_tenant), (other_agent, of_the_run)):
+        for path in (*OPEN_TO_A_PIN, "/runs?q=A-77"):
+            page = visitor.get(path)
+            shown = [word for word in hidden if word in page.text and word not in path]
+            assert (path, page.status_code, shown) == (path, 200, [])
+        for path in (f"/run?id={run.id}", f"/approvals/{held}", f"/memory/{memory}"):
+            assert visitor.get(path).status_code == 404
     attempts = [
-        stranger.get("/run", id=run.id),
+        stranger.get("/prompt", name="secret_prompt", tenantId=api.tenant),
         stranger.get("/run/scenario", id=run.id, tenantId=api.tenant),
         stranger.get("", tenantId=api.tenant),
-        stranger.get(f"/approvals/{held}"),
         stranger.post(f"/approvals/{held}", {"decision": "approve"}),
         stranger.get("/switches/new", kind="tool", name="shell", tenantId=api.tenant),
     ]
@@ -60,8 +76,10 @@ def test_only_an_approver_who_may_decide_is_offered_the_buttons(api, held):
 
 def test_an_approver_can_open_every_section_that_is_offered(api, run, held):
     approver = Visitor.of(api.approver("finance"))
-    for path in ("", "/runs", "/approvals", "/switches"):
-        assert "Policies" not in approver.read(path)
+    for tab in (tab for tabs in SECTIONS.values() for tab in tabs if not tab.needs):
+        page = approver.get(tab.path)
+        assert page.status_code == 200
+        assert not re.search("/console/(policies|prompt)", page.text)
     assert "verifies" in approver.read("/run", id=run.id)
 
 

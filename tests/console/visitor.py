@@ -14,6 +14,21 @@ def controls_in(response):
     return [action for action in actions if action != "/logout"]
 
 
+def link_in(response, words):
+    """Where the first link with these words leads."""
+    links = re.findall(r'<a [^>]*href="/console([^"]*)"[^>]*>(.*?)</a>', response.text, re.DOTALL)
+    return next(html.unescape(to) for to, label in links if words in html.unescape(label))
+
+
+def form_in(response, name):
+    """The address of the form with this id, and what it would send untouched."""
+    pattern = rf'<form id="{name}"[^>]* action="/console([^"]*)"(.*?)</form>'
+    address, inside = re.search(pattern, response.text, re.DOTALL).groups()
+    fields = re.findall(r'<input (?:type="hidden" )?name="(\w+)"[^>]* value="([^"]*)"', inside)
+    fields += re.findall(r'<textarea[^>]* name="(\w+)"[^>]*>\n?([^<]*)', inside)
+    return html.unescape(address), {name: html.unescape(value) for name, value in fields}
+
+
 class Visitor:
     """Keeps its own cookie, since the tests share one HTTP client."""
 
@@ -41,6 +56,20 @@ class Visitor:
 
     def post(self, path, form, headers=None, **query):
         return self._send("POST", path, {"csrf": self.csrf} | form, headers, query)
+
+    def submit(self, page, form, /, **typed):
+        address, fields = form_in(page, form)
+        return self.post(address, fields | typed)
+
+    def follow(self, response):
+        assert response.status_code == 303, text_of(response)
+        return self.get(response.headers["location"].removeprefix("/console"))
+
+    def runs_behind(self, page, figure):
+        """What the list behind a link says of its length, and the runs in it."""
+        listing = self.get(link_in(page, figure)).text
+        total = re.search(r'id="total"[^>]*>([^<]*)', listing)[1].strip()
+        return total, set(re.findall(r"/run\?id=([\w-]+)", listing))
 
     def _send(self, method, path, form, headers, query):
         response = self.http.request(

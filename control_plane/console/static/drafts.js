@@ -26,3 +26,21 @@ if (draft && notice.hidden) {
   notice.hidden = false;
 }
 if (draft) sessionStorage.removeItem(keyOf(notice.dataset.tooLate));
+
+// Any other form is kept only from being sent until its page is next drawn, which after an ended
+// login or an outage is with nothing done.
+const sent = JSON.parse(sessionStorage.getItem(keyOf("sent")));
+sessionStorage.removeItem(keyOf("sent"));
+
+for (const form of document.querySelectorAll("form[data-draft]")) {
+  const address = `${form.getAttribute("action")}#${form.id}`;
+  const fields = [...form.querySelectorAll("textarea, input:not([type])")];
+  form.addEventListener("submit", () => {
+    const texts = fields.map((field) => field.value);
+    sessionStorage.setItem(keyOf("sent"), JSON.stringify({ address, texts }));
+  });
+  if (sent?.address === address && !new URLSearchParams(location.search).has("done")) {
+    fields.forEach((field, nth) => (field.value = sent.texts[nth] ?? field.value));
+    form.closest("details")?.setAttribute("open", "");
+  }
+}

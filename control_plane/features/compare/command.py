@@ -7,8 +7,8 @@ import typer
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import JsonObject
 from control_plane.domain.words import number, when
-from control_plane.features.compare.inference import FEWEST_TO_AGREE
-from control_plane.features.compare.model import By, Comparison, Difference, Interval
+from control_plane.features.compare.model import By, Comparison, Difference
+from control_plane.features.compare.wording import design_of, range_of, verdict_of
 from control_plane.features.runs.filter_options import with_run_filters
 from control_plane.terminal import screen
 from control_plane.terminal.options import AsJson, IncludeOwn, Limit
@@ -16,13 +16,6 @@ from control_plane.terminal.remote import connect, parse, show
 
 _GATE = "Test one group against another"
 _Group = Annotated[str | None, typer.Option(metavar="VALUE", rich_help_panel=_GATE)]
-
-_VERDICTS = {
-    "worse": "is worse than {}, beyond chance",
-    "better": "is better than {}, beyond chance",
-    "within_chance": "differs from {} by no more than chance would",
-    "too_few": "may or may not differ from {}: there are too few graded runs to tell",
-}
 
 
 def _flag(name: str, meaning: str) -> object:
@@ -104,7 +97,7 @@ def _print(comparison: Comparison) -> None:
             f"{group.runs:,}",
             f"{group.graded:,}",
             None if group.mean is None else number(group.mean),
-            group.interval and _range(group.interval),
+            group.interval and range_of(group.interval),
             f"{group.denial_rate:.1%}",
             number(group.cost_usd),
         )
@@ -113,30 +106,15 @@ def _print(comparison: Comparison) -> None:
     screen.table(headings, rows, empty="No runs match.", more=comparison.more_groups)
     if comparison.difference:
         screen.say()
-        _verdict(comparison.difference)
+        verdict, *grounds = verdict_of(comparison.difference)
+        screen.say(screen.bold(verdict))
+        for line in grounds:
+            screen.say(line)
     if len(comparison.groups) > 1:
-        screen.say(_design(comparison))
+        screen.say(design_of(comparison), _way_to_a_fair_split(comparison))
 
 
-def _verdict(found: Difference) -> None:
-    screen.say(screen.bold(f"{found.candidate} {_VERDICTS[found.verdict].format(found.baseline)}."))
-    if found.estimate is not None and found.interval:
-        interval = _range(found.interval)
-        screen.say(
-            f"The difference is {number(found.estimate)}, with a 95% interval of {interval}."
-        )
-    if found.verdict == "too_few":
-        screen.say(f"Grade at least {FEWEST_TO_AGREE} runs of each.")
-
-
-def _design(comparison: Comparison) -> str:
-    if comparison.randomized:
-        return "A rollout split these runs at random."
-    caveat = "These groups were not split at random, so something else may explain a difference."
-    if split := comparison.rollout:
-        caveat += f" A rollout began at {when(split.since)}: --during-rollout keeps to its runs."
-    return caveat
-
-
-def _range(interval: Interval) -> str:
-    return " to ".join(map(number, interval))
+def _way_to_a_fair_split(comparison: Comparison) -> str:
+    if comparison.randomized or not (split := comparison.rollout):
+        return ""
+    return f" A rollout began at {when(split.since)}: --during-rollout keeps to its runs."

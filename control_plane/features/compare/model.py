@@ -14,7 +14,8 @@ By = Literal["promptVersion", "model", "agent", "policyVersion"]
 Interval = tuple[float, float]
 Verdict = Literal["worse", "better", "within_chance", "too_few"]
 
-_KNOWN_AT_THE_START = {"tenant_id", "agent", "user", "parent_run_id", "model", "since", "until"}
+_KNOWN_AT_THE_START = {"tenant_id", "agent", "user", "parent_run_id", "model"}
+_KNOWN_AT_THE_START |= {"since", "started_since", "until"}
 
 
 class Question(RunFilter):

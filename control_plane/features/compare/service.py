@@ -3,31 +3,44 @@
 from collections.abc import Sequence
 
 from control_plane.domain.errors import Conflict
+from control_plane.domain.grades import RULING
 from control_plane.domain.keys import Key, Reach
 from control_plane.domain.prompts import parts_of
 from control_plane.features.compare import inference
 from control_plane.features.compare.model import Comparison, Difference, Group, Question, Split
 from control_plane.features.compare.splits import splits_in
 from control_plane.gateway import Service
-from trace_store import comparisons, runs
+from control_plane.indexing import Indexes
+from trace_store import comparisons, run_filter
 from trace_store.comparisons import Totals
 from trace_store.tx import Tx
 
 _SECONDS = 60
+_NAMES = 100
 
 
 class Comparisons(Service):
     async def compare(self, caller: Key, question: Question) -> Comparison:
         caller.require("auditor", "approver")
         reach = caller.reach(question.tenant_id)
+        await self._gateway[Indexes].catch_up()
         return await self._store.report(
             lambda tx: self._compare(tx, reach, question), caller.tenant_id, _SECONDS
         )
 
+    async def grade_names(self, caller: Key, tenant_id: str | None) -> list[str]:
+        """What there is to compare by. The grade `ruling` is of checks, and so comes last."""
+        caller.require("auditor", "approver")
+        reach = caller.reach(tenant_id)
+        names = await self._store.report(
+            lambda tx: comparisons.grade_names(tx, reach, _NAMES), caller.tenant_id, _SECONDS
+        )
+        return sorted(names, key=lambda name: name == RULING)
+
     def _compare(self, tx: Tx, reach: Reach, question: Question) -> Comparison:
         now = self._gateway.now()
-        moment = runs.Moment(now, now - self._gateway.settings.idle_time)
-        conditions = runs.meeting(question.runs, self._gateway.digest, moment)
+        moment = run_filter.Moment(now, now - self._gateway.settings.idle_time)
+        conditions = run_filter.meeting(question.runs, self._gateway.digest, moment)
         if question.during_rollout:
             if not (splits := _splits(tx, reach, question, question.pair)):
                 raise Conflict(f"No rollout has split runs between {' and '.join(question.pair)}.")
@@ -48,8 +61,8 @@ class Comparisons(Service):
 
 
 def _splits(tx: Tx, reach: Reach, question: Question, values: Sequence[str | None]) -> list[Split]:
-    labels = [value for value in values if value]
-    if question.by != "promptVersion" or not len(labels) == len(values) == 2:
+    labels = [value for value in values if value]  # some runs may name no prompt
+    if question.by != "promptVersion" or len(labels) != 2:
         return []
     name, _ = parts_of(labels[0])
     return splits_in(comparisons.acts_on_prompts(tx, reach.tenant_id, name), labels)
@@ -57,7 +70,8 @@ def _splits(tx: Tx, reach: Reach, question: Question, values: Sequence[str | Non
 
 def _lies_in(group: Totals, split: Split) -> bool:
     return (
-        split.since <= group.first_start
+        group.value is not None
+        and split.since <= group.first_start
         and (split.until is None or group.last_start < split.until)
         and (split.tenant_id is None or group.tenants == {split.tenant_id})
     )

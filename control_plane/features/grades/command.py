@@ -30,13 +30,22 @@ def add(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What is graded, such as resolved.")],
     value: Annotated[str, typer.Argument(metavar="VALUE", help="true, false or a number.")],
     call: Annotated[str | None, typer.Option(metavar="ID", help="Grade this call alone.")] = None,
+    step: Annotated[
+        int | None, typer.Option(help="The step that proposed the call.", show_default="the latest")
+    ] = None,
     comment: Annotated[str | None, typer.Option(help="Why.")] = None,
     tenant: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
     """Grade one run. The newest grade of a name stands."""
     try:
-        grade = {"name": name, "value": value_of(value), "callId": call, "comment": comment}
+        grade = {
+            "name": name,
+            "value": value_of(value),
+            "callId": call,
+            "step": step,
+            "comment": comment,
+        }
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="VALUE") from None
     answer = connect().send("POST", path("runs", run_id, "grades"), grade, tenantId=tenant)

@@ -17,12 +17,20 @@ class Grade(Written):
     value: GradeValue
     call_id: Annotated[CallId, Field(min_length=1)] | None = None
     """Left out, the grade is of the whole run."""
+    step: Annotated[int, Field(ge=1, strict=True)] | None = None
+    """With `callId`: the step that proposed it. Left out: the latest that did."""
     comment: Annotated[Text, Field(max_length=2000)] | None = None
 
     @model_validator(mode="after")
     def _ruling_is_right_or_wrong(self) -> Self:
         if self.name == RULING and self.call_id and self.value not in (True, False):
             raise ValueError(f"the value of {RULING} is true if the check was right, or false")
+        return self
+
+    @model_validator(mode="after")
+    def _step_is_of_a_call(self) -> Self:
+        if self.step and not self.call_id:
+            raise ValueError("step goes with callId")
         return self
 
 

@@ -66,7 +66,7 @@ class Grades(Service):
         run, mask = find_run(tx, caller.reach(tenant_id), run_id), self._gateway.mask
         call_id, check = grade.call_id and mask(grade.call_id), None
         if call_id:
-            check = _ruling_on(call_id, log.of_type(tx, run.key, ProposalChecked))
+            check = _ruling_on(call_id, grade.step, log.of_type(tx, run.key, ProposalChecked))
         return run.key, RunGraded(
             name=mask(grade.name),
             value=grade.value,
@@ -96,14 +96,16 @@ class Grades(Service):
         return ledger.events
 
 
-def _ruling_on(call_id: str, events: Sequence[Event]) -> GradedCheck:
+def _ruling_on(call_id: str, step: int | None, events: Sequence[Event]) -> GradedCheck:
     """The latest check of that id. If the call went to an approver, the one that sent it there."""
     checks = {
         event.seq: body for event in events if isinstance(body := event.body, ProposalChecked)
     }
-    seq = max((seq for seq, body in checks.items() if body.check.call_id == call_id), default=None)
+    named = (seq for seq, body in checks.items() if body.check.call_id == call_id)
+    seq = max((seq for seq in named if step in (None, checks[seq].step)), default=None)
     if seq is None:
-        raise Conflict(f"No call {clip(call_id)} was proposed in this run.")
+        where = f"step {step}" if step else "this run"
+        raise Conflict(f"No call {clip(call_id)} was proposed in {where}.")
     last = checks[seq]
     if last.check.approval or last.check.has("approval_rejected"):
         holds: dict[str, int] = {}

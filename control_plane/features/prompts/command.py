@@ -9,7 +9,7 @@ import typer
 from control_plane.domain.errors import Refusal
 from control_plane.domain.model import Json
 from control_plane.domain.paging import Page
-from control_plane.domain.words import compact, when
+from control_plane.domain.words import compact, percent, when
 from control_plane.features.prompts.files import as_text, holds_messages, read_prompt
 from control_plane.features.prompts.model import Prompt, PromptState, PromptVersion
 from control_plane.policy import views
@@ -49,7 +49,7 @@ def push(
     answer = connect().send(
         "POST", path("admin", "prompts", name, "versions"), new, tenantId=tenant
     )
-    served = f"{_percent(share)} of runs get it." if activate else "It is not active."
+    served = f"{percent(share)} of runs get it." if activate else "It is not active."
     show(
         answer, as_json, PromptVersion, lambda v: screen.say(f"Stored {v.prompt_version}. {served}")
     )
@@ -152,21 +152,8 @@ def _content(prompt: Prompt) -> None:
         screen.say(line)
 
 
-def _shares(state: PromptState) -> dict[str, float]:
-    if not (release := state.release):
-        return {}
-    if not (rollout := release.rollout):
-        return {release.active: 1}
-    return {release.active: 1 - rollout.share, rollout.version: rollout.share}
-
-
-def _percent(share: float) -> str:
-    """Not rounded to a whole one, which would show a small rollout as none."""
-    return f"{share * 100:g}%"
-
-
 def _served(state: PromptState) -> str:
-    return ", ".join(f"{version} ({_percent(share)})" for version, share in _shares(state).items())
+    return ", ".join(f"{version} ({percent(share)})" for version, share in state.shares.items())
 
 
 def _now_served(state: PromptState) -> None:
@@ -183,7 +170,7 @@ def _table(page: Page[PromptState]) -> None:
 
 
 def _versions(state: PromptState) -> None:
-    shares = {version: _percent(share) for version, share in _shares(state).items()}
+    shares = {version: percent(share) for version, share in state.shares.items()}
     rows = (
         (
             each.prompt_version,

@@ -71,6 +71,10 @@ class PromptState(Record):
     versions: list[PromptVersion]
     """The newest first."""
 
+    @property
+    def shares(self) -> dict[str, float]:
+        return self.release.shares if self.release else {}
+
 
 class Prompt(Record):
     name: str

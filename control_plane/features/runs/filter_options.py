@@ -6,7 +6,7 @@ import typer
 
 from control_plane.domain.decisions import Decision, Effect, Status
 from control_plane.domain.model import JsonObject
-from control_plane.features.runs.model import WouldBe
+from control_plane.features.runs.model import Ruling, WouldBe
 from control_plane.terminal.options import (
     OfAgent,
     OfModel,
@@ -24,6 +24,10 @@ _OfCheck = Annotated[str | None, typer.Option(rich_help_panel=_CHECK)]
 
 def _query(
     tenant: Tenant = None,
+    q: Annotated[
+        str | None,
+        typer.Option("--q", "-q", metavar="WORDS", help="Runs in which all of these words occur."),
+    ] = None,
     agent: OfAgent = None,
     user: Annotated[str | None, typer.Option(help="Runs for this user or event.")] = None,
     status: Annotated[Status | None, typer.Option(help="Where the run stands now.")] = None,
@@ -58,6 +62,9 @@ def _query(
     ] = None,
     policy_version: _OfCheck = None,
     effect: Annotated[Effect | None, typer.Option(rich_help_panel=_CHECK)] = None,
+    ruling: Annotated[
+        Ruling | None, typer.Option(help="It was graded so.", rich_help_panel=_CHECK)
+    ] = None,
     checked_since: Annotated[str | None, time_option("The check was made then or later.")] = None,
     checked_until: Annotated[str | None, time_option("The check was made before then.")] = None,
     result_of: Annotated[
@@ -66,6 +73,7 @@ def _query(
 ) -> JsonObject:
     return {
         "tenantId": tenant,
+        "q": q,
         "agent": agent,
         "user": user,
         "status": status,
@@ -88,6 +96,7 @@ def _query(
         "wouldBe": would_be,
         "policyVersion": policy_version,
         "effect": effect,
+        "ruling": ruling,
         "checkedSince": checked_since,
         "checkedUntil": checked_until,
         "resultOf": result_of,

@@ -16,7 +16,12 @@ from control_plane.domain.times import Instant
 from control_plane.domain.trace import RunSummary
 
 WouldBe = Literal[Stop, "any"]
+Ruling = Literal["right", "wrong"]
 
+_INSIDE = (
+    *("q", "tool", "argument", "source", "policy", "code", "decision", "effect", "would_be"),
+    *("ruling", "policy_version", "checked_since", "checked_until", "result_of"),
+)
 _AS_NUMBER = {"true": 1, "false": 0}
 _Grade = Annotated[
     FiniteFloat, BeforeValidator(lambda value: _AS_NUMBER.get(str(value).strip().lower(), value))
@@ -30,6 +35,8 @@ class EventPaging(Paging):
 class RunFilter(Paging):
     """The filters from `tool` to `checkedUntil` must all hold of one check."""
 
+    q: Annotated[Text, Field(max_length=200)] | None = None
+    """Words, each in the run's id, user, goal, messages, arguments, results or answers."""
     agent: Name | None = None
     user: Name | None = None
     status: Status | None = None
@@ -51,6 +58,8 @@ class RunFilter(Paging):
     decision: Decision | None = None
     effect: Effect | None = None
     """That of the reason which `policy` and `code` name."""
+    ruling: Ruling | None = None
+    """What the check's standing grade `ruling` says of it. An agent's own does not count."""
     would_be: WouldBe | None = None
     """An observed policy would have stopped it in this way, had it been enforced."""
     policy_version: Name | None = None
@@ -70,6 +79,11 @@ class RunFilter(Paging):
         if self.bounds_its_grade and not self.grade:
             raise Invalid("grade", "name the grade whose value is meant")
         return self
+
+    @property
+    def looks_inside(self) -> bool:
+        """At the checks, results or words of a run."""
+        return any(getattr(self, name) for name in _INSIDE)
 
     @property
     def bounds_its_grade(self) -> bool:

@@ -16,7 +16,12 @@ def grades_in(events: Sequence[Event]) -> list[TracedGrade]:
         if grade.displaces(standing.get(grade.topic)):
             standing[grade.topic] = grade
     return [
-        TracedGrade(**dict(grade), at=at, stands=standing[grade.topic] is grade)
+        TracedGrade(
+            **dict(grade),
+            step=grade.check and grade.check.step,
+            at=at,
+            stands=standing[grade.topic] is grade,
+        )
         for at, grade in given
     ]
 

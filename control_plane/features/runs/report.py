@@ -36,6 +36,7 @@ def incident_report(trace: ReferenceRunTrace) -> str:
         "What ran": _effects,
         **({"Who it delegated to": _delegations} if trace.children else {}),
         "Why it stopped": _ending,
+        **({"How it was graded": _grades} if trace.grades or trace.predictions else {}),
         "How to undo it": _undoing,
         "How to disable it": _disabling,
     }
@@ -200,6 +201,21 @@ def _ending(trace: ReferenceRunTrace) -> Iterator[str]:
         yield f"- Approval {code(held.id)}, asked of {code(held.role)}: {held.status}"
     if totals := ", ".join(f"{code(name)} {total}" for name, total in trace.counters.items()):
         yield f"- Totals{', with the runs below it' if trace.children else ''}: {totals}"
+
+
+def _grades(trace: ReferenceRunTrace) -> Iterator[str]:
+    for made in trace.predictions:
+        odds = "" if made.probability is None else f", with probability {made.probability:g}"
+        fate = made.status if made.outcome is None else f"proved {compact(made.outcome)}"
+        yield f"- Predicted {code(made.name)}: {code(made.statement)}{odds}: **{fate}**"
+    for grade in trace.grades:
+        about = f" of the call {code(grade.call_id)} in step {grade.step}" if grade.call_id else ""
+        by = f"by {code(grade.grader)}{', the agent itself,' if grade.own else ''}"
+        value = f"**{compact(grade.value)}**" if grade.stands else compact(grade.value)
+        fate = "" if grade.stands else ". It does not stand"
+        yield f"- {code(grade.name)}{about}: {value}, {by} at {when(grade.at)}{fate}"
+        if grade.comment:
+            yield f"  - {code(grade.comment)}"
 
 
 def _undoing(trace: ReferenceRunTrace) -> Iterator[str]:

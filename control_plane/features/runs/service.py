@@ -18,7 +18,8 @@ from control_plane.features.runs.model import Closing, EventPaging, EventView, R
 from control_plane.features.runs.spelling import Spelling
 from control_plane.features.runs.trace_builder import summary_of
 from control_plane.gateway import Service
-from trace_store import ledgers, log, runs
+from control_plane.indexing import Indexes
+from trace_store import ledgers, log, run_filter, runs
 from trace_store.tx import Tx
 from trace_store.verify.findings import Damage
 from trace_store.verify.one_run import verify_run
@@ -28,7 +29,7 @@ _LONG_READ_SECONDS = 60
 
 class Runs(Service):
     async def list(self, caller: Key, wanted: RunFilter) -> Page[RunSummary]:
-        wanted, now = await self._gateway[Spelling].of(caller, wanted), self._gateway.now()
+        wanted, now = await self._meant(caller, wanted), self._gateway.now()
         found, cursor = await self._store.read(lambda tx: self._search(tx, caller, wanted))
         summaries = [summary_of(run, now, self._gateway.settings.idle_time) for run in found]
         return Page[RunSummary](items=summaries, next_cursor=cursor)
@@ -36,10 +37,10 @@ class Runs(Service):
     async def total(
         self, caller: Key, wanted: RunFilter, seconds: float = _LONG_READ_SECONDS
     ) -> Total:
-        wanted = await self._gateway[Spelling].of(caller, wanted)
+        wanted = await self._meant(caller, wanted)
         reach, digest, moment = caller.reach(wanted.tenant_id), self._gateway.digest, self._moment()
         return await self._store.report(
-            lambda tx: runs.total(tx, reach, wanted, digest, moment),
+            lambda tx: run_filter.total(tx, reach, wanted, digest, moment),
             (caller.tenant_id, "total"),
             seconds,
         )
@@ -51,7 +52,7 @@ class Runs(Service):
         return [summary_of(run, now, idle_time) for run in found]
 
     async def traces(self, caller: Key, wanted: RunFilter) -> Page[ReferenceRunTrace]:
-        wanted = await self._gateway[Spelling].of(caller, wanted)
+        wanted = await self._meant(caller, wanted)
 
         def read(tx: Tx) -> Page[ReferenceRunTrace]:
             found, cursor = self._search(tx, caller, wanted)
@@ -113,14 +114,19 @@ class Runs(Service):
                     await self._store.write(partial(withdraw, run.key))
         return await self.trace(caller, run_id, tenant_id)
 
+    async def _meant(self, caller: Key, wanted: RunFilter) -> RunFilter:
+        if wanted.looks_inside:
+            await self._gateway[Indexes].catch_up()
+        return await self._gateway[Spelling].of(caller, wanted)
+
     def _search(self, tx: Tx, caller: Key, wanted: RunFilter) -> tuple[Sequence[Run], str | None]:
         reach, moment = caller.reach(wanted.tenant_id), self._moment()
-        found = runs.search(tx, reach, wanted, wanted.after(3), self._gateway.digest, moment)
+        found = run_filter.search(tx, reach, wanted, wanted.after(3), self._gateway.digest, moment)
         return wanted.cut(found, runs.position)
 
-    def _moment(self) -> runs.Moment:
+    def _moment(self) -> run_filter.Moment:
         now = self._gateway.now()
-        return runs.Moment(now, now - self._gateway.settings.idle_time)
+        return run_filter.Moment(now, now - self._gateway.settings.idle_time)
 
     def _trace(self, tx: Tx, run: Run) -> ReferenceRunTrace:
         return family_trace(tx, run, self._gateway.now(), self._gateway.settings.idle_time)

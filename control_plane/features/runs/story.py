@@ -23,6 +23,10 @@ def print_timeline(trace: ReferenceRunTrace) -> None:
             say(bold("Approval"), dim(f"  {when(moment.at)}  {verdict.approval_id}"))
             entry(state(verdict.decision), verdict.reasons[0].message, indent=2)
     say()
+    print_outcome(trace)
+
+
+def print_outcome(trace: ReferenceRunTrace) -> None:
     _predictions(trace)
     _grades(trace)
     _ending(trace)
@@ -33,6 +37,8 @@ def print_ruling(decision: str, proposal: str, reasons: Iterable[Reason]) -> Non
     for reason in reasons:
         _detail(in_words(reason))
         _switch_behind(reason)
+        if reason.hint:
+            _detail(reason.hint)
 
 
 def in_words(reason: Reason) -> str:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from control_plane.domain import trace as t
 from control_plane.domain.approvals import Approval
+from control_plane.domain.grades import RULING
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Proposal:
     memory: t.TracedMemory | None
     answer: t.TracedAnswer | None
     child: t.ChildRun | None
+    is_ruling: bool
+    """It is a rule's stop of a call, which can be graded right or wrong."""
+    ruling: t.TracedGrade | None
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,11 @@ def _proposals(trace: t.ReferenceRunTrace) -> Iterator[Proposal]:
     calls = defaultdict(list)  # a model may repeat a call's id within one step
     for call in trace.tool_calls:
         calls[call.step, call.call_id, call.decision].append(call)
-    started = _started_by(trace)
+    started, stops = _started_by(trace), _stops(trace)
+    rulings = {(g.step, g.call_id): g for g in trace.grades if g.name == RULING and g.stands}
     checks = (check for check in trace.policy_checks if check.boundary != "approval")
     for check, decision in zip(checks, trace.model_decisions, strict=True):
+        place = check.step, check.call_id
         same = calls[check.step, check.call_id or "", check.decision]
         yield Proposal(
             check=check,
@@ -77,7 +83,22 @@ def _proposals(trace: t.ReferenceRunTrace) -> Iterator[Proposal]:
             child=started.get((check.step, check.call_id or ""))
             if check.decision == "allow"
             else None,
+            is_ruling=stops.get(place) is check,
+            ruling=rulings.get(place),
         )
+
+
+def _stops(trace: t.ReferenceRunTrace) -> dict[tuple[int, str | None], t.PolicyCheck]:
+    """By step and call. A hold stands for its repeats and for the denial after a rejection."""
+    calls = (check for check in trace.policy_checks if check.boundary == "tool")
+    stops, asked = {}, set()
+    for place, check in {(check.step, check.call_id): check for check in calls}.items():
+        is_rejected = any(reason.code == "approval_rejected" for reason in check.reasons)
+        if check.decision != "allow" and not is_rejected and check.approval_id not in asked:
+            stops[place] = check
+        if check.approval_id:
+            asked.add(check.approval_id)
+    return stops
 
 
 def descendants(children: list[t.ChildRun], depth: int = 0) -> Iterator[tuple[int, t.ChildRun]]:

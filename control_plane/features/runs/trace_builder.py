@@ -13,7 +13,7 @@ from control_plane.domain.budgets import as_number
 from control_plane.domain.chain import Event
 from control_plane.domain.conversation import Said
 from control_plane.domain.decisions import Check, Decision, Reason
-from control_plane.domain.ledger import fold
+from control_plane.domain.fold import fold
 from control_plane.domain.state import Run
 from control_plane.domain.text import clip
 from control_plane.features.runs.outcomes import grades_in, predictions_in

@@ -7,6 +7,7 @@ from control_plane.domain.keys import Key
 from control_plane.features.runs.spelling import Spelling
 from control_plane.features.stats.model import Period, Stats
 from control_plane.gateway import Service
+from control_plane.indexing import Indexes
 from trace_store import stats
 
 _STATS_SECONDS = 60
@@ -17,6 +18,7 @@ class Statistics(Service):
     async def measure(self, caller: Key, period: Period) -> Stats:
         now = self._gateway.now()
         scope = scope_of(caller, await self._gateway[Spelling].of(caller, period), now)
+        await self._gateway[Indexes].catch_up()
         return await self._store.report(
             lambda tx: stats.measure(tx, scope, now), caller.tenant_id, _STATS_SECONDS
         )

@@ -29,16 +29,20 @@ _BLOCKED: dict[Boundary, str] = {
 _STILL_RUNNING = "Work that was already allowed may still be running."
 
 
-def names_covered(policy: Policy, switch: Switch) -> list[str]:
-    """Refuses a name that matches nothing, where the policy lists all that there are."""
-    kind, name = switch.kind, switch.name
-    declared: dict[Kind, Sequence[str]] = {
+def declared_in(policy: Policy) -> dict[Kind, Sequence[str]]:
+    """For the kinds of which the policy lists all that there are."""
+    return {
         "tool": policy.manifest.tool_names,
         "agent": list(policy.manifest.agents),
         "policy": [name for names in policy.names.values() for name in names],
         "route": ROUTES,
     }
-    known = declared.get(kind, [name])
+
+
+def names_covered(policy: Policy, switch: Switch) -> list[str]:
+    """Refuses a name that matches nothing, where the policy lists all that there are."""
+    kind, name = switch.kind, switch.name
+    known = declared_in(policy).get(kind, [name])
     if covered := [each for each in known if matches(name, each)]:
         return covered
     hint = suggest(name, known) or f" There are: {some_of(known)}."

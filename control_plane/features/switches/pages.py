@@ -20,6 +20,7 @@ from control_plane.features.audit.model import AuditEntry, AuditFilter
 from control_plane.features.audit.service import Audit
 from control_plane.features.switches.model import NewSwitch, Origin
 from control_plane.features.switches.service import Switches
+from control_plane.features.switches.suggestions import Suggestions
 from control_plane.web.problems import status_of
 
 router = APIRouter(route_class=PageRoute)
@@ -107,6 +108,9 @@ async def _listing(visit: Visit, status: int = 200, mistake: str | None = None) 
         kinds=["agent"] if visit.key.agent else get_args(Kind),
         typed=visit.request.query_params,
         mistake=mistake,
+        names=await visit.gateway[Suggestions].names(visit.key)
+        if visit.key.role == "admin"
+        else {},
         history=await _history(visit) if visit.audits else None,
     )
 

@@ -1,5 +1,6 @@
 """Setting, lifting and listing kill switches."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -16,6 +17,7 @@ from control_plane.features.switches.effect import effect_of, names_covered, sco
 from control_plane.features.switches.model import NewSwitch, SwitchInForce
 from control_plane.features.switches.preview import Preview, count_affected
 from control_plane.gateway import Service
+from control_plane.indexing import Indexes
 from control_plane.proposals.context import Policy
 from trace_store import log, switches
 from trace_store.tx import Tx
@@ -60,7 +62,9 @@ class Switches(Service):
             _OWN_TURN,
         )
         counts = None
-        with suppress(Unavailable):  # a slow count must not stand between anyone and the switch
+        # A slow count must not stand between anyone and the switch.
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(self._gateway[Indexes].catch_up(), _PREVIEW_SECONDS)
             counts = await self._store.report(
                 lambda tx: count_affected(tx, reach, since, switch, covered),
                 (caller.tenant_id, _OWN_TURN),

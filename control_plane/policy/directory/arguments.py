@@ -39,6 +39,12 @@ def used_arguments(tool: Tool) -> Iterator[tuple[Place, str]]:
     for place, rules in rule_sets(tool):
         if rules.tenant_argument:
             yield (*place, "tenantArgument"), rules.tenant_argument
+        if rules.shell_argument:
+            yield (*place, "shellArgument"), rules.shell_argument
+        if rules.cwd_argument:
+            yield (*place, "cwdArgument"), rules.cwd_argument
+        for index, name in enumerate(rules.path_arguments or ()):
+            yield (*place, "pathArguments", index), name
         if rules.delegates and rules.delegates.agent_argument:
             yield (*place, "delegates", "agentArgument"), rules.delegates.agent_argument
         for index, name in enumerate(rules.trusted_arguments):

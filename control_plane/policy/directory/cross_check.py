@@ -19,6 +19,7 @@ def cross_check(bundle: Bundle, policies: Mapping[Boundary, Sequence[str]]) -> N
     """Raises `BadPolicy` with all of them."""
     manifest = bundle.manifest
     faults = [
+        *_patterns_for_names(manifest),
         *_grants(manifest),
         *_arguments(manifest),
         *_ignored(manifest),
@@ -31,6 +32,16 @@ def cross_check(bundle: Bundle, policies: Mapping[Boundary, Sequence[str]]) -> N
     if faults:
         file = YamlFile(MANIFEST_FILE, bundle.files.own[MANIFEST_FILE])
         raise BadPolicy(*sorted(file.mistake(*fault) for fault in faults))
+
+
+def _patterns_for_names(manifest: Manifest) -> Faults:
+    message = "This is a name, not a pattern, so it cannot hold a *. Declare each one by its name."
+    for name, tool in manifest.tools.items():
+        if "*" in name:
+            yield ("tools", name), message
+        for operation in tool.operations.values if tool.operations else ():
+            if "*" in operation:
+                yield ("tools", name, "operations", "values", operation), message
 
 
 def _grants(manifest: Manifest) -> Faults:

@@ -12,7 +12,7 @@ from control_plane.domain.text import clip
 from control_plane.policy.directory.yaml_tree import MAX_DEPTH
 
 _TOKEN = re.compile(
-    r'(?P<key>"(?:[^"\\]++|\\.)*+")\s*:|"(?:[^"\\]++|\\.)*+"'
+    r'(?P<key>"(?>[^"\\]++|\\.)*+")\s*:|"(?>[^"\\]++|\\.)*+"'
     r"|(?P<open>[\[{])|(?P<close>[]}])|(?P<number>NaN|-?Infinity|-?[0-9][-+.0-9eE]*)"
 )
 _TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep."

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.decisions import Reason
+from control_plane.domain.fold import apply
 from control_plane.domain.journal import Journal
 from control_plane.domain.ledger import Ledger
 from control_plane.domain.limits import Limits
@@ -40,7 +41,7 @@ def explain(
                 if was_asked
                 else None,
             )
-        ledger.apply(event)
+        apply(ledger, event)
 
 
 def _input(journal: Journal, checked: e.ProposalChecked, prepare: Preparer) -> JsonObject:

@@ -8,6 +8,7 @@ from control_plane.domain.keys import Key, Reach
 from control_plane.domain.paging import cursor_at
 from control_plane.domain.state import Run, RunKey
 from control_plane.gateway import Gateway
+from control_plane.indexing import Indexes
 from control_plane.policy.rehearsal.history_page import (
     History,
     HistoryFilter,
@@ -15,7 +16,7 @@ from control_plane.policy.rehearsal.history_page import (
     PastFamily,
     PastRun,
 )
-from trace_store import feed, log, runs
+from trace_store import feed, log, run_filter, runs
 from trace_store.tx import Tx
 
 _READ_SECONDS = 60
@@ -27,18 +28,18 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> History:
     caller.require("auditor")
     reach, now = caller.reach(wanted.tenant_id), gateway.now()
-    moment = runs.Moment(now, now - gateway.settings.idle_time)
+    moment = run_filter.Moment(now, now - gateway.settings.idle_time)
 
     def read(tx: Tx) -> History:
         after, end = _span(tx, reach, wanted)
         until = min(end, after + wanted.limit)
         events = [e for e in feed.between(tx, reach, after, until) if e.run_id != ADMIN_LOG]
         keys = {event.key for event in events}
-        selected = runs.matching(tx, keys, wanted, gateway.digest, moment)
+        selected = run_filter.matching(tx, keys, wanted, gateway.digest, moment)
         wants_all = wanted.look_back is not None
-        sent = runs.by_key(tx, keys if wants_all else selected | runs.related(tx, keys))
+        sent = runs.by_key(tx, keys if wants_all else selected | run_filter.related(tx, keys))
         roots = {run.family for run in sent if run.root_id}
-        families = runs.families_matching(tx, roots, wanted, gateway.digest, moment)
+        families = run_filter.families_matching(tx, roots, wanted, gateway.digest, moment)
         if not wants_all:
             sent = [run for run in sent if run.key in selected or run.family in families]
         children = runs.child_counts(tx, [run.key for run in sent if run.has_delegated])
@@ -69,6 +70,7 @@ async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> Histo
             remaining=end - until,
         )
 
+    await gateway[Indexes].catch_up()
     return await gateway.store.report(read, caller.tenant_id, _READ_SECONDS)
 
 

@@ -37,7 +37,7 @@ def test(directory: Path) -> TestReport:
 def replay(candidates: Sequence[PolicyFiles], remote: Remote, wanted: JsonObject) -> ReplayReport:
     settings = local.read_settings()
     engines = engines_for(settings)
-    compiled = [compile_policy(files, engines) for files in candidates]
+    compiled = [compile_policy(files, engines, nth > 0) for nth, files in enumerate(candidates)]
     query = wanted | {"lookBack": replaying.look_back(*(c.policy.manifest for c in compiled))}
 
     async def run(tell: Callable[[str], None]) -> ReplayReport:

@@ -2,20 +2,26 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import TRIPWIRE
+from tests.console.visitor import Visitor
 from tests.support.api import Api
 from tests.support.gateway import POLICY, policy_directory
 from tests.support.processes import Served
+
+PHONE = {"width": 360, "height": 740}
+REFUND = {"order_id": "A-1", "amount": 250}
 
 ONLY_LOOPBACK = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
     "--disable-quic",
 ]
+LEAN = ["--disable-gpu", "--disable-software-rasterizer"]
 
 WATCHERS = {
     boundary: f'package esclusa.rules.{boundary}.watch\n\nremember["{boundary}"] := true\n'
@@ -31,15 +37,50 @@ def browser():
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=ONLY_LOOPBACK)
+        yield playwright.chromium.launch(executable_path=found, args=[*ONLY_LOOPBACK, *LEAN])
 
 
 @pytest.fixture(scope="module")
-def served(browser, tmp_path_factory):
-    folder, manifest = tmp_path_factory.mktemp("console"), (POLICY / "esclusa.yaml").read_text()
+def window(browser, served):
+    """A module's tests share it, since a new one starts processes that cost more than a test."""
+    return browser.new_context(base_url=served.url).new_page()
+
+
+@pytest.fixture
+def signed_out(window):
+    """The window as good as new. A script's error fails the test."""
+    faults, context, size = [], window.context, window.viewport_size
+    with listening(context, "weberror", faults):
+        yield window
+    for tab in context.pages[1:]:
+        tab.close()
+    window.goto("/console/static/icon.svg")  # which, unlike the inbox, asks for nothing more
+    window.evaluate("sessionStorage.clear()")
+    window.set_viewport_size(size)
+    context.clear_cookies()
+    assert faults == []
+
+
+@contextmanager
+def listening(source, event, heard):
+    def hear(said):
+        heard.append(said)
+
+    source.on(event, hear)
+    yield
+    source.remove_listener(event, hear)
+
+
+@pytest.fixture(scope="module")
+def policy(tmp_path_factory):
+    manifest = (POLICY / "esclusa.yaml").read_text() + f"{TRIPWIRE}\nmemory: {{keep: true}}"
     manifest = manifest.replace("  shell:\n", "  shell:\n    delegates: {agent: support}\n")
-    policy = policy_directory(folder / "policy", manifest + TRIPWIRE, **WATCHERS)
-    with Served(f"sqlite:///{folder}/esclusa.db", policy) as gateway:
+    return policy_directory(tmp_path_factory.mktemp("console"), manifest, **WATCHERS)
+
+
+@pytest.fixture(scope="module")
+def served(browser, new_sqlite, policy):
+    with Served(new_sqlite(), policy) as gateway:
         yield gateway
 
 
@@ -54,17 +95,13 @@ def operator(api):
 
 
 @pytest.fixture
-def page(browser, served, operator):
-    """Signed in by keyboard. Any script error, broken policy or foreign request fails the test."""
-    faults, requested = [], []
-    with browser.new_context(base_url=served.url) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto("/console")
-        page.get_by_label("Key").press_sequentially(f"{operator.key}\n")
-        expect(page.get_by_role("heading", name="Overview")).to_be_visible()
-        yield page
-    assert [fault for fault in faults if "status of 409" not in str(fault)] == []
-    assert all(url.startswith(f"{served.url}/console") for url in requested)
+def page(signed_out, served, operator):
+    """Signed in. A broken content security policy or a foreign request fails the test."""
+    login = {"name": "esclusa_console", "value": Visitor.of(operator).cookie, "path": "/console"}
+    signed_out.context.add_cookies([login | {"domain": "127.0.0.1"}])
+    said, requested = [], []
+    with listening(signed_out, "console", said), listening(signed_out, "request", requested):
+        yield signed_out
+    errors = [each.text for each in said if each.type == "error"]
+    assert [error for error in errors if "status of 409" not in error] == []
+    assert all(each.url.startswith(f"{served.url}/console") for each in requested)

@@ -1,12 +1,147 @@
-"""Where a page that misled would do harm."""
+"""The console as an on-call engineer and an approver use it."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
+from control_plane.app import set_up
+from control_plane.console.navigation import SECTIONS
+from control_plane.settings import Settings
+from tests.console.browser.conftest import PHONE, REFUND
 from tests.support.api import ADMIN_KEY, Api, call, codes, unique
 
-REFUND = {"order_id": "A-1", "amount": 250}
+
+def send(field, text):
+    field.fill(text)
+    field.press("Enter")
+
+
+def decide(card, reason, button="Approve"):
+    card.get_by_label("Reason").fill(reason)
+    card.get_by_role("button", name=button).click()
+
+
+def sign_in(page, key):
+    send(page.get_by_label("Key"), key)
+
+
+def test_a_blocked_run_is_found_read_and_taken_away_as_a_test(api, page):
+    api.run(runId="fine").call("search_web")
+    api.run(runId="ticket/7", goal="<b>Tidy</b>\u202e up").call("drop_database")
+    page.goto("/console")
+    page.locator(".tiles").get_by_role("link", name="Denied").click()
+    expect(page.locator("#total")).to_have_text("1 run, with 1 matching check")
+    page.get_by_role("link", name="Runs", exact=True).first.click()
+    page.get_by_label("Status").select_option("policy_blocked")
+    page.get_by_role("button", name="Filter").click()
+    expect(page).to_have_url("/console/runs?status=policy_blocked")
+    expect(page.get_by_role("link", name="fine")).to_have_count(0)
+    page.get_by_role("link", name="ticket/7").click()
+    expect(page.locator("#step-1")).to_contain_text("not_permitted")
+    expect(page.get_by_text(r"<b>Tidy</b>\u202e up")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as a test").click()
+    assert download.value.suggested_filename == "ticket-7.scenario.yaml"
+
+
+def test_a_tool_killed_from_its_check_is_denied_next_time(run, page):
+    run.call("search_web", q="first")
+    page.goto(f"/console/run?id={run.id}")
+    page.get_by_role("link", name="Switch off tool").click()
+    expect(page.locator("#preview")).to_contain_text("stopped 1 of 1")
+    send(page.get_by_label("Reason"), "It leaks queries.")
+    expect(page.get_by_label("Switches in force")).to_contain_text("It leaks queries.")
+    assert codes(run.call("search_web", q="second")) == ["kill_switch"]
+
+
+def test_the_inbox_updates_around_a_reason_that_is_being_typed(api, operator, page):
+    taken, mine = (api.run().call("issue_refund", **REFUND) for _ in range(2))
+    page.goto("/console/approvals")
+    reason = page.locator(f"#{mine['approval']['id']}").get_by_label("Reason")
+    reason.fill("Half a thou")
+    operator.decide(taken)
+    api.run().call("wire_money", amount=1)
+    expect(page.locator(".card").last).to_contain_text("wire_money")
+    expect(page.locator(".card").first.get_by_role("button", name="Approve")).to_be_disabled()
+    expect(reason).to_have_value("Half a thou")
+    expect(reason).to_be_focused()
+
+
+def test_no_page_is_wider_than_a_phone(api, page):
+    long = "w" * 200
+    run = api.run(runId=long, goal=long, userOrEvent=long)
+    run.step(toolCalls=[call(long), call("wire_money", **{long: long})], userMessages=[long])
+    memory = run.remember(long, kind=long, key=long)["classification"]["id"]
+    api.run(model=long).step()
+    run.grade(long, 1)
+    api.ok(
+        "POST", f"/admin/prompts/{long[:99]}/versions", {"content": long, "tenantId": api.tenant}
+    )
+    api.switch("source", long, reason=long)
+    page.set_viewport_size(PHONE)
+    tabs = [tab.path for tabs in SECTIONS.values() for tab in tabs if tab.needs != "reads_policy"]
+    queries = {"/runs": f"?user={long}", "/grades": "?by=model"}
+    items = [f"/run?id={long}", f"/prompt?name={long[:99]}", f"/memory/{memory}"]
+    for path in (*(tab + queries.get(tab, "") for tab in tabs), *items):
+        page.goto(f"/console{path}")
+        assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"], path
+
+
+def test_a_family_is_walked_down_and_up_and_taken_away_whole(api, page):
+    root = api.run(runId="root")
+    child = root.child(root.call("shell"), runId="<b>child")
+    child.child(child.call("shell"), runId="leaf/1").call("wire_money")
+    page.goto(f"/console/run?id=root&tenantId={api.tenant}")
+    expect(page.locator("#step-1")).to_contain_text("Delegated to support, as the run <b>child")
+    page.get_by_role("navigation", name="Runs below").get_by_role("link", name="leaf/1").click()
+    expect(page.locator("#step-1")).to_contain_text("wire_money")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as a test").click()
+    assert download.value.path().read_text().count("delegatedBy") == 2
+    page.get_by_role("link", name="root", exact=True).click()
+    expect(page.get_by_role("heading", name="Run root")).to_be_visible()
+
+
+def test_a_run_is_searched_for_and_its_hold_prompt_and_memory_are_put_right(api, operator, page):
+    for text in ("Be kind.", "Be curt."):
+        label = operator.ok("POST", "/admin/prompts/desk/versions", {"content": text})[
+            "promptVersion"
+        ]
+    run = api.run(goal="Mend the kettle", promptVersion=label)
+    run.call("wire_money")
+    run.remember("Lives in Porto.", key="city")
+    page.set_viewport_size(PHONE)
+    page.goto("/console/switches")
+    page.get_by_label("Kind").select_option("policy")
+    expect(page.get_by_label("Name")).to_have_attribute("list", "names-policy")
+    send(page.get_by_role("searchbox"), "kettle")
+    page.get_by_role("link", name=run.id).click()
+
+    page.get_by_text("Was this hold wrong?").click()
+    page.get_by_label("Why (optional)").fill("It was our own account.")
+    page.context.clear_cookies()  # the login ends while the form is open
+    page.get_by_role("button", name="This hold was wrong").click()
+    sign_in(page, operator.key)
+    expect(page.get_by_label("Why (optional)")).to_have_value("It was our own account.")
+    page.get_by_role("button", name="This hold was wrong").click()
+    expect(page.locator("#step-1")).to_contain_text("wrong hold")
+    expect(page.get_by_label("Why (optional)")).to_have_value("")
+
+    page.get_by_role("link", name=label).click()
+    send(page.get_by_label("Reason to roll back"), "Too curt.")
+    expect(page.locator("#history")).to_contain_text("Too curt.")
+    assert operator.get("/prompts/desk")["content"] == "Be kind."
+
+    page.get_by_role("link", name="Runs", exact=True).click()
+    page.get_by_role("link", name="Memory").click()
+    page.get_by_role("link", name="Lives in Porto.").click()
+    page.get_by_label("What should be remembered").fill("Lives in Lyon.")
+    send(page.get_by_label("Reason to correct it"), "Moved.")
+    expect(page.locator("#history")).to_contain_text("superseded")
+    send(page.get_by_label("Reason to delete it"), "Asked to.")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("deleted")
 
 
 def test_lifting_a_tripwires_row_leaves_the_operators_switch(api, run, page):
@@ -15,7 +150,7 @@ def test_lifting_a_tripwires_row_leaves_the_operators_switch(api, run, page):
     api.switch("tool", "shell", reason="By hand.")
     page.goto("/console/switches")
     row = page.get_by_role("row").filter(has_text="Tripped by")
-    row.get_by_label("Reason to lift").press_sequentially("Up.\n")
+    send(row.get_by_label("Reason to lift"), "Up.")
     expect(row).to_have_count(0)
     assert [reason["switch"]["reason"] for reason in run.call("shell")["reasons"]] == ["By hand."]
 
@@ -23,7 +158,7 @@ def test_lifting_a_tripwires_row_leaves_the_operators_switch(api, run, page):
 def test_a_block_is_replaced_only_by_someone_who_was_warned(api, run, page):
     page.goto("/console/switches/new?kind=policy&name=tool.approval&mode=bypass")
     api.switch("policy", "tool.approval", mode="block", reason="Paid twice.")
-    page.get_by_label("Reason").press_sequentially("Slow.\n")
+    send(page.get_by_label("Reason"), "Slow.")
     expect(page.get_by_role("alert")).to_contain_text(
         re.compile("replace the block.*Paid twice", re.S)
     )
@@ -37,14 +172,14 @@ def test_a_block_is_replaced_only_by_someone_who_was_warned(api, run, page):
 def test_a_tenant_typed_with_a_space_is_found_and_stopped(api, run, page):
     run.call("search_web")
     page.goto("/console/runs")
-    page.get_by_label("Tool").press_sequentially("search_web \n")
+    send(page.get_by_label("Tool"), "search_web ")
     expect(page).to_have_url(re.compile("tool="))
     expect(page.get_by_role("link", name=run.id)).to_be_visible()
     page.goto("/console/switches")
     page.get_by_label("Kind").select_option("tenant")
     page.get_by_label("Name").fill(f"{api.tenant} ")
     page.get_by_role("button", name="Preview").click()
-    page.get_by_label("Reason").press_sequentially("Leak.\n")
+    send(page.get_by_label("Reason"), "Leak.")
     expect(page.get_by_label("Switches in force")).to_be_visible()
     assert codes(run.call("search_web")) == ["kill_switch"]
 
@@ -73,16 +208,6 @@ def test_the_preview_of_a_policys_switch_says_what_would_happen(api, page):
         api.switch("policy", f"{boundary}.watch", mode="block")
         assert [check["decision"] for check in story(api.run())].count("deny") == 2
         api.lift("policy", f"{boundary}.watch")
-
-
-def decide(card, reason, button="Approve"):
-    card.get_by_label("Reason").fill(reason)
-    card.get_by_role("button", name=button).click()
-
-
-def sign_in(page, key):
-    page.get_by_label("Key").fill(key)
-    page.get_by_role("button", name="Sign in").click()
 
 
 def test_a_late_decision_shows_who_decided_and_keeps_the_comment(api, run, page):
@@ -136,6 +261,23 @@ def test_a_card_speaks_to_the_approver(run, page):
     assert "tool:" not in page.locator(".card").text_content()
 
 
+def test_a_versions_changes_are_against_the_active_version(served, policy, signed_out):
+    page, manifest = signed_out, (policy / "esclusa.yaml").read_text()
+    settings = Settings(database=served.database, admin_key=ADMIN_KEY)
+    with ThreadPoolExecutor(1) as thread:  # this one's event loop is the browser's
+        for limit in ("5000", "7000"):
+            (policy / "esclusa.yaml").write_text(manifest.replace("1000", limit))
+            thread.submit(asyncio.run, set_up(settings, policy)).result()
+    page.goto("/console/policies")
+    sign_in(page, ADMIN_KEY)
+    for nth, limit in enumerate((5000, 1000)):
+        page.get_by_role("link", name="Changes").nth(nth).click()
+        expect(page.get_by_role("heading", name="Changes from the active version")).to_be_visible()
+        expect(page.locator(".removed")).to_contain_text("limit: 7000")
+        expect(page.locator(".added")).to_contain_text(f"limit: {limit}")
+        page.get_by_role("link", name="Back to the list").click()
+
+
 def test_a_duplicate_leads_to_its_original_and_a_run_back_to_its_list(api, page):
     first, again = api.run(), api.run()
     first.report(first.call("send_email", "call-one", key="k-1"), "unknown")
@@ -158,8 +300,8 @@ def test_a_second_tab_signs_in_and_chooses_between_tenants_that_share_a_run_id(a
     shared, other = unique("run"), Api(api.http)
     for tenant in (api, other):
         tenant.run(runId=shared, goal=f"Goal of {tenant.tenant}").step()
-    page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_label("Key")).to_be_visible()
+    page.context.clear_cookies()
+    page.goto("/console")
     tab = page.context.new_page()
     tab.goto(f"/console/run?id={shared}")
     sign_in(page, operator.key)

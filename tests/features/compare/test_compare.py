@@ -69,6 +69,9 @@ def test_only_the_runs_of_a_rollout_are_called_random(api):
     assert not compare(api)["randomized"]
     assert compare(api, since=since)["randomized"]
     assert not compare(api, since=since, status="running")["randomized"]
+    graded(api, True)  # it names no prompt, so no rollout placed it
+    mixed = compare(api, since=since)
+    assert (mixed["randomized"], mixed["rollout"]["since"]) == (False, since)
     api.switch("prompt", new)
     graded(api, True, promptVersion=old)
     assert not compare(api, since=since)["randomized"]

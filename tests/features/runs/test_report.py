@@ -84,3 +84,20 @@ def test_any_text_comes_back_as_one_code_span(text):
 @pytest.mark.parametrize("length", [10, 2000])
 def test_no_delimiter_is_longer_than_a_renderer_takes(length):
     assert "``" not in code("`" * length)
+
+
+def test_a_report_has_the_runs_grades_and_says_which_stand(esclusa, api):
+    run = api.run()
+    run.step(predictions=[{"name": "paid", "statement": "It is paid.", "probability": 0.8}])
+    run.call("wire_money", "c1")
+    run.grade("paid", True)
+    run.grade("paid", False, comment="It *bounced*.")
+    run.grade("ruling", False, callId="c1")
+    graded = esclusa("runs", "report", run.id).partition("## How it was graded\n\n")[2]
+    assert re.sub(r" at \S+Z", "", graded).splitlines()[:5] == [
+        "- Predicted `paid`: `It is paid.`, with probability 0.8: **proved false**",
+        "- `paid`: true, by `admin`. It does not stand",
+        "- `paid`: **false**, by `admin`",
+        "  - `It *bounced*.`",
+        "- `ruling` of the call `c1` in step 2: **false**, by `admin`",
+    ]

@@ -75,7 +75,9 @@ def test_data_comes_from_either_file(name, text, data):
         ("data.json", '{"a": 1,\n"a": 2}', "2: a is already set on line 1"),
         ("data.json", '{\n"a": NaN}', "2: NaN is not a finite number"),
         ("data.json", '{"a": 1\n"b": 2}', "2: This is not valid JSON"),
-        pytest.param("data.json", "[" * 9999, "1: This is nested more than", id="deep"),
+        pytest.param(
+            "data.json", "[" * 9999 + "]" * 9999, "1: This is nested more than", id="deep"
+        ),
     ],
 )
 def test_unusable_data_is_refused_with_its_line(name, text, error):

@@ -71,9 +71,9 @@ def test_statistics_and_listings_show_what_would_have_been_stopped(served, api, 
 
 def test_the_console_leads_from_a_rule_to_the_runs_that_it_would_stop(api, day):
     visitor = Visitor.of(api)
-    overview = visitor.get("", tenantId=api.tenant).text
-    assert "3 would be denied, 1 escalated" in overview
-    [link] = re.findall(r'href="/console(/runs\?wouldBe=escalate[^"]+)"', overview)
+    assert "would have denied 3 checks and held 1" in visitor.read("", tenantId=api.tenant)
+    trial = visitor.get("/trial", tenantId=api.tenant).text
+    [link] = re.findall(r'href="/console(/runs\?wouldBe=escalate&amp;policy[^"]+)"', trial)
     listing = visitor.get(html.unescape(link)).text
     assert re.findall(r"/run\?id=(\w+)", listing) == ["large"]
     assert "would escalate" in visitor.read("/run", id="large", tenantId=api.tenant)

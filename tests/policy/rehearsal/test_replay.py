@@ -50,6 +50,7 @@ def eventful(api):
 
 def test_the_policy_that_recorded_a_history_changes_none_of_it(served, api, replay, candidate):
     eventful(api)
+    api.get("/stats")  # brings the indexes up to the log
     stored = everything_stored(served.database)
     assert replay(candidate()) == {
         "replayed": 16,
