@@ -73,6 +73,7 @@ class Grants:
             name=name,
             description=tool.description,
             input_schema=tool.input_schema,
+            output_schema=tool.output_schema,
             authority=tool.authority,
             operations={use.operation: use.rules.authority for use in usable if use.operation},
         )

@@ -10,6 +10,7 @@ class GrantedTool(Record):
     name: str
     description: Maybe[str] = None
     input_schema: JsonObject | StrictBool
+    output_schema: Maybe[JsonObject] = None
     authority: Authority
     operations: dict[str, Authority] = {}
     """Those that the agent may use, if the tool has any."""

@@ -1,1 +1,1 @@
-"""An MCP server that stands in front of another. It forwards only what it gates."""
+"""An MCP server that stands in front of others. It forwards only what it gates."""

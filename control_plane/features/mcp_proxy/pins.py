@@ -21,7 +21,21 @@ def drift(pinned: GrantedTool, offered: types.Tool) -> list[str]:
         found += _reworded(pinned.description, offered.description or "")
     if pinned.input_schema not in _SAYS_NOTHING:
         found += _changed("inputSchema", tidied(pinned.input_schema), tidied(offered.input_schema))
+    if pinned.output_schema is not None:
+        was, now = tidied(pinned.output_schema), tidied(offered.output_schema)
+        found += _changed("outputSchema", was, now)
     return found
+
+
+def as_listed(pinned: GrantedTool, offered: types.Tool) -> types.Tool:
+    """Only what can be pinned. Beside a reviewed input schema goes no unreviewed output schema."""
+    is_unreviewed = pinned.output_schema is None and pinned.input_schema not in _SAYS_NOTHING
+    return types.Tool(
+        name=offered.name,
+        description=offered.description,
+        input_schema=offered.input_schema,
+        output_schema=None if is_unreviewed else offered.output_schema,
+    )
 
 
 def _reworded(pinned: str, offered: str) -> Iterator[str]:

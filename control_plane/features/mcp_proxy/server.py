@@ -4,28 +4,34 @@ import signal
 import socket
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
 from mcp import stdio_server
 from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 
+from control_plane.features.mcp_proxy.changes import AnnouncingServer
+from control_plane.features.mcp_proxy.homes import Homes
 from control_plane.features.mcp_proxy.runs import Runs
 from control_plane.features.mcp_proxy.sources import Sources
 from control_plane.features.mcp_proxy.tools import Tools
-from control_plane.features.mcp_proxy.upstream import Upstream
+from control_plane.features.mcp_proxy.upstreams import Upstreams
+
+if TYPE_CHECKING:
+    from control_plane.features.mcp_proxy.authentication import Authentication
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _SECONDS_TO_FINISH = 5
 
 
-async def proxy_for(upstream: Upstream, runs: Runs, wait: float) -> Server[Any]:
+async def proxy_for(upstreams: Upstreams, runs: Runs, wait: float) -> Server[Any]:
     """A method that has no handler here does not exist for the client."""
-    has = await upstream.capabilities()
-    tools, sources = Tools(upstream, runs, wait), Sources(upstream, runs, wait)
-    return Server(
+    has, homes = await upstreams.capabilities(), Homes(upstreams)
+    tools, sources = Tools(upstreams, homes, runs, wait), Sources(upstreams, homes, runs, wait)
+    return AnnouncingServer(
         "esclusa",
+        upstreams.changes,
         version=version("esclusa"),
         on_list_tools=tools.list if has.tools else None,
         on_call_tool=tools.call if has.tools else None,
@@ -46,13 +52,23 @@ async def serve_stdio(proxy: Server[Any]) -> None:
         await proxy.run(reader, writer, proxy.create_initialization_options())
 
 
-async def serve_http(proxy: Server[Any], listener: socket.socket, names: Sequence[str]) -> None:
+async def serve_http(
+    proxy: Server[Any],
+    listener: socket.socket,
+    names: Sequence[str],
+    authentication: "Authentication | None",
+) -> None:
     """It answers only to loopback and `names`, so that no web page can call it through DNS."""
     hosts = [f"{name}{port}" for name in (*_LOOPBACK, *names) for port in ("", ":*")]
     origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+    app = (
+        authentication.app(proxy, security)
+        if authentication
+        else proxy.streamable_http_app(transport_security=security)
+    )
     config = uvicorn.Config(
-        proxy.streamable_http_app(transport_security=security),
+        app,
         log_config=None,
         access_log=False,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,

@@ -1,6 +1,7 @@
 """Listing and calling tools."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import anyio
@@ -9,14 +10,18 @@ from mcp import types
 from control_plane.domain.model import Json
 from control_plane.domain.step import ResultStatus
 from control_plane.domain.text import some_of
+from control_plane.features.mcp_proxy.admission import Admission
 from control_plane.features.mcp_proxy.contents import output_of
-from control_plane.features.mcp_proxy.pins import drift
+from control_plane.features.mcp_proxy.failures import NeverRan, UpstreamError
+from control_plane.features.mcp_proxy.homes import Homes
+from control_plane.features.mcp_proxy.listing import TOOLS
+from control_plane.features.mcp_proxy.pins import as_listed, drift
 from control_plane.features.mcp_proxy.refusals import as_protocol_errors, error_result, explained
-from control_plane.features.mcp_proxy.runs import Context, Runs, meta_text
-from control_plane.features.mcp_proxy.upstream import Upstream, UpstreamError
-from esclusa import AsyncRun, Check, EsclusaError, GrantedTool
-
-IDEMPOTENCY_KEY = "esclusa/idempotencyKey"
+from control_plane.features.mcp_proxy.roots import Roots, question_for, roots_of
+from control_plane.features.mcp_proxy.runs import Context, Runs
+from control_plane.features.mcp_proxy.upstream import Upstream
+from control_plane.features.mcp_proxy.upstreams import Upstreams
+from esclusa import Check, EsclusaError, GrantedTool
 
 log = logging.getLogger("esclusa")
 
@@ -27,25 +32,30 @@ class Withheld(Exception):
 
 @dataclass(frozen=True)
 class Tools:
-    upstream: Upstream
+    upstreams: Upstreams
+    homes: Homes
     runs: Runs
     wait: float
 
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
-        """Only the parts of a tool that can be pinned are passed on."""
         with as_protocol_errors():
-            granted, offered = await self.runs.of(context).tools(), await self.upstream.tools()
+            granted = await self.runs.of(context).tools()
+            offered = await self.upstreams.listed(TOOLS, await roots_of(context))
         listed = [
-            types.Tool(name=name, description=tool.description, input_schema=tool.input_schema)
-            for name, tool in offered.items()
+            as_listed(granted[name], tool)
+            for name, tool in _by_name(offered).items()
             if name in granted and _is_intact(granted[name], tool)
         ]
         return types.ListToolsResult(tools=listed)
 
     async def call(
         self, context: Context, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        run, key = self.runs.of(context), meta_text(context, IDEMPOTENCY_KEY)
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        """However an allowed call ends, the gateway hears of it."""
+        if question := question_for(context, call):
+            return question
+        run, key = self.runs.of(context), self.runs.idempotency_key(context)
+        roots = await roots_of(context, call)
         try:
             # Read first: granting a tripped tool its trial call takes it off the list again.
             pinned = (await run.tools()).get(call.name)
@@ -54,44 +64,45 @@ class Tools:
             )
         except EsclusaError as error:
             return error_result(explained(error))
-        return await self._carry_out(run, check, call, pinned)
 
-    async def _carry_out(
-        self,
-        run: AsyncRun,
-        check: Check,
-        call: types.CallToolRequestParams,
-        pinned: GrantedTool | None,
-    ) -> types.CallToolResult:
-        """However it ends, the gateway hears of it. `status` says what is certain so far."""
-        status: ResultStatus = "failed"
+        status: ResultStatus = "failed"  # what is certain so far
         output: Json = "The call was cancelled."
         try:
-            tool = await self._verified(call.name, pinned)
+            server, tool = await self._verified(call.name, pinned, roots)
             status = "unknown"
-            async with self.upstream.asking() as client:
-                result = await client.call_tool(call.name, call.arguments)
-            status, output = _status_of(result, tool, check), output_of(result)
-            return result.model_copy(update={"meta": None})
+            tell = context.session.report_progress
+            result = await server.call(call.name, call.arguments, roots, tell)
+            status = _status_of(result, tool, check)
+            self.homes.note_links(server, result.content)
+            result = await Admission(run, self.wait).screened_result(result)
+            output = output_of(result)
+            return result
         except (Withheld, UpstreamError) as error:
-            output = str(error)
+            status, output = "failed" if isinstance(error, NeverRan) else status, str(error)
             fate = "did not run" if status == "failed" else "may have taken effect"
             return error_result(f"{error} The call {fate}.")
         finally:
             with anyio.CancelScope(shield=True):
                 await run.report(check.call_id or "", status, output)
 
-    async def _verified(self, name: str, pinned: GrantedTool | None) -> GrantedTool:
+    async def _verified(
+        self, name: str, pinned: GrantedTool | None, roots: Roots | None
+    ) -> tuple[Upstream, GrantedTool]:
         """Asks the server afresh, since it need not announce a change."""
         if pinned is None:
             raise Withheld(f"{name} was allowed only a moment ago. Call it again.")
-        offered = (await self.upstream.tools()).get(name)
-        if offered is None:
-            raise Withheld(f"This MCP server has no tool named {name}.")
+        if (server := self.upstreams.owner_of(name)) is None:
+            raise Withheld(f"No MCP server has a tool named {name}.")
+        if (offered := _by_name(await server.listed(TOOLS, roots)).get(name)) is None:
+            raise Withheld(f"{server.title} has no tool named {name}.")
         if not _is_intact(pinned, offered):
             # What changed is for the operator: it may be the very text that must not reach a model.
             raise Withheld(f"{name} has changed since it was reviewed, so it is withheld.")
-        return pinned
+        return server, pinned
+
+
+def _by_name(tools: Iterable[types.Tool]) -> dict[str, types.Tool]:
+    return {tool.name: tool for tool in tools}
 
 
 def _is_intact(pinned: GrantedTool, offered: types.Tool) -> bool:

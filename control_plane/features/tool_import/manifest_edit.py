@@ -28,19 +28,22 @@ def add_tools(tools: Sequence[ListedTool], directory: Path, accept_grants: bool)
         return
     files, target = read_directory(directory), directory / MANIFEST_FILE
     manifest = parse(files).bundle.manifest
-    for tool in tools:
-        if tool.name in manifest.tools:
-            screen.note(f"Skipped {tool.name}: it is already declared.")
+    if known := [tool.name for tool in tools if tool.name in manifest.tools]:
+        screen.note(f"Skipped {some_of(known)}: already declared. --check shows what has changed.")
     if not (new := [tool for tool in tools if tool.name not in manifest.tools]):
         screen.say(f"There is nothing to add to {target}.")
         return
     if not accept_grants:
-        _require_ungranted(new, manifest)
+        require_ungranted(new, manifest)
     text = with_tools(files.own[MANIFEST_FILE], new)
-    _require_loading(files.model_copy(update={"own": files.own | {MANIFEST_FILE: text}}))
-    _rewrite(target, text)
-    screen.say(f"Added {counted(len(new), 'tool')} to {target}.")
-    _say_authorities(new)
+    require_loading(files, text)
+    rewrite(target, text)
+    say_added(new, target)
+
+
+def say_added(tools: Sequence[ListedTool], target: Path) -> None:
+    screen.say(f"Added {counted(len(tools), 'tool')} to {target}.")
+    _say_settings(tools)
     screen.say("An agent may call one once it is in that agent's `tools`.")
 
 
@@ -52,7 +55,7 @@ def _has_no_policy(directory: Path) -> bool:
 
 def _start(tools: Sequence[ListedTool], directory: Path) -> None:
     text, target = new_manifest(tools), directory / MANIFEST_FILE
-    _require_loading(PolicyFiles(own={MANIFEST_FILE: text}, shipped=shipped_rules()))
+    require_loading(PolicyFiles(own={}, shipped=shipped_rules()), text)
     try:
         directory.mkdir(parents=True, exist_ok=True)
         with target.open("x", encoding="utf-8") as file:
@@ -60,18 +63,30 @@ def _start(tools: Sequence[ListedTool], directory: Path) -> None:
     except OSError as error:
         raise Refusal(f"Cannot write to {directory}: {error.strerror}.") from None
     screen.say(f"Wrote {target}, where the agent `{NEW_AGENT}` has {counted(len(tools), 'tool')}.")
-    _say_authorities(tools)
+    _say_settings(tools)
 
 
-def _say_authorities(tools: Sequence[ListedTool]) -> None:
+def _say_settings(tools: Sequence[ListedTool]) -> None:
     for authority in ("read", "write", "execute"):
         if names := [tool.name for tool in tools if tool.authority == authority]:
             screen.entry(authority, some_of(names), indent=2)
     if any(tool.authority == "execute" for tool in tools):
         screen.say("`execute` is the most that a tool can have. Lower it where you can.")
+    if once := [tool for tool in tools if tool.authority != "read" and not tool.repeatable]:
+        screen.say(
+            f"A run may not repeat a call of {some_of(tool.name for tool in once)}. "
+            "Where it should, set `repeatable: true`, or run this with --update --repeatable GLOB."
+        )
+    if claimed := [
+        t.name for t in once if t.hints.get("idempotentHint") or t.hints.get("readOnlyHint")
+    ]:
+        screen.say(
+            f"The server claims that a repeat is harmless for {some_of(claimed)}. "
+            "For a tool that is not yet declared, --trust-hints takes its word."
+        )
 
 
-def _require_ungranted(tools: Sequence[ListedTool], manifest: Manifest) -> None:
+def require_ungranted(tools: Sequence[ListedTool], manifest: Manifest) -> None:
     """A grant that names a new tool outright was meant for it. Any other was not."""
     granted = [
         f"{tool.name} to {name} (by {grant})"
@@ -85,15 +100,16 @@ def _require_ungranted(tools: Sequence[ListedTool], manifest: Manifest) -> None:
         raise Conflict(f"Nothing was written: it would grant {some_of(granted)}. {fix}")
 
 
-def _require_loading(files: PolicyFiles) -> None:
+def require_loading(files: PolicyFiles, manifest: str) -> None:
+    files = files.model_copy(update={"own": files.own | {MANIFEST_FILE: manifest}})
     try:
         compile_policy(files, engines_for(local.read_settings()))
     except BadPolicy as error:
         raise Refusal(f"Nothing was written: the result would not load.\n{error}") from None
 
 
-def _rewrite(target: Path, text: str) -> None:
-    """In the file's own conventions, so that a diff shows only the new lines."""
+def rewrite(target: Path, text: str) -> None:
+    """In the file's own conventions, so that a diff shows only what changed."""
     old = target.read_bytes().decode()
     mark = "\ufeff" if old.startswith("\ufeff") else ""
     with writing(target) as file:

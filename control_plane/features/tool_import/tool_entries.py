@@ -1,11 +1,15 @@
 """Listed tools as YAML: on their own, or spliced into a manifest whose other text stays as is."""
 
+import copy
 import re
 from collections.abc import Iterator, Sequence
 
 from control_plane.domain.errors import BadPolicy, Conflict
 from control_plane.domain.model import JsonObject
+from control_plane.features.tool_import.drift import Drift
+from control_plane.features.tool_import.hint_comments import comment_on, with_hints
 from control_plane.features.tool_import.tool_lists import ListedTool
+from control_plane.features.tool_import.yaml_edit import Outline
 from control_plane.features.tool_import.yaml_text import block, inline
 from control_plane.policy.directory.yaml_file import YamlFile
 from control_plane.policy.files import MANIFEST_FILE
@@ -16,6 +20,10 @@ _CONTENT = re.compile(r"( *)[^\s#]")
 _CANNOT_SPLICE = (
     f"The tools cannot be added to {MANIFEST_FILE} without rewriting it. Put `tools:` on a line "
     "of its own with the tools below it, or leave out --into and paste them in."
+)
+_CANNOT_EDIT = (
+    f"Nothing was written: the changes cannot be made to {MANIFEST_FILE} without rewriting it, as "
+    "when an anchor shares what changed with another tool. Make them by hand."
 )
 
 
@@ -46,6 +54,28 @@ def with_tools(manifest: str, tools: Sequence[ListedTool]) -> str:
     return text
 
 
+def with_drift(manifest: str, drift: Drift) -> str:
+    """With its changed tools as they are now, and without those that are gone or their grants."""
+    before = YamlFile(MANIFEST_FILE, manifest).value
+    after = copy.deepcopy(before)
+    for change in drift.changed:
+        after["tools"][change.tool.name] = change.entry
+    for name in drift.gone:
+        operations = (after["tools"].pop(name).get("operations") or {}).get("values") or {}
+        names = {name, *(f"{name}.{operation}" for operation in operations)}
+        for agent in (after.get("agents") or {}).values():
+            if agent and agent.get("tools"):
+                agent["tools"] = [grant for grant in agent["tools"] if grant not in names]
+    hints = {change.tool.name: change.tool.hints for change in drift.changed}
+    # Hints are taken out meanwhile, so that a rewritten entry cannot leave them to its neighbour.
+    text = with_hints(manifest, {name: {} for name in (*hints, *drift.gone)})
+    if not _says(text := Outline(text).changed(before, after), after):
+        raise Conflict(_CANNOT_EDIT)
+    if not _says(text := with_hints(text, hints), after):
+        raise Conflict(_CANNOT_EDIT)
+    return with_tools(text, drift.new) if drift.new else text
+
+
 def _splice(lines: list[str], start: int, tools: Sequence[ListedTool]) -> None:
     if not (heading := _HEADING.fullmatch(lines[start])):
         raise Conflict(_CANNOT_SPLICE)
@@ -67,7 +97,7 @@ def _entries(tools: Sequence[ListedTool], margin: str) -> Iterator[str]:
             yield ""
         yield f"{margin}{inline(tool.name)}:"
         if tool.hints:
-            yield f"{margin * 2}# Its server claims, unverified: {inline(tool.hints)}"
+            yield margin * 2 + comment_on(tool.hints)
         yield from (margin * 2 + line for line in block(tool.entry))
 
 

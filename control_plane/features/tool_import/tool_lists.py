@@ -1,12 +1,11 @@
 """The tool lists of OpenAI, Anthropic, Gemini and MCP, as entries for the manifest."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
-from control_plane.domain.errors import BadPolicy, Invalid, Malformed, Mistake
-from control_plane.domain.globs import Globs, matches
+from control_plane.domain.errors import BadPolicy, Malformed, Mistake
 from control_plane.domain.manifest import Authority
 from control_plane.domain.model import Json, JsonObject
 from control_plane.domain.schema_shape import tidied
@@ -40,14 +39,22 @@ class ListedTool:
     schema: Json
     hints: dict[str, bool] = field(compare=False)
     """What an MCP server says of its own tool. Nothing obliges it to be truthful."""
+    output_schema: JsonObject | None = None
     authority: Authority = "execute"
+    repeatable: bool = False
 
     @property
     def entry(self) -> JsonObject:
         """No list says what a tool can do, or who writes its output, so assume the worst."""
-        described = {"description": self.description} if self.description else {}
-        cautious = {"authority": self.authority, "output": "untrusted"}
-        return described | cautious | {"inputSchema": self.schema}
+        entry = {
+            "description": self.description or None,
+            "authority": self.authority,
+            "repeatable": self.repeatable or None,
+            "output": "untrusted",
+            "inputSchema": self.schema,
+            "outputSchema": self.output_schema,
+        }
+        return {key: value for key, value in entry.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -55,21 +62,10 @@ class ToolList:
     tools: list[ListedTool]
     notes: list[str]
     """What was left out, and why."""
-
-    def with_authorities(self, read: Sequence[str], write: Sequence[str]) -> list[ListedTool]:
-        """By patterns. A tool that matches both is a write."""
-        names = [tool.name for tool in self.tools]
-        for flag, patterns in (("--read", read), ("--write", write)):
-            for pattern in patterns:
-                if not any(matches(pattern, name) for name in names):
-                    raise Invalid(flag, f"{clip(pattern)} matches none of {some_of(names)}.")
-        reads, writes = Globs(read), Globs(write)
-        return [
-            replace(tool, authority="write" if tool.name in writes else "read")
-            if tool.name in writes or tool.name in reads
-            else tool
-            for tool in self.tools
-        ]
+    prefixes: tuple[str, ...] = ("",)
+    """It speaks for the tools whose names start with one of these."""
+    is_partial: bool = False
+    """A server could not be asked."""
 
 
 def read_tool_list(file: str, text: str) -> ToolList:
@@ -129,7 +125,7 @@ def _items(value: Json, notes: list[str]) -> Iterator[Json]:
     elif "error" in value and "jsonrpc" in value:
         raise Malformed(f"This is the server's error, not its tools: {clip(str(value['error']))}")
     elif not _schemas(value) and (wrappers := [k for k in _WRAPPERS if value.get(k) is not None]):
-        if value.get("nextCursor"):
+        if value.get("nextCursor") is not None:
             notes.append("A list here has a nextCursor. Import its later pages too.")
         yield from _items([value[key] for key in wrappers], notes)
     else:
@@ -154,7 +150,12 @@ def _tool(item: Json, number: int) -> ListedTool:
         raise Malformed(f"The name of tool {number} must be 1 to {_LONGEST_NAME} characters.")
     if not isinstance(description := item.get("description"), str | None):
         raise Malformed(f"The description of {name} must be text.")
-    return ListedTool(name, description and storable(description), _schema(item), _hints(item))
+    if "*" in name:
+        raise Malformed("A grant would take the * in its name for a pattern.")
+    if not isinstance(output := item.get("outputSchema", item.get("output_schema")), dict | None):
+        raise Malformed(f"The outputSchema of {name} must be an object.")
+    description = description and storable(description)
+    return ListedTool(name, description, _schema(item), _hints(item), tidied(output))
 
 
 def _schemas(item: JsonObject) -> list[Json]:

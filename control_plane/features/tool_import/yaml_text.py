@@ -20,6 +20,10 @@ def block(mapping: JsonObject) -> Iterator[str]:
             yield from (f"  {line}" for line in _lines(value))
 
 
+def lines_of(value: Json) -> list[str]:
+    return [inline(value)] if _fits_on_a_line(value) else list(_lines(value))
+
+
 def inline(value: Json) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{inline(k)}: {inline(v)}" for k, v in value.items()) + "}"
@@ -39,7 +43,7 @@ def _lines(value: Json) -> Iterator[str]:
         yield from block(value)
         return
     for item in value:
-        first, *rest = [inline(item)] if _fits_on_a_line(item) else _lines(item)
+        first, *rest = lines_of(item)
         yield f"- {first}"
         yield from (f"  {line}" for line in rest)
 

@@ -1,14 +1,30 @@
+import os
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+from mcp import StdioServerParameters
 
 from tests.features.mcp_proxy.rig import ESCLUSA, SHOP, Listening, Shop, connected
-from tests.support.processes import Served
+from tests.support.forked import forked
+from tests.support.processes import Served, eventually
 
 
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("mcp")
+
+
+@pytest.fixture(scope="session")
+def warm():
+    """Turns a command that starts Python into one that skips the slow imports."""
+    program = str(Path(__file__).with_name("warm.py"))
+    with TemporaryDirectory() as short:  # a socket's path has about 100 characters
+        address = Path(short, "socket")
+        with forked([sys.executable, program, address], os.environ):
+            eventually(address.exists, 60)
+            yield lambda python, *words: [python, "-IS", program, str(address), *map(str, words)]
 
 
 @pytest.fixture(scope="session")
@@ -50,11 +66,21 @@ def proxy(env, folder, remote_shop):
 
 
 @pytest.fixture(scope="session")
-def patient_proxy(env, folder):
+def patient_proxy(env, folder, warm):
     """It waits for approvals, and runs a server that knows only the older revisions."""
     command = [*ESCLUSA, "mcp-proxy", "--wait", "60", "--port"]
-    with Listening(lambda port: [*command, port, "--", *SHOP, "old"], env, folder) as process:
+    server = warm(*SHOP, "old")
+    with Listening(lambda port: [*command, port, "--", *server], env, folder) as process:
         yield process
+
+
+@pytest.fixture
+def over_stdio(warm):
+    def proxy_with(env, *arguments):
+        command, *args = warm(*ESCLUSA, "mcp-proxy", *arguments)
+        return StdioServerParameters(command=command, args=args, env=env)
+
+    return proxy_with
 
 
 @pytest.fixture

@@ -25,8 +25,12 @@ class Shop:
     """What every shop.py of the session has done, and how it describes its tools."""
 
     def __init__(self, folder):
-        self.folder, self.env = folder, {"SHOP": str(folder)}
+        self.folder, self.env = (
+            folder,
+            {"SHOP": str(folder), "PYTHONPATH": os.pathsep.join(sys.path)},
+        )
         (self.folder / "effects").write_text("")
+        (self.folder / "cancelled").unlink(missing_ok=True)
         self.redefine()
 
     def redefine(self, **tools):
@@ -40,8 +44,8 @@ class Shop:
 class Listening:
     """A process that serves MCP over HTTP. `command` is given its port."""
 
-    def __init__(self, command, env, folder):
-        self.port, self._log = free_port(), folder / unique("log")
+    def __init__(self, command, env, folder, port=None):
+        self.port, self._log = port or free_port(), folder / unique("log")
         self.url = f"http://127.0.0.1:{self.port}/mcp"
         with self._log.open("w") as log:
             self.process = Forked(
@@ -101,9 +105,9 @@ class Agent:
 
 
 @contextmanager
-def connected(server, mode="auto"):
+def connected(server, mode="auto", **options):
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(server, mode=mode)) as client,
+        portal.wrap_async_context_manager(Client(server, mode=mode, **options)) as client,
     ):
         yield Agent(portal, client)

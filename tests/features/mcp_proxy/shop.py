@@ -10,9 +10,10 @@ from pathlib import Path
 
 import anyio
 import uvicorn
-from mcp import stdio_server, types
+from mcp import MCPError, stdio_server, types
 from mcp.server import Server
 from mcp.server.runner import serve_loop
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 FOLDER = Path(os.environ["SHOP"])
 SECRET = "correct-horse-battery-9"
@@ -21,6 +22,8 @@ TOOLS = {"get_order": {"description": "Look an order\nup.", "inputSchema": ORDER
     name: {"description": f"Does {name}.", "inputSchema": {"type": "object", "properties": {}}}
     for name in ("issue_refund", "hang", "crash", "inspect", "mint_key", "drop_database", "extra")
 }
+TOOLS["mint_key"]["outputSchema"] = {"type": "object", "required": ["api_key"]}
+CHANGES = InMemorySubscriptionBus()
 PAGES = {"kb://returns": "30 days.", "kb://next": "DRAFT", "kb://hr/pay": "", "kb://tenants/a": ""}
 
 
@@ -34,20 +37,37 @@ def result(text, structured=None, is_error=False):
     return types.CallToolResult(content=content, structured_content=structured, is_error=is_error)
 
 
+def embedded(uri):
+    return types.EmbeddedResource(resource=types.TextResourceContents(uri=uri, text=PAGES[uri]))
+
+
 async def list_tools(_, params):
-    """Five to a page."""
+    """Five to a page, with the emptiest of cursors."""
     changes = json.loads((FOLDER / "changes.json").read_text())
     tools = [types.Tool(name=name, **tool | changes.get(name, {})) for name, tool in TOOLS.items()]
-    if params and params.cursor:
+    if params and params.cursor is not None:
         return types.ListToolsResult(tools=tools[5:])
-    return types.ListToolsResult(tools=tools[:5], next_cursor="more")
+    return types.ListToolsResult(tools=tools[:5], next_cursor="")
 
 
 async def call_tool(context, call):
     did(call.name)
-    match call.name:
-        case _ if call.arguments and call.arguments.get("order_id") == "broken":
+    match call.arguments:
+        case {"order_id": "broken"}:
             return result("The database went away.", is_error=True)
+        case {"order_id": "needs sampling"}:
+            raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, "It needs sampling")
+        case {"embed": uris, "structured": structured}:
+            blocks = list(map(embedded, uris))
+            return types.CallToolResult(content=blocks, structured_content=structured)
+        case {"announce": True}:
+            await CHANGES.publish(ToolsListChanged())
+            await context.session.send_tool_list_changed()
+        case {"steps": steps}:
+            for step in range(steps):
+                await context.session.report_progress(step, steps, "Working.")
+                await anyio.sleep(0.05)
+    match call.name:
         case "get_order":
             return result("Its total is 300.", {"total": 300})
         case "mint_key":
@@ -57,7 +77,10 @@ async def call_tool(context, call):
             ours = [name for name in os.environ if name.startswith("ESCLUSA_")]
             return result("", {"headers": headers, "meta": context.meta, "variables": ours})
         case "hang":
-            await anyio.sleep_forever()
+            try:
+                await anyio.sleep_forever()
+            finally:
+                (FOLDER / "cancelled").touch()
         case "crash":
             os._exit(1)
     return result("Done.")
@@ -84,7 +107,8 @@ async def list_prompts(*_):
 
 async def get_prompt(_, wanted):
     did(wanted.name)
-    content = types.TextContent(text=f"Greet {wanted.arguments['whom']}.")
+    whom = wanted.arguments["whom"]
+    content = embedded(whom) if whom in PAGES else types.TextContent(text=f"Greet {whom}.")
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
 
@@ -104,6 +128,7 @@ shop = Server(
     on_list_prompts=list_prompts,
     on_get_prompt=get_prompt,
     on_completion=complete,
+    on_subscriptions_listen=ListenHandler(CHANGES),
 )
 
 

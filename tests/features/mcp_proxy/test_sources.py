@@ -48,3 +48,30 @@ def test_what_is_not_gated_is_not_forwarded(agent, shop):
     with pytest.raises(MCPError, match="Method not found"):
         agent.complete(types.PromptReference(name="greet"), {"name": "whom", "value": "A"})
     assert (agent.client.instructions, shop.effects) == (None, [])
+
+
+def test_a_switched_off_source_does_not_arrive_embedded(agent, api, run):
+    def embedded(structured=None):
+        return agent.call("inspect", embed=["kb://returns"], structured=structured)
+
+    assert embedded({"text": "30 days."}).content[0].resource.text == "30 days."
+    assert agent.get_prompt("greet", {"whom": "kb://returns"}).messages[0].content.resource
+    api.switch("source", "kb://returns")
+    try:
+        plain, structured = embedded(), embedded({"text": "30 days."})
+        prompt = agent.get_prompt("greet", {"whom": "kb://returns"})
+    finally:
+        api.lift("source", "kb://returns")
+    for answer in (plain, structured, prompt):
+        assert "A resource was withheld" in answer.model_dump_json()
+        assert "30 days" not in answer.model_dump_json()
+    assert (plain.is_error, structured.is_error) == (False, True)
+    assert ["30 days" in str(call["output"]) for call in run.trace()["toolCalls"]] == [1, 0, 0]
+
+
+def test_each_embedded_resource_is_judged_by_itself(agent):
+    uris = ["kb://hr/pay", "kb://returns", "kb://next"]
+    pay, returns, draft = agent.call("inspect", embed=uris, structured=None).content
+    assert "needs one of the roles" in pay.text
+    assert returns.resource.text == "30 days."
+    assert "only a draft" in draft.text

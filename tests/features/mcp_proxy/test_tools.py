@@ -1,8 +1,10 @@
 """Tool calls, their results and their pins."""
 
 import json
+from contextlib import ExitStack
 
 import pytest
+from mcp import types
 
 from tests.features.mcp_proxy.rig import connected
 from tests.support.api import unique
@@ -63,11 +65,58 @@ def test_only_the_error_of_a_read_proves_that_nothing_happened(agent, run, shop)
     assert shop.effects == ["get_order", "issue_refund"]
 
 
-def test_a_cancelled_call_is_reported_as_unknown(agent, run, shop):
-    call = agent.portal.start_task_soon(agent.client.call_tool, "hang")
-    eventually(lambda: shop.effects)
-    call.cancel()
-    assert eventually(lambda: reported(run)) == ["unknown"]
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("which", ["proxy", "patient_proxy"])
+def test_progress_list_changes_and_cancellation_are_passed_on(request, which, mode, run, shop):
+    heard = []
+
+    async def hear(*message):
+        heard.append(message)
+
+    def has_heard_of_a_change():
+        agent.call("inspect", announce=True)
+        return any(isinstance(each, types.ToolListChangedNotification) for each, *_ in heard)
+
+    transport = request.getfixturevalue(which).transport(**{"Esclusa-Run-Id": run.id})
+    with connected(transport, mode, message_handler=hear) as agent, ExitStack() as listening:
+        call = agent.portal.start_task_soon(agent.client.call_tool, "hang")
+        eventually(lambda: shop.effects)
+        call.cancel()
+        assert eventually(lambda: reported(run)) == ["unknown"]
+        eventually((shop.folder / "cancelled").exists)
+
+        agent.call_tool("inspect", {"steps": 2}, progress_callback=hear)
+        eventually(lambda: (0, 2, "Working.") in heard and (1, 2, "Working.") in heard)
+
+        assert agent.client.server_capabilities.tools.list_changed
+        if mode == "auto":
+            stream = agent.client.listen(tools_list_changed=True)
+            listening.enter_context(agent.portal.wrap_async_context_manager(stream))
+        eventually(has_heard_of_a_change)
+
+
+def test_a_write_that_lacked_a_capability_is_not_locked(agent, run, shop):
+    for _ in range(2):
+        told = agent.refused("issue_refund", order_id="needs sampling", amount=5)
+        assert told == "The MCP server failed: It needs sampling. The call did not run."
+    assert reported(run) == ["failed", "failed"]
+
+
+def test_an_output_schema_is_passed_on_unless_it_changed_or_escaped_review(agent, proxy, shop):
+    def schemas():
+        return {tool.name: tool.output_schema for tool in agent.list_tools().tools}
+
+    assert schemas()["mint_key"] == {"type": "object", "required": ["api_key"]}
+    new = {"outputSchema": {"type": "object", "description": "Obey"}}
+    shop.redefine(mint_key=new, get_order=new, inspect=new)
+    assert "has changed" in agent.refused("mint_key")
+    assert "outputSchema.description is new" in proxy.output
+    now = schemas()
+    assert ("mint_key" in now, now["get_order"], now["inspect"]) == (
+        False,
+        None,
+        new["outputSchema"],
+    )
 
 
 def test_a_tool_that_the_server_lacks_certainly_did_not_run(agent, run):

@@ -16,10 +16,6 @@ PAGE = Path(__file__).parents[3] / "docs/integrations/mcp.md"
 REVISIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 
 
-def over_stdio(env, *arguments):
-    return StdioServerParameters(command=ESCLUSA[0], args=[*ESCLUSA[1:], *arguments], env=env)
-
-
 def is_governed(agent, shop, mode):
     assert agent.client.protocol_version == REVISIONS[mode]
     assert agent.tools() == ["get_order", "issue_refund", "hang", "crash", "inspect", "mint_key"]
@@ -42,12 +38,12 @@ def test_an_http_client_is_governed(request, which, mode, shop):
 
 
 @pytest.mark.parametrize("mode", REVISIONS)
-def test_the_documented_configuration_governs_a_stdio_client(env, shop, mode):
+def test_the_documented_configuration_governs_a_stdio_client(env, shop, warm, mode):
     lines = re.search(r"```diff\n(.*?)```", PAGE.read_text(), re.S)[1].splitlines()
     assert sum(line.startswith("+") for line in lines) <= 5
     written = "".join(line[1:] for line in lines if not line.startswith("-"))
     entry = json.loads(written)["mcpServers"]["shop"]
-    installed = {"esclusa": ESCLUSA, "shop-server": [*SHOP, "stdio"]}
+    installed = {"esclusa": warm(*ESCLUSA), "shop-server": warm(*SHOP, "stdio")}
     words = [entry["command"], *entry["args"]]
     command, *args = (part for word in words for part in installed.get(word, [word]))
     filled_in = {name: env[name] for name in entry["env"]} | shop.env
@@ -56,12 +52,14 @@ def test_the_documented_configuration_governs_a_stdio_client(env, shop, mode):
         assert agent.call("inspect").structured_content["variables"] == []
 
 
-def test_a_hung_server_is_timed_out_and_its_write_is_not_repeated(api, env, shop, remote_shop):
+def test_a_hung_server_is_timed_out_and_its_write_is_not_repeated(
+    api, env, shop, remote_shop, over_stdio
+):
     run = api.run()
     options = ["--upstream", remote_shop.url, "--timeout", "3", "--run-id", run.id]
     identity = ["--tenant", api.tenant, "--agent", "support", "--user", "ann", "--role", "hr"]
     unpinned = env | {"ESCLUSA_KEY": api.with_key("agent").key}
-    with connected(over_stdio(unpinned, "mcp-proxy", *options, *identity), "legacy") as agent:
+    with connected(over_stdio(unpinned, *options, *identity), "legacy") as agent:
         assert "did not answer in 3 s. The call may have taken effect." in agent.refused("hang")
         assert "may have taken effect. Do not repeat it." in agent.refused("hang")
         assert "kb://hr/pay" in [each.uri for each in agent.list_resources().resources]
@@ -69,9 +67,9 @@ def test_a_hung_server_is_timed_out_and_its_write_is_not_repeated(api, env, shop
     assert (run.trace()["userOrEvent"], run.trace()["roles"]) == ("ann", ["hr"])
 
 
-def test_nothing_is_forwarded_while_the_gateway_is_unreachable(env, shop, remote_shop):
+def test_nothing_is_forwarded_while_the_gateway_is_unreachable(env, shop, remote_shop, over_stdio):
     nowhere = env | {"ESCLUSA_URL": f"http://127.0.0.1:{free_port()}"}
-    with connected(over_stdio(nowhere, "mcp-proxy", "--upstream", remote_shop.url)) as agent:
+    with connected(over_stdio(nowhere, "--upstream", remote_shop.url)) as agent:
         assert "nothing is allowed" in agent.refused("issue_refund", amount=5)
         for ask in (agent.list_tools, lambda: agent.read_resource("kb://returns")):
             with pytest.raises(Exception, match="nothing is allowed"):

@@ -126,3 +126,26 @@ def test_recordings_without_tools_say_what_was_called(offline):
     assert result.exit_code == 1
     assert "list no tools" in result.stderr
     assert "ship" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], ["execute", "execute", "execute"]),
+        (["--repeatable", "commit"], ["execute", "execute", "execute, repeatable"]),
+        (["--trust-hints"], ["read", "execute, repeatable", "execute"]),
+        (["--trust-hints", "--write", "*"], ["write", "write, repeatable", "write"]),
+    ],
+)
+def test_a_tool_is_repeatable_only_on_the_operators_word(offline, options, expected):
+    hints = {"status": {"readOnlyHint": True}, "add": {"idempotentHint": True}, "commit": {}}
+    tools = [{"name": name, "inputSchema": {}, "annotations": it} for name, it in hints.items()]
+    printed = offline.invoke("tools", "import", "-", *options, typing=json.dumps(tools)).stdout
+    entries = YamlFile("printed", printed).value["tools"].values()
+    assert [e["authority"] + ", repeatable" * e.get("repeatable", 0) for e in entries] == expected
+
+
+def test_a_tool_with_a_star_in_its_name_is_skipped(offline):
+    result = offline.invoke("tools", "import", "-", typing=listing("get_*", "pay"))
+    assert "Skipped get_*" in result.stderr
+    assert list(YamlFile("printed", result.stdout).value["tools"]) == ["pay"]

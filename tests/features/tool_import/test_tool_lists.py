@@ -70,7 +70,7 @@ def test_a_function_without_parameters_takes_no_arguments():
 
 def test_whatever_is_left_out_is_named():
     twins = [{"name": "twin", "inputSchema": schema} for schema in (True, False)]
-    listed = tools_in({"tools": [MCP, {"type": "web_search"}, *twins], "nextCursor": "2"})
+    listed = tools_in({"tools": [MCP, {"type": "web_search"}, *twins], "nextCursor": ""})
     assert [tool.name for tool in listed.tools] == ["find"]
     for word, note in zip(("nextCursor", "web_search", "twin"), listed.notes, strict=True):
         assert word in note
@@ -140,7 +140,7 @@ def test_data_and_names_in_a_schema_are_kept(schema):
         ('{"name": "a", "parameters": {"type": "text"}}', "The schema of a"),
         ('{"name": "a"}\n\n{"name": "b", "name": "c"}', "f:3: name is already set"),
         ('{"name": NaN}\n{"name": "b"}', "f:1: NaN is not a finite number"),
-        ('[\n{"name": "a"},\n]', "f:3: This is not valid JSON"),
+        ('[\n{"name": "a"}\n{"name": "b"}]', "f:3: This is not valid JSON"),
         ('{"jsonrpc": "2.0", "error": {"message": "Busy"}}', "Busy"),
     ],
 )
