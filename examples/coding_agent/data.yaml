@@ -1,5 +1,232 @@
+# Where the agent works. A pattern, such as "{/home,/Users}/*/src/*", serves a whole team: each
+# session then keeps to the folder that it is in.
 workspace: /home/dev/project
-secret_files: ["**/.env", "**/.env.*", "**/*.pem", "**/*.key"]
-# What decides what the agent may do, or runs on the next commit.
-control_files: ["**/.claude/**", "**/.git/**", "**/.mcp.json"]
-plain_commands: [git status, git diff, git log, ls, make test, make lint]
+
+# Outside it, the file tools may use only what Claude Code keeps for itself.
+own_files: ["**/.claude/plans/*.md", "**/.claude/projects/*/memory/*.md", "**/tmp/claude-*/**"]
+
+# Names of files and folders, at any depth and in any case.
+secret_files: &secrets # denied; a wildcard that could match one is held
+  [.env, .env.*, .env.local, .env.development, .env.production, .env.staging, .env.test,
+   "*.env", .envrc,
+   "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfstate", id_rsa, id_ecdsa, id_ed25519,
+   .ssh, .aws, .gnupg, .kube, .netrc, .npmrc, .pypirc, .pgpass, .git-credentials]
+grep_skips: *secrets # the hook adds these to each Grep, as globs to leave out
+suspect_files: # held when they are named
+  [secrets, .secrets, "*secret*.{json,yaml,yml,toml,txt}", "*.secret", credentials,
+   "*credentials*.{json,yaml,yml,toml,txt}", "service?account*.json", auth.json, token.json,
+   "*.tfvars", "*.tfstate.*", kubeconfig, "*.keystore", "*.ppk", "*.p8", .htpasswd, .dev.vars,
+   database.yml, local_settings.py, local.settings.json, local.properties, wp-config.php]
+not_secret: ["*.example", "*.sample", "*.template"]
+control_files: [.claude, .git, .mcp.json] # they say what the agent may do, or run at a commit
+ignore_files: [.gitignore, .ignore, .rgignore] # searches skip what they list, so a change is held
+scratch_files: ["*.log", "*.out", "*.tmp"] # all that `>` and `tee` may write
+built_names: # what else a program may be told to write, with an option such as -o
+  [bin, build, coverage, dist, htmlcov, out, reports, target, "*.o",
+   "{coverage,junit,report,results}*.{html,json,xml}"]
+source_names: # where no secrets are kept, so that `grep -r` may read it all
+  [app, cmd, components, doc, docs, include, internal, lib, pkg, spec, src, test, tests,
+   "*.{c,cpp,cs,go,h,java,js,jsx,md,php,py,rb,rs,ts,tsx}"]
+
+# Variables that a command may set. The short ones are for loops.
+variables:
+  [CI, DEBUG, NO_COLOR, FORCE_COLOR, LANG, LC_*, TZ, NODE_ENV, RAILS_ENV, RUST_BACKTRACE, RUST_LOG,
+   PYTHONPATH, PYTHONUNBUFFERED, PYTHONDONTWRITEBYTECODE, DJANGO_SETTINGS_MODULE, CGO_ENABLED, GOOS,
+   GOARCH, "[a-z]", file, dir, name, pkg]
+
+# Options that name a file to write, in any listed program.
+output_options:
+  [--out, --outDir, --outFile, --output, --output-file, --outputFile, --junitxml, --junit-xml,
+   --log-file, --target-dir, -coverprofile, -cpuprofile, -memprofile]
+
+# What may stand before a program's name.
+program_folders: [/bin/, /usr/bin/, .venv/bin/, venv/bin/, node_modules/.bin/, vendor/bin/]
+launchers:
+  python: [python -m, python3 -m, uv run, uv run python -m, poetry run]
+  node: [npx, pnpm exec, pnpm, yarn]
+  ruby: [bundle exec]
+
+# The programs that run unasked, if every path in their arguments is in the workspace and no secret.
+#   only:     the arguments must have one of these forms. `a|b` is either word, `*` is any
+#             characters of a word, a last `a|b...` is any number of those, and a last `...` is
+#             any more words. Left out: any arguments
+#   before:   forms that may come first, such as an option in front of a subcommand
+#   unless:   options that hold it, also when they are bundled (-uo) or shortened (--out)
+#   valued:   options that take a value, which is then no target and no bundle of options
+#   targets:  each word that is no option must be one of these
+#   outputs:  its own options that name a file to write, beside `output_options`
+#   launcher: it may also be run through these launchers
+#   takes:    what its arguments are, if not files that it reads: `names` of files that it does not
+#             open, `text`, `new` files, or `scratch` files that it overwrites
+commands:
+  # Reading
+  awk: {} # with a plain script, as for jq and sed: see arguments.rego
+  cat: {}
+  cmp: {}
+  column: {}
+  comm: {}
+  cut: {}
+  diff: {unless: [-r, --recursive]}
+  file: {unless: [-C, --compile, -f, --files-from]}
+  grep: {unless: [-d, --directories]}
+  head: {}
+  hexdump: {}
+  json.tool: {launcher: python, only: ["", "*"]} # its second file is overwritten
+  jq: {}
+  md5sum: {}
+  nl: {}
+  od: {}
+  paste: {}
+  rev: {}
+  rg:
+    unless: [-u, --unrestricted, -., --hidden, --no-ignore, --ignore-file, --pre, --hostname-bin]
+    valued: [-g, -t]
+  sed: {}
+  sha1sum: {}
+  sha256sum: {}
+  shasum: {}
+  sort: {unless: [-o, --output, --compress-program, --files0-from]}
+  strings: {}
+  tac: {}
+  tail: {}
+  uniq: {only: ["-*..."]} # as for json.tool
+  unzip: {only: ["-l *"]}
+  xxd: {only: ["", "*"]} # as for json.tool
+
+  # Looking around
+  basename: {takes: names}
+  cd: {takes: names}
+  dirname: {takes: names}
+  du: {takes: names, unless: [--files0-from]}
+  find: {takes: names, unless: [-delete, -exec, -ok, -fprint, -fls, -files0-from]}
+  ls: {takes: names}
+  readlink: {takes: names}
+  realpath: {takes: names}
+  stat: {takes: names}
+  test: {takes: names, unless: [-v]}
+  tree: {takes: names, unless: [-o, -R, --fromfile]}
+  wc: {takes: names, unless: [--files0-from]}
+
+  # The shell's small change
+  command: {only: ["-v ..."]}
+  date: {only: ["", "-u|-I|+*", "-u +*"]}
+  echo: {takes: text}
+  exit: {}
+  "false": {}
+  mkdir: {takes: new}
+  nproc: {}
+  printf: {takes: text}
+  pwd: {}
+  seq: {}
+  set: {}
+  sleep: {}
+  source: {only: [".venv/bin/activate|venv/bin/activate"]}
+  tee: {takes: scratch}
+  touch: {takes: new}
+  tr: {takes: text}
+  "true": {}
+  type: {}
+  uname: {}
+  which: {}
+  whoami: {}
+
+  git:
+    before: [--no-pager]
+    only:
+      - status|diff|log|show|blame|grep|shortlog|describe|show-ref|diff-tree|check-ignore ...
+      - ls-files|ls-tree|rev-parse|rev-list|merge-base|for-each-ref|cherry ...
+      - --version
+      - branch -a|-r|-v|-vv|-av|-avv|--all|--list|--show-current|--merged|--no-merged|--sort=*...
+      - branch|tag --list|--contains|--merged *
+      - tag -l|-n|--list|--sort=*...
+      - reflog --oneline|-[0-9]*...
+      - remote -v...
+      - stash|worktree list
+      - stash show ...
+      - config user.name|user.email
+      - add|commit ...
+      - checkout -b *
+      - switch -c *
+    unless: [--output, --ext-diff, --no-index, --untracked, --no-exclude-standard, -O,
+             --open-files-in-pager, -f, --force, --amend, --no-verify]
+
+  # Building and testing. These run the project's own code, which the agent can edit.
+  make:
+    targets: [all, build, check, clean, fmt, format, help, lint, test, tests, test-*, typecheck, "[0-9]"]
+    valued: [-C]
+    unless: [-E, --eval, -f, --file, --makefile]
+  cmake: {unless: [-E, -P, --install, --target, -t], valued: [-D, -G], outputs: [-B]}
+  ctest: {unless: [-S, -D, --script, --dashboard, --build-and-test], valued: [-R], outputs: [-O]}
+  ninja: {targets: [all, clean, test], valued: [-C, -j], unless: [-f, -t]}
+  cc: &cc {unless: [-wrapper, -fplugin, -specs], outputs: [-o, -MF]}
+  clang: *cc
+  clang++: *cc
+  g++: *cc
+  gcc: *cc
+  bash: {only: ["-n *"]}
+  shellcheck: {}
+
+  python: &python {launcher: python, only: [--version|-V, manage.py test|check ...]}
+  python3: *python
+  pytest: {launcher: python, unless: [--basetemp, --pastebin]}
+  unittest: {launcher: python}
+  py_compile: {launcher: python}
+  coverage:
+    launcher: python
+    only: [report|html|xml ..., run -m pytest|unittest ...]
+    outputs: [-d, -o]
+  black: {launcher: python}
+  flake8: {launcher: python}
+  isort: {launcher: python}
+  mypy: {launcher: python, unless: [--install-types]}
+  pylint: {launcher: python, unless: [--init-hook]}
+  pyright: {launcher: python}
+  ruff: {launcher: python, outputs: [-o]}
+  tox: {launcher: python, only: ["", "-e *"], targets: [py, "py3{?,??}", lint, type]}
+  pip: &pip {launcher: python, only: [--version|list|freeze|check, show ...]}
+  pip3: *pip
+
+  node: {only: [--version|-v, --check *, --test ...], unless: [-e, -p, --eval, --print, --import]}
+  npm:
+    before: [-s|--silent|--workspaces, -w|--workspace|--prefix *]
+    only: &scripts
+      - test|build|lint|typecheck|ls|list|--version|-v ...
+      - run test|test:*|build|build:*|lint|lint:*|typecheck|type-check|check|format|format:* ...
+    unless: &settings [--script-shell, --node-options, -g, --global]
+  pnpm: {before: [-r|-s|-w|--filter=*, -C|-F|--filter *], only: *scripts, unless: *settings}
+  yarn: {before: [-s, workspace|--cwd *], only: *scripts, unless: *settings}
+  biome: {launcher: node, only: [check|format|lint ...]}
+  eslint: {launcher: node, outputs: [-o]}
+  jest: {launcher: node}
+  mocha: {launcher: node}
+  playwright: {launcher: node, only: [test ...]}
+  prettier: {launcher: node}
+  tsc: {launcher: node}
+  vite: {launcher: node, only: [build ...]}
+  vitest: {launcher: node}
+
+  cargo:
+    only: [build|check|test|clippy|fmt|doc|bench|tree|metadata|--version ...]
+    unless: [--config, -Z]
+  rustc: {only: [--version]}
+  go:
+    only: [build|test|vet|fmt|list|doc|version ...]
+    unless: [-exec, -toolexec, -vettool, -m]
+    outputs: [-o]
+  gofmt: {}
+  golangci-lint: {only: [run ...]}
+
+  java: {only: [-version|--version]}
+  mvn: &maven {targets: [clean, compile, test, test-compile, package, verify], valued: [-pl]}
+  ./mvnw: *maven
+  gradle: &gradle
+    targets: [assemble, build, check, clean, test, "*:test", "*:build"]
+    valued: [--tests]
+    unless: [-I, --init-script, --scan]
+  ./gradlew: *gradle
+  dotnet: {only: [build|test|--version ...], outputs: [-o]}
+  swift: {only: [build|test|--version ...]}
+  mix: {only: [compile|format|test ...]}
+  phpunit: {}
+  rspec: {launcher: ruby, outputs: [-o]}
+  rubocop: {launcher: ruby, outputs: [-o]}
