@@ -10,6 +10,7 @@ COPY policies policies
 COPY schemas schemas
 COPY examples/refunds examples/refunds
 COPY examples/starter examples/starter
+COPY examples/coding_agent examples/coding_agent
 
 RUN python -m venv /opt/esclusa \
     && /opt/esclusa/bin/pip install --no-cache-dir -c constraints.txt .

@@ -11,12 +11,20 @@ from control_plane.domain.decisions import Evaluation
 from control_plane.domain.manifest import Manifest
 from control_plane.domain.step import Step
 from control_plane.domain.trace import ReferenceRunTrace
+from control_plane.features.catalogue.model import GrantedSource, GrantedTool, ListedAgent
+from control_plane.features.prompts.model import Prompt
+from control_plane.features.search.model import FoundPassage
 from control_plane.policy.rehearsal.scenario import ScenarioFile
 from control_plane.proposals.kinds import INPUTS
 
 _MODELS: dict[str, tuple[type[BaseModel], JsonSchemaMode]] = {
     "request": (Step, "validation"),
     "response": (Evaluation, "serialization"),
+    "response.agent": (ListedAgent, "serialization"),
+    "response.passage": (FoundPassage, "serialization"),
+    "response.prompt": (Prompt, "serialization"),
+    "response.source": (GrantedSource, "serialization"),
+    "response.tool": (GrantedTool, "serialization"),
     "trace": (ReferenceRunTrace, "serialization"),
     "manifest": (Manifest, "validation"),
     "scenario": (ScenarioFile, "validation"),

@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import re
+import sys
 from contextlib import ExitStack
 from functools import cache
 
@@ -9,10 +10,13 @@ import pytest
 from hypothesis import settings
 
 from control_plane.adapters.opa import modules
-from control_plane.cli.garbage import collect_less_often
+from control_plane.scheduling import pool
+from control_plane.scheduling.garbage import collect_less_often
 from tests.support.api import ADMIN_KEY, Api
 from tests.support.command import Esclusa
+from tests.support.forked import PoolProcess
 from tests.support.gateway import POLICY, policy_directory, running
+from tests.support.oidc import providing
 from tests.support.postgres import Postgres
 from tests.support.processes import Served
 
@@ -49,6 +53,7 @@ def _once(run_opa):
 
 
 modules.run_opa = _once(modules.run_opa)
+pool.Child = PoolProcess
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -57,6 +62,9 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("ESCLUSA_", "OTEL_")) and name != "ESCLUSA_OPA_BINARY":
         del os.environ[name]
+
+# `make install` puts Node there.
+os.environ["PATH"] = f"{sys.prefix}/node/bin{os.pathsep}{os.environ['PATH']}"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -91,6 +99,12 @@ def until_the_end():
 @pytest.fixture(scope="session")
 def postgres(until_the_end):
     return until_the_end.enter_context(Postgres())
+
+
+@pytest.fixture(scope="session")
+def idp(until_the_end):
+    """The company's sign-in provider."""
+    return until_the_end.enter_context(providing())
 
 
 @pytest.fixture(scope="session")

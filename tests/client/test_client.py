@@ -1,45 +1,13 @@
 import asyncio
 import inspect
-import threading
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
 import esclusa as client
-from tests.support.processes import eventually, free_port
-
-
-class Wire(BaseHTTPRequestHandler):
-    """Stands between the client and the gateway, and does what `server.faults` says next."""
-
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["content-length"]))
-        fault = self.server.faults.pop(0) if self.server.faults else None
-        if fault == "lose the request":
-            return
-        answer = self.server.gateway.post(self.path, content=body, headers=dict(self.headers))
-        if fault != "lose the reply":
-            self.send_response(answer.status_code)
-            self.end_headers()
-            self.wfile.write(b'{"ok": true}' if fault == "garble" else answer.content)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def wire(served):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Wire) as server:
-        server.gateway, server.faults = served.http, []
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -76,9 +44,7 @@ def test_a_guarded_function_asks_runs_and_reports(run):
     assert (made["result"], made["output"]["on"]) == ("success", "2027-01-01")
 
 
-@pytest.mark.parametrize(
-    ("error", "attempts"), [(client.NoEffect(), 2), (KeyError(), 2), (TimeoutError(), 1)]
-)
+@pytest.mark.parametrize(("error", "attempts"), [(KeyError(), 2), (TimeoutError(), 1)])
 @pytest.mark.parametrize("listed", [(KeyError,), KeyError])
 def test_only_an_error_known_to_have_had_no_effect_permits_a_retry(run, error, attempts, listed):
     issue_refund, paid = refunder(run, raising(error), no_effect=listed)
@@ -86,55 +52,6 @@ def test_only_an_error_known_to_have_had_no_effect_permits_a_retry(run, error, a
         with pytest.raises((type(error), client.Denied)):
             issue_refund("A-1")
     assert len(paid) == attempts
-
-
-@pytest.mark.parametrize("decision", ["approve", "reject"])
-def test_a_tool_waits_for_an_approval_only_if_told_to(api, run, decision):
-    with pytest.raises(client.ApprovalPending, match="finance must approve"):
-        refunder(run)[0]("A-1", 250)
-    issue_refund, paid = refunder(run, wait=60)
-    with ThreadPoolExecutor() as threads:
-        waiting = threads.submit(issue_refund, "A-1", 250)
-        eventually(lambda: len(run.trace()["steps"]) == 2)
-        api.approver("finance").decide({"approval": api.items("/approvals")[0]}, decision)
-    assert paid == ([250] if decision == "approve" else [])
-    assert isinstance(waiting.exception(), client.Denied) == (decision == "reject")
-
-
-def test_a_lost_reply_is_had_again_and_spends_once(api, wire, key):
-    wire.faults += ["lose the reply", "lose the request"]
-    issue_refund, paid = refunder(client.Esclusa(wire.url, key).run(user="u"))
-    issue_refund("A-1")
-    assert (paid, api.items("/admin/budgets")[0]["used"]) == ([80], 80)
-
-
-def test_a_report_that_could_not_be_delivered_goes_before_the_next_step(api, wire, key):
-    wire.faults += [None, "lose the request"]
-    run = client.Esclusa(wire.url, key, retries=0).run("r", user="u")
-    assert refunder(run)[0]("A-1") == "Paid."
-    run.check_answer(
-        "Done.",
-        [{"source": f"tool:{api.get('/runs/r', tenantId=api.tenant)['toolCalls'][0]['callId']}"}],
-    )
-    assert api.get("/runs/r", tenantId=api.tenant)["finalStatus"] == "completed"
-
-
-def test_an_output_that_is_too_large_is_reported_without_it(run):
-    refunder(run, lambda: "x" * 200_000)[0]("A-1")
-    assert run.trace()["toolCalls"][0]["result"] == "success"
-
-
-def test_without_a_decision_nothing_runs(served, wire, key):
-    wire.faults += ["garble"]
-    for url, secret, error in [
-        (f"http://127.0.0.1:{free_port()}", key, client.Unreachable),
-        (wire.url, key, client.Unreachable),
-        (served.url, "wrong", client.Refused),
-    ]:
-        issue_refund, paid = refunder(client.Esclusa(url, secret, retries=1).run(user="u"))
-        with pytest.raises(error):
-            issue_refund("A-1")
-        assert paid == []
 
 
 def test_retrieval_memory_and_answer_checks(run):

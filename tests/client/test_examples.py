@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -11,6 +12,10 @@ ROOT = Path(__file__).parents[2]
 GUARDED, TESTED = re.findall(
     r"```python\n(.*?)```", (ROOT / "docs/integrations/python.md").read_text(), re.S
 )
+TYPED = re.findall(
+    r"```ts\n(.*?)```", (ROOT / "docs/integrations/typescript.md").read_text(), re.S
+)[0]
+UNBUILT = json.dumps((ROOT / "clients/typescript/src/index.ts").as_uri())
 
 
 @pytest.fixture
@@ -26,14 +31,13 @@ def execute(served, key):
     [
         ([sys.executable], GUARDED),
         (["sh"], (ROOT / "examples/http/refund.sh").read_text()),
-        (["node", "--input-type=module"], (ROOT / "examples/http/refund.ts").read_text()),
+        (["node", "--input-type=module-typescript"], TYPED.replace('"esclusa"', UNBUILT)),
     ],
-    ids=["python", "curl", "fetch"],
+    ids=["python", "curl", "typescript"],
 )
 def test_an_example_refunds_once(api, execute, command, source):
-    for program in ("curl", "node"):
-        if program in (command[0], *source.split()) and not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
+    if "curl" in source.split() and not shutil.which("curl"):
+        pytest.skip("curl is not installed")
     first, second = (execute(*command, input=source) for _ in range(2))
     assert (first.returncode, "Refund" in first.stdout) == (0, True), first.stderr
     assert (second.returncode, second.stdout, "already granted" in second.stderr) == (1, "", True)
@@ -43,6 +47,8 @@ def test_an_example_refunds_once(api, execute, command, source):
 
 def test_guarding_a_function_takes_at_most_five_lines():
     assert 0 < GUARDED.count("# added") <= 5
+    assert 0 < TYPED.count("// added") <= 5
+    assert TYPED in (ROOT / "clients/typescript/README.md").read_text()
 
 
 def test_the_client_loads_no_server_code(execute):

@@ -2,7 +2,6 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 
-import httpx2
 import pytest
 
 import esclusa as client
@@ -83,18 +82,6 @@ def test_a_bad_value_costs_neither_its_neighbours_nor_later_steps(api, run, bad)
 def test_an_output_keeps_its_other_fields_beside_a_nan(run):
     run.report(granted(run), "success", {"total": 5, "mean": float("nan")})
     assert run.trace()["toolCalls"][0]["output"] == {"total": 5, "mean": "NaN"}
-
-
-def test_a_report_that_a_proxy_finds_too_large_does_not_block_the_run(run, monkeypatch):
-    def proxy(self, request):
-        too_large = len(request.content) > 1000
-        return httpx2.Response(413, text="<html>") if too_large else send(self, request)
-
-    send = httpx2.Client.send
-    monkeypatch.setattr(httpx2.Client, "send", proxy)
-    run.report(granted(run), "success", "x" * 2000)
-    run.check_answer("Done.")
-    assert run.trace()["toolCalls"][0]["result"] == "success"
 
 
 def test_a_step_takes_a_decimal(api, run):

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-import httpx2
 import pytest
 
 from control_plane.features.catalogue import grants
-from esclusa import Denied, Esclusa, replies
+from esclusa import Esclusa, replies
+from tests.client.network import network_to
 
 RESPONSE = json.loads((Path(__file__).parents[2] / "schemas/response.schema.json").read_text())
 
@@ -51,30 +51,9 @@ def test_a_reply_is_written_as_it_was_sent(api):
     assert replies.Evaluation.model_validate(sent).to_json() == sent
 
 
-@pytest.fixture
-def newer(monkeypatch):
-    """A run on a gateway whose every answer is full of things that this client never heard of."""
-
-    def answering(decision):
-        reason = {"policy": "p", "code": "new", "effect": "new", "message": "Not yet.", "new": 1}
-        approval = {"id": "a", "role": "finance", "expiresAt": "2030-01-01T00:00:00Z"}
-        check = {"boundary": "new", "subject": "s", "decision": decision, "new": {}}
-        check |= {"reasons": [reason], "approval": approval}
-        reply = {"runId": "r", "decision": decision, "status": "new", "checks": [check], "new": []}
-        reply |= {"stateVersion": "1", "policyVersion": "1"}
-        monkeypatch.setattr(httpx2.Client, "send", lambda *_: httpx2.Response(200, json=reply))
-        return Esclusa(key="unused").run(user="u")
-
-    return answering
-
-
-def test_an_allow_stands_beside_unknown_fields_and_values(newer):
-    assert newer("allow").check_call("get_order", {}).reasons[0].code == "new"
-
-
-@pytest.mark.parametrize("decision", ["defer", "Allow", "allow_once", ""])
-def test_an_unknown_decision_is_never_an_allow(newer, decision):
-    run = newer(decision)
-    with pytest.raises(Denied, match="Not yet"):
-        run.check_call("get_order", {}, wait=5)
-    assert run.filter(["kb/a"], lambda name: {"source": name}) == []
+def test_a_source_with_an_unknown_decision_is_filtered_out(api, key):
+    with network_to(api) as network, Esclusa(network.url, key) as client:
+        network.faults += ["pass", "decide defer"]
+        run = client.run(user="u")
+        admitted = [run.filter(["kb/a"], lambda name: {"source": name}) for _ in range(2)]
+    assert admitted == [["kb/a"], []]

@@ -1,5 +1,6 @@
 """Real processes that start at once: each is a fork of one that has done the slow imports."""
 
+import asyncio
 import multiprocessing
 import os
 import runpy
@@ -7,6 +8,8 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from control_plane.scheduling import pool
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
@@ -42,6 +45,22 @@ class Forked(_CONTEXT.Process):
         return self.exitcode
 
 
+class PoolProcess(_CONTEXT.Process):
+    """In place of the pool's `Child`, for gateways that run in the test's own process."""
+
+    def __init__(self, _command, *, stdin):
+        super().__init__(target=_serve_the_pool, args=(stdin, dict(os.environ)), daemon=True)
+        self.start()
+
+    @property
+    def is_running(self):
+        return self.is_alive()
+
+    async def kill(self):
+        super().kill()
+        await asyncio.to_thread(self.join)
+
+
 @contextmanager
 def forked(args, env):
     """Gives the process and a way to read its output, and stops it afterwards."""
@@ -64,3 +83,10 @@ def _run(words, env, *outputs):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), number)
     run, sys.argv = (runpy.run_module, words[1:]) if words[0] == "-m" else (runpy.run_path, words)
     run(sys.argv[0], run_name="__main__")
+
+
+def _serve_the_pool(line, env):
+    os.environ.clear()
+    os.environ.update(env)
+    os.dup2(line.fileno(), 0)
+    pool.main()

@@ -85,7 +85,8 @@ def everything_stored(database):
         schema = MetaData()
         schema.reflect(connection)
         # SQLite's index cannot be scanned, but the tables that hold it can.
-        tables = (table for table in schema.sorted_tables if table.name != "full_text")
+        unscannable = ("full_text", "texts_by_word")
+        tables = (table for table in schema.sorted_tables if table.name not in unscannable)
         rows = (row for table in tables for row in connection.execute(table.select()))
         return "\n".join(str(value) for row in rows for value in row)
 

@@ -32,9 +32,11 @@ def eventually(condition, seconds=30):
 class Served:
     """Starts at once and is ready on entry, so that several can start side by side."""
 
-    def __init__(self, database, policies=None, *, workers=1, env=None, options=(), start=Forked):
+    def __init__(
+        self, database, policies=None, *, workers=1, env=None, options=(), start=Forked, port=None
+    ):
         self.database = database
-        self.url = f"http://127.0.0.1:{(port := free_port())}"
+        self.url = f"http://127.0.0.1:{(port := port or free_port())}"
         command = [sys.executable, "-m", "control_plane", "serve", "--database", database]
         command += ["--port", str(port), "--workers", str(workers), *options]
         command += ["--policies", str(policies)] if policies else []

@@ -60,6 +60,8 @@ class Reason(Reply):
     role: str | None = None
     switch: Switch | None = None
     would_be: str | None = None
+    hint: str | None = None
+    """For the operator, and not for the model."""
 
 
 class Finding(Reply):
@@ -151,6 +153,7 @@ class GrantedTool(Reply):
     name: str
     description: str | None = None
     input_schema: JsonObject | StrictBool
+    output_schema: JsonObject | None = None
     authority: str
     operations: dict[str, str] = {}
 
