@@ -1,5 +1,6 @@
 """Measuring servers side by side. They take short turns, so that they meet the same noise."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +10,9 @@ import psutil
 from benchmarks.load import Load, Target, load
 
 CONNECTIONS = 32
+TURN_SECONDS = 3
+SETTLING_SECONDS = 1.5
+"""What a server does behind its answers is counted as its own, and not left to slow the next."""
 
 
 class Plan(NamedTuple):
@@ -21,7 +25,7 @@ class Plan(NamedTuple):
 
     @classmethod
     def timed(cls, seconds: float, warm_up: int) -> "Plan":
-        turns = max(1, round(seconds))
+        turns = max(1, round(seconds / TURN_SECONDS))
         return cls(turns, {"requests": warm_up}, {"seconds": seconds / turns}, {"seconds": 0.4})
 
 
@@ -46,6 +50,7 @@ class Contender:
     def take_turn(self, plan: Plan) -> None:
         before = self._processor_seconds()
         self.busy.add(self.send(CONNECTIONS, plan.busy))
+        time.sleep(SETTLING_SECONDS)
         self.busy_processor_seconds += self._processor_seconds() - before
         trips = self.round_trips or int
         before = trips()
@@ -64,6 +69,7 @@ class Contender:
 def contest(contenders: list[Contender], plan: Plan) -> None:
     for contender in contenders:
         contender.send(CONNECTIONS, plan.warm_up)
+        time.sleep(SETTLING_SECONDS)
     for _ in range(plan.turns):
         for contender in contenders:
             contender.take_turn(plan)

@@ -24,6 +24,7 @@ from itertools import count, takewhile
 import psutil
 import uvloop
 
+from benchmarks.errands import Errands
 from benchmarks.load import Connection
 from tests.drills.ledger import POLICY, WRITES_PER_TENANT, Answer, Ledger, Write
 from tests.replicas.cluster import frozen
@@ -214,7 +215,9 @@ def harass(clients: Clients, faults: Faults, every: int, pid: int) -> list[float
         next(strikes)
 
 
-async def drive(clients: Clients, faults: Faults, every: int, pid: int) -> list[float]:
+async def drive(
+    clients: Clients, errands: Errands, faults: Faults, every: int, pid: int
+) -> list[float]:
     def stop_early(*_) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         print("Stopping, once the writes under way are answered. Ctrl-C again gives up.")
@@ -224,7 +227,7 @@ async def drive(clients: Clients, faults: Faults, every: int, pid: int) -> list[
     signal.signal(signal.SIGTERM, stop_early)
     harassing = asyncio.create_task(asyncio.to_thread(harass, clients, faults, every, pid))
     harassing.add_done_callback(lambda _: clients.stop())
-    await clients.run()
+    await asyncio.gather(clients.run(), errands.run(lambda: clients.enough))
     return await harassing
 
 
@@ -261,13 +264,14 @@ def main() -> None:
         two_replicas(database := postgres.new_database()) as gateways,
     ):
         clients = Clients([f"{each.url}/evaluate" for each in gateways], options.decisions)
-        faults = Faults(postgres, gateways)
-        memory = uvloop.run(drive(clients, faults, options.every, gateways[0].process.pid))
+        errands, faults = Errands([each.url for each in gateways]), Faults(postgres, gateways)
+        watched = gateways[0].process.pid
+        memory = uvloop.run(drive(clients, errands, faults, options.every, watched))
         eventually(lambda: all(each.is_ready() for each in gateways), PATIENCE_SECONDS)
-        print(f"{clients.answered} answers: {dict(clients.tally)}")
+        print(f"{clients.answered} answers: {dict(clients.tally)}, and {errands.done} errands")
         print(f"{faults.struck.total()} faults: {dict(faults.struck)}")
         print(f"Retries by status, with None for no answer: {dict(clients.setbacks)}")
-        if found := breaches(clients, database, memory):
+        if found := breaches(clients, database, memory) | errands.breaches(database):
             for promise, cases in found.items():
                 print(f"FAILED, {promise}: {len(cases)}, such as {cases[:5]}")
             print(*(each.output[-5000:] for each in gateways), sep="\n")

@@ -35,11 +35,13 @@ def scratch() -> Iterator[Path]:
 
 
 @contextmanager
-def gateway_with(manifest: dict, database: str | None = None) -> Iterator[Served]:
+def gateway_with(
+    manifest: dict, database: str | None = None, env: dict | None = None
+) -> Iterator[Served]:
     with scratch() as folder:
         policies = policy_directory(folder / "policy", json.dumps(manifest))
         database = database or f"sqlite:///{folder}/esclusa.db"
-        with Served(database, policies, start=subprocess.Popen) as served:
+        with Served(database, policies, env=env, start=subprocess.Popen) as served:
             yield served
 
 

@@ -38,7 +38,7 @@ def play_a_day(gateway) -> None:
         lookups = [call("get_order", order_id=order), *[call("search_web", q=n) for n in range(5)]]
         sources = [{"source": "web/faq", "content": "Refunds take five days."}, {"source": "web/b"}]
         reply = run.step(parentRunId=f"parent-{number % 10}", retrieval=sources, toolCalls=lookups)
-        run.report(reply["checks"][2], output={"total": 80})
+        run.report(reply["checks"][2], output={"total": 80, "note": f"Parcel {order} is late."})
         run.call(chance.choice(["send_email"] * 8 + ["drop_database", "wire_money"]), to=order)
         run.answer() if chance.random() < 0.7 else run.call(chance.choice(["shell", "nothing"]))
 

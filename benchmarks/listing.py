@@ -15,6 +15,7 @@ REPEATS = 7
 
 def filters(now, version) -> list[dict]:
     common = {
+        "q": "parcel",
         "agent": "support",
         "user": "user:4",
         "parentRunId": "parent-4",
@@ -29,6 +30,7 @@ def filters(now, version) -> list[dict]:
         "until": (now - timedelta(days=30)).isoformat(),
     }
     rare = {
+        "q": RARE,
         "agent": "researcher",
         "user": RARE,
         "parentRunId": RARE,
@@ -42,7 +44,13 @@ def filters(now, version) -> list[dict]:
         "until": (now - timedelta(days=1500)).isoformat(),
     }
     statuses = "running needs_approval completed refused policy_blocked evidence_missing failed"
-    pairs = [*common.items(), *rare.items(), *(("status", each) for each in statuses.split())]
+    words = [("q", each) for each in ("A-4", "run-4 parcel late", "nowhere")]
+    pairs = [
+        *common.items(),
+        *rare.items(),
+        *words,
+        *(("status", each) for each in statuses.split()),
+    ]
     single = [{}, *({name: value} for name, value in pairs)]
     return [*single, *({"tenantId": "acme", **each} for each in single), {"tenantId": "nobody"}]
 
@@ -62,6 +70,7 @@ def measure(database: str) -> None:
         history.play_the_rare_run(gateway)
         gateway.clock.advance(days=2000)
         history.play_a_day(gateway)
+        gateway.api.get("/runs", q=RARE)  # which brings the indexes up to date
         history.set_the_day_aside(database, LISTED)
         now, api = gateway.clock(), gateway.api
         alone = filters(now, api.get("/readyz")["policyVersion"])
@@ -73,6 +82,8 @@ def measure(database: str) -> None:
     *rows, pair = zip([*alone, never_together], *times, strict=True)
     for wanted, small, large in [*sorted(rows, key=lambda row: row[1] / row[2])[:6], pair]:
         print(f"  {small:7.1f} ms  {large:7.1f} ms  {large / small:5.2f}x  {wanted}")
+    by_words = max(large for wanted, _, large in rows if "q" in wanted)
+    print(f"  the slowest first page by words, of 100,000 runs, is {by_words:.1f} ms")
     print(f"  {len(rows)} filters; the slowest first page is {max(row[2] for row in rows):.1f} ms")
 
 

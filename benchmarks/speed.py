@@ -28,7 +28,8 @@ from tests.support.postgres import Postgres
 from tests.support.processes import Served, eventually, free_port
 
 RUNS = 300
-"""The warm-up starts each of them."""
+WARM_UP = 1500
+"""Enough to start each run, and the process that writes the indexes."""
 DELAY_SECONDS = 0.002
 OWN_RULE = """package esclusa.rules.tool.orders
 
@@ -37,7 +38,7 @@ deny contains {"code": "test_order", "message": "That order is not real."} if {
 }
 """
 """No two calls have the same order, so OPA must be asked about each."""
-EACH_RETAIL_RUN_ONCE = Plan(2, {"requests": 14}, {"requests": 64}, {"requests": 6})
+EACH_RETAIL_RUN_A_TURN = Plan(3, {"requests": 154}, {"requests": 148}, {"requests": 6})
 
 
 class Row(NamedTuple):
@@ -186,7 +187,7 @@ def print_line(name: str, cells: list[str | None]) -> None:
 def options_given() -> argparse.Namespace:
     parser, known = argparse.ArgumentParser(description=__doc__), [*ROWS, BARE_OPA]
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(known))
-    parser.add_argument("--seconds", type=float, default=3, help="of load, for each server")
+    parser.add_argument("--seconds", type=float, default=9, help="of load, for each server")
     parser.add_argument("--baseline", type=Path, metavar="DIR", help="a checkout, installed")
     parser.add_argument("--data", type=Path, metavar="DIR", help="holds the retail runs")
     parser.add_argument("--peer", type=Path, metavar="VENV", help="see benchmarks/peer.py")
@@ -202,7 +203,7 @@ def options_given() -> argparse.Namespace:
 
 def main() -> None:
     options = options_given()
-    plan, starts = Plan.timed(options.seconds, warm_up=RUNS), [subprocess.Popen]
+    plan, starts = Plan.timed(options.seconds, WARM_UP), [subprocess.Popen]
     starts += [partial(start_in, options.baseline)] if options.baseline else []
     others = {BARE_OPA: bare_opa} if BARE_OPA in options.rows else {}
     others |= {"peer": partial(peer, options.peer)} if options.peer else {}
@@ -213,7 +214,7 @@ def main() -> None:
         show("echo", yardstick, yardstick)
         for name, row in ((name, ROWS[name]) for name in options.rows if name in ROWS):
             with esclusas(row, starts, postgres, options.data) as sides:
-                contest(sides, EACH_RETAIL_RUN_ONCE if row.retail else plan)
+                contest(sides, EACH_RETAIL_RUN_A_TURN if row.retail else plan)
             show(name, sides[0], yardstick, *sides[1:])
             for baseline in sides[1:]:
                 show("  baseline", baseline, yardstick)

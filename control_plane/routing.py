@@ -8,6 +8,7 @@ from control_plane.features.audit.routes import router as audit
 from control_plane.features.budgets.routes import router as budgets
 from control_plane.features.catalogue.routes import router as catalogue
 from control_plane.features.claude_code.routes import router as claude_code
+from control_plane.features.compare.pages import router as compare_pages
 from control_plane.features.compare.routes import router as compare
 from control_plane.features.documents.routes import router as documents
 from control_plane.features.erasure.routes import router as erasure
@@ -16,8 +17,10 @@ from control_plane.features.grades.routes import router as grades
 from control_plane.features.health.routes import router as health
 from control_plane.features.keys.pages import router as keys_pages
 from control_plane.features.keys.routes import router as keys
+from control_plane.features.memory.pages import router as memory_pages
 from control_plane.features.memory.routes import router as memory
 from control_plane.features.predictions.routes import router as predictions
+from control_plane.features.prompts.pages import router as prompts_pages
 from control_plane.features.prompts.routes import router as prompts
 from control_plane.features.rules.pages import router as rules_pages
 from control_plane.features.rules.routes import router as rules
@@ -39,6 +42,6 @@ ROUTERS = (
     *(stats, audit, export, feed, seals, memory, erasure, health),
     console_of(
         *(keys_pages, stats_pages, runs_pages, approvals_pages),
-        *(switches_pages, rules_pages, policy_pages),
+        *(switches_pages, rules_pages, policy_pages, compare_pages, prompts_pages, memory_pages),
     ),
 )

@@ -9,7 +9,6 @@ import typer
 from typer.core import TyperGroup
 
 from control_plane.cli.demo.command import demo
-from control_plane.cli.garbage import collect_less_often
 from control_plane.cli.init import init
 from control_plane.cli.reindex import reindex
 from control_plane.cli.serve import serve
@@ -18,6 +17,7 @@ from control_plane.features.approvals import command as approvals
 from control_plane.features.audit.command import audit
 from control_plane.features.budgets.command import budgets
 from control_plane.features.catalogue.command import agents
+from control_plane.features.claude_code import command as claude_code
 from control_plane.features.compare.command import compare
 from control_plane.features.documents import command as documents
 from control_plane.features.erasure import command as erase
@@ -25,6 +25,7 @@ from control_plane.features.grades import command as grades
 from control_plane.features.keys import command as keys
 from control_plane.features.mcp_proxy.command import mcp_proxy
 from control_plane.features.memory import command as memory
+from control_plane.features.notifications import command as notifications
 from control_plane.features.predictions import command as predictions
 from control_plane.features.prompts import command as prompts
 from control_plane.features.rules.command import rules
@@ -37,6 +38,7 @@ from control_plane.features.tool_import import command as tools
 from control_plane.features.verify.command import verify
 from control_plane.policy import command as policy
 from control_plane.policy.recordings.command import try_policy
+from control_plane.scheduling.garbage import collect_less_often
 from control_plane.terminal import screen
 
 _REMOTE = "Operate a gateway, found by ESCLUSA_URL and ESCLUSA_KEY"
@@ -65,6 +67,8 @@ for command in (demo, init, serve, verify, reindex):
 policy.app.command("try")(try_policy)
 app.add_typer(policy.app, no_args_is_help=True)
 app.add_typer(tools.app, no_args_is_help=True)
+app.add_typer(claude_code.app, no_args_is_help=True)
+app.add_typer(notifications.app, no_args_is_help=True)
 for group in (
     runs,
     grades,

@@ -67,9 +67,9 @@ def test_the_demo_ignores_the_users_settings_and_leaves_nothing_behind(tmp_path)
     )
     assert done.returncode == 0, done.stderr
     story, trace = done.stdout.split("runs show")
-    assert "4111 1111" in story
-    assert "4111 1111" not in trace
-    assert "completed" in trace
+    assert 'trace     "Wants refunds on the card [masked:card]."' in story
+    assert "promises_a_day, would deny" in story
+    assert all(fact in trace for fact in ("completed", "resolved: true", "ticket-7-tracker"))
     assert not list(tmp_path.iterdir())
 
 

@@ -10,7 +10,7 @@ import typer
 
 from control_plane.cli.demo import story
 from control_plane.cli.demo.stage import Stage
-from control_plane.features.runs.story import print_timeline
+from control_plane.features.runs.story import print_outcome
 from control_plane.terminal.screen import bold, say
 
 POLICY = Path(__file__).with_name("refunds")
@@ -52,12 +52,12 @@ def _tell_the_story(port: int) -> None:
         )
         say("A support agent handles a refund. Its part is scripted; every decision is real,")
         say(f"made by a gateway at {admin.url} that lasts as long as this demo.")
-        stage = Stage(admin)
+        stage = Stage(admin, POLICY)
         story.play(stage)
         say()
-        say(bold(f"All of it is on record. This is `esclusa runs show {stage.run_id}`:"))
-        say()
-        print_timeline(stage.trace())
+        say(bold(f"All of it is on record. `esclusa runs show {stage.run_id}` ends with:"))
+        print_outcome(stage.trace())
     say()
-    say(f"The policy behind these decisions is in {POLICY.resolve()}")
+    say(f"The policy that it started with is in {POLICY.resolve()}")
+    say("See a day of such runs in the console with ", bold("esclusa demo --serve"))
     say("Start your own with ", bold("esclusa init my-policy"))
