@@ -9,14 +9,17 @@ own_files: ["**/.claude/plans/*.md", "**/.claude/projects/*/memory/*.md", "**/tm
 secret_files: &secrets # denied; a wildcard that could match one is held
   [.env, .env.*, .env.local, .env.development, .env.production, .env.staging, .env.test,
    "*.env", .envrc,
-   "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfstate", id_rsa, id_ecdsa, id_ed25519,
+   "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfstate", id_rsa, id_dsa, id_ecdsa, id_ed25519,
    .ssh, .aws, .gnupg, .kube, .netrc, .npmrc, .pypirc, .pgpass, .git-credentials]
 grep_skips: *secrets # the hook adds these to each Grep, as globs to leave out
 suspect_files: # held when they are named
   [secrets, .secrets, "*secret*.{json,yaml,yml,toml,txt}", "*.secret", credentials,
    "*credentials*.{json,yaml,yml,toml,txt}", "service?account*.json", auth.json, token.json,
    "*.tfvars", "*.tfstate.*", kubeconfig, "*.keystore", "*.ppk", "*.p8", .htpasswd, .dev.vars,
-   database.yml, local_settings.py, local.settings.json, local.properties, wp-config.php]
+   database.yml, local_settings.py, local.settings.json, local.properties, wp-config.php,
+   secrets.py, .flaskenv, "*-adminsdk-*.json", "{deploy,private}[-_]key", "*.gpg", "*.kdbx", "*.keytab",
+   .azure, .boto, .docker, .dockercfg, .my.cnf, .s3cfg, .sentryclirc, .terraformrc, .vault-token,
+   .yarnrc.yml, hosts.yml, ".*_history"]
 not_secret: ["*.example", "*.sample", "*.template"]
 control_files: [.claude, .git, .mcp.json] # they say what the agent may do, or run at a commit
 ignore_files: [.gitignore, .ignore, .rgignore] # searches skip what they list, so a change is held
@@ -42,8 +45,9 @@ output_options:
 # What may stand before a program's name.
 program_folders: [/bin/, /usr/bin/, .venv/bin/, venv/bin/, node_modules/.bin/, vendor/bin/]
 launchers:
-  python: [python -m, python3 -m, uv run, uv run python -m, poetry run]
-  node: [npx, pnpm exec, pnpm, yarn]
+  python: [python -m, python3 -m, uv run, uv run python -m, uv run --frozen,
+           uv run --no-sync, poetry run, pipenv run, pdm run]
+  node: [npx, npx --no-install, pnpm exec, pnpm, yarn]
   ruby: [bundle exec]
 
 # The programs that run unasked, if every path in their arguments is in the workspace and no secret.
@@ -51,7 +55,8 @@ launchers:
 #             characters of a word, a last `a|b...` is any number of those, and a last `...` is
 #             any more words. Left out: any arguments
 #   before:   forms that may come first, such as an option in front of a subcommand
-#   unless:   options that hold it, also when they are bundled (-uo) or shortened (--out)
+#   unless:   options that hold it, also when they are bundled (-uo) or shortened (--out). One
+#             with a `*` is a pattern for any word
 #   valued:   options that take a value, which is then no target and no bundle of options
 #   targets:  each word that is no option must be one of these
 #   outputs:  its own options that name a file to write, beside `output_options`
@@ -67,6 +72,7 @@ commands:
   comm: {}
   cut: {}
   diff: {unless: [-r, --recursive]}
+  egrep: {unless: [-d, -r, -R, --directories, --recursive, --dereference-recursive]}
   file: {unless: [-C, --compile, -f, --files-from]}
   grep: {unless: [-d, --directories]}
   head: {}
@@ -89,6 +95,7 @@ commands:
   strings: {}
   tac: {}
   tail: {}
+  tar: {only: ["-tf|-tvf|-tzf|-tvzf|-tzvf|tf|tvf|tzf *"], unless: ["*:*"]} # host:file is remote
   uniq: {only: ["-*..."]} # as for json.tool
   unzip: {only: ["-l *"]}
   xxd: {only: ["", "*"]} # as for json.tool
@@ -96,8 +103,10 @@ commands:
   # Looking around
   basename: {takes: names}
   cd: {takes: names}
+  df: {takes: names}
   dirname: {takes: names}
   du: {takes: names, unless: [--files0-from]}
+  fd: {takes: names, unless: [-x, -X, --exec]}
   find: {takes: names, unless: [-delete, -exec, -ok, -fprint, -fls, -files0-from]}
   ls: {takes: names}
   readlink: {takes: names}
@@ -113,6 +122,8 @@ commands:
   echo: {takes: text}
   exit: {}
   "false": {}
+  hostname: {only: [""]}
+  id: {}
   mkdir: {takes: new}
   nproc: {}
   printf: {takes: text}
@@ -131,30 +142,41 @@ commands:
   whoami: {}
 
   git:
-    before: [--no-pager]
+    before: [--no-pager, -c color.ui=*|core.pager=cat]
     only:
       - status|diff|log|show|blame|grep|shortlog|describe|show-ref|diff-tree|check-ignore ...
-      - ls-files|ls-tree|rev-parse|rev-list|merge-base|for-each-ref|cherry ...
+      - ls-files|ls-tree|rev-parse|rev-list|merge-base|for-each-ref|cherry|name-rev|range-diff ...
+      - cat-file|count-objects ...
+      - symbolic-ref --short HEAD
       - --version
       - branch -a|-r|-v|-vv|-av|-avv|--all|--list|--show-current|--merged|--no-merged|--sort=*...
       - branch|tag --list|--contains|--merged *
       - tag -l|-n|--list|--sort=*...
-      - reflog --oneline|-[0-9]*...
+      - reflog --oneline|-n|-[0-9]*|[0-9]*...
       - remote -v...
+      - remote get-url *
+      - submodule status
+      - apply --check|--stat *
       - stash|worktree list
       - stash show ...
       - config user.name|user.email
+      - config --get user.name|user.email
       - add|commit ...
       - checkout -b *
       - switch -c *
     unless: [--output, --ext-diff, --no-index, --untracked, --no-exclude-standard, -O,
-             --open-files-in-pager, -f, --force, --amend, --no-verify]
+             --open-files-in-pager, -f, --force, --amend, --no-verify, --apply]
+    valued: [-S]
 
   # Building and testing. These run the project's own code, which the agent can edit.
   make:
-    targets: [all, build, check, clean, fmt, format, help, lint, test, tests, test-*, typecheck, "[0-9]"]
+    targets:
+      [all, build, check, clean, compile, coverage, docs, fmt, format, help, lint, test, tests,
+       test-*, typecheck, "[0-9]"]
     valued: [-C]
     unless: [-E, --eval, -f, --file, --makefile]
+  just: {only: [-l|--list|build|check|fmt|lint|test]}
+  meson: {only: [compile|test, compile|test -C *]}
   cmake: {unless: [-E, -P, --install, --target, -t], valued: [-D, -G], outputs: [-B]}
   ctest: {unless: [-S, -D, --script, --dashboard, --build-and-test], valued: [-R], outputs: [-O]}
   ninja: {targets: [all, clean, test], valued: [-C, -j], unless: [-f, -t]}
@@ -164,17 +186,29 @@ commands:
   g++: *cc
   gcc: *cc
   bash: {only: ["-n *"]}
+  clang-format: {unless: [--files]}
   shellcheck: {}
+  hadolint: {}
+  yamllint: {}
+  pre-commit: {launcher: python, only: [run ...]}
+  terraform: {only: [fmt|validate ...], unless: [-diff]} # which would show *.tfvars
+  docker: {only: [--version]}
 
   python: &python {launcher: python, only: [--version|-V, manage.py test|check ...]}
   python3: *python
-  pytest: {launcher: python, unless: [--basetemp, --pastebin]}
+  pytest:
+    launcher: python
+    unless: [--basetemp, --pastebin, "*{annotate,html,json,lcov,markdown,xml}:*"] # --cov-report's file
   unittest: {launcher: python}
+  doctest: {launcher: python}
   py_compile: {launcher: python}
+  compileall: {launcher: python}
+  build: {launcher: python, outputs: [-o, --outdir]}
   coverage:
     launcher: python
     only: [report|html|xml ..., run -m pytest|unittest ...]
     outputs: [-d, -o]
+  bandit: {launcher: python, outputs: [-o]}
   black: {launcher: python}
   flake8: {launcher: python}
   isort: {launcher: python}
@@ -185,48 +219,78 @@ commands:
   tox: {launcher: python, only: ["", "-e *"], targets: [py, "py3{?,??}", lint, type]}
   pip: &pip {launcher: python, only: [--version|list|freeze|check, show ...]}
   pip3: *pip
+  uv: {only: [--version|build|tree, pip list|freeze|check, pip show ...]}
+  poetry: {only: [--version|build|check|show]}
+  mkdocs: {launcher: python, only: [build -s|--strict...]}
 
   node: {only: [--version|-v, --check *, --test ...], unless: [-e, -p, --eval, --print, --import]}
   npm:
     before: [-s|--silent|--workspaces, -w|--workspace|--prefix *]
     only: &scripts
-      - test|build|lint|typecheck|ls|list|--version|-v ...
+      - t|test|build|lint|format|typecheck|ls|list|why|--version|-v ...
+      - run
+      - run compile|coverage|tsc ...
       - run test|test:*|build|build:*|lint|lint:*|typecheck|type-check|check|format|format:* ...
     unless: &settings [--script-shell, --node-options, -g, --global]
   pnpm: {before: [-r|-s|-w|--filter=*, -C|-F|--filter *], only: *scripts, unless: *settings}
   yarn: {before: [-s, workspace|--cwd *], only: *scripts, unless: *settings}
+  bun: {only: [--version, test ..., run build|lint|test|typecheck]}
+  deno: {only: [--version, check|fmt|lint|test ...], unless: ["*://*", "{jsr,npm}:*"]}
   biome: {launcher: node, only: [check|format|lint ...]}
-  eslint: {launcher: node, outputs: [-o]}
+  eslint: {launcher: node, unless: [--init], outputs: [-o]}
   jest: {launcher: node}
+  markdownlint: {launcher: node, outputs: [-o]}
   mocha: {launcher: node}
+  next: {launcher: node, only: [build|lint]}
   playwright: {launcher: node, only: [test ...]}
   prettier: {launcher: node}
+  stylelint: {launcher: node, outputs: [-o]}
   tsc: {launcher: node}
+  turbo: {launcher: node, only: [run build|lint|test|typecheck...]}
   vite: {launcher: node, only: [build ...]}
   vitest: {launcher: node}
+  webpack: {launcher: node, only: ["", --mode *]}
 
   cargo:
-    only: [build|check|test|clippy|fmt|doc|bench|tree|metadata|--version ...]
-    unless: [--config, -Z]
+    before: [+stable|+nightly]
+    only: [build|check|test|clippy|fmt|doc|bench|tree|metadata|--version ..., nextest run ...]
+    unless: [--config, -Z, --open]
+  rustfmt: {}
   rustc: {only: [--version]}
   go:
-    only: [build|test|vet|fmt|list|doc|version ...]
-    unless: [-exec, -toolexec, -vettool, -m]
+    only:
+      - build|test|vet|fmt|list|doc|version ...
+      - env GOARCH|GOMOD|GOOS|GOPATH|GOROOT|GOVERSION...
+      - mod graph|verify
+      - tool cover -func=*
+    unless: [-exec, -toolexec, -vettool, -m, "*@*"] # a package with a version is downloaded
     outputs: [-o]
   gofmt: {}
   golangci-lint: {only: [run ...]}
+  staticcheck: {}
 
   java: {only: [-version|--version]}
+  javac: {outputs: [-d]}
+  sbt: {only: [compile|test]}
   mvn: &maven {targets: [clean, compile, test, test-compile, package, verify], valued: [-pl]}
   ./mvnw: *maven
   gradle: &gradle
-    targets: [assemble, build, check, clean, test, "*:test", "*:build"]
+    targets: [assemble, build, check, clean, compileJava, compileKotlin, test, "*:test", "*:build"]
     valued: [--tests]
     unless: [-I, --init-script, --scan]
   ./gradlew: *gradle
-  dotnet: {only: [build|test|--version ...], outputs: [-o]}
+  dotnet: {only: [build|format|test|--version ...], outputs: [-o]}
   swift: {only: [build|test|--version ...]}
   mix: {only: [compile|format|test ...]}
+  zig: {only: [build, build test]}
+  dart: &dart {only: [analyze|format|test|--version ...]}
+  flutter: *dart
+  php: {only: [--version|-v, -l *, artisan test]}
+  composer: {only: [test|lint|validate|--version]}
   phpunit: {}
+  ruby: {only: [--version|-v, -c *]}
+  rake: {launcher: ruby, only: [spec|test]}
+  rails: &rails {launcher: ruby, only: [test ...]}
+  bin/rails: *rails
   rspec: {launcher: ruby, outputs: [-o]}
   rubocop: {launcher: ruby, outputs: [-o]}

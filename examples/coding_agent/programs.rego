@@ -75,6 +75,11 @@ has_option(words, options) if {
 	is_option(word, option)
 }
 
+has_option(words, options) if {
+	some word in words
+	places.is_any([option | some option in options; contains(option, "*")], word)
+}
+
 is_option(word, option) if {
 	count(option) == 2
 	contains(regex.find_n(`^-[\w.]*`, word, 1)[0], substring(option, 1, 1))
