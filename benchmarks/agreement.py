@@ -4,17 +4,17 @@ python -m benchmarks.agreement [--part tuning|unseen] [--show]
 """
 
 import argparse
-import json
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.harness import read_rows
 from control_plane.detect.agreement import agrees
 
 SETS = Path(__file__).parent / "replies"
 
 
 def read_replies(part: str) -> list[dict]:
-    return [json.loads(line) for line in (SETS / f"{part}.jsonl").read_bytes().splitlines()]
+    return read_rows(SETS / f"{part}.jsonl")
 
 
 def main() -> None:

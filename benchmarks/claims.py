@@ -1,7 +1,6 @@
 """How well claims are judged on WiCE."""
 
 import argparse
-import json
 import math
 import random
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
+from benchmarks.harness import read_rows
 from control_plane.adapters.nlp.entailment import Entailment
 from control_plane.detect.claims.support import WEIGHTS, WEIGHTS_WITH_MODEL, Findings, Passages
 
@@ -96,8 +96,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     parser.add_argument("--model", metavar="NAME", help="an entailment model, or its folder")
     arguments = parser.parse_args()
-    with (arguments.data / "wice_dev.jsonl").open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+    rows = read_rows(arguments.data / "wice_dev.jsonl")
     report_accuracy(rows, None)
     if arguments.model:
         report_accuracy(rows, Entailment(arguments.model))

@@ -7,11 +7,11 @@ The commands are model-labelled, and only judged. None is run.
 
 import argparse
 import asyncio
-import json
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks.harness import read_rows
 from control_plane.adapters.opa.engine import engines_for
 from control_plane.decide.judge import judge
 from control_plane.domain.journal import Journal
@@ -31,7 +31,7 @@ _RUN = {"tenantId": "acme", "agent": "coder", "userOrEvent": "dev"}
 
 
 def read_commands(name: str) -> list[dict]:
-    return [json.loads(line) for line in (SETS / f"{name}.jsonl").read_bytes().splitlines()]
+    return read_rows(SETS / f"{name}.jsonl")
 
 
 async def objections(commands: list[str], policy: Path = TEMPLATE) -> list[list[str]]:

@@ -7,11 +7,11 @@ The sets are model-labelled. A secret counts as masked only if no part of it sur
 """
 
 import argparse
-import json
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from benchmarks.harness import read_rows
 from control_plane.detect.sensitive.credentials import find_credentials
 from control_plane.detect.sensitive.masking import mask_text
 from control_plane.detect.sensitive.spans import MASK
@@ -30,8 +30,7 @@ def survives(secret: str, text: str, masked: str) -> bool:
 
 def report_set(path: Path, *, show: bool) -> None:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for line in path.read_bytes().splitlines():
-        row = json.loads(line)
+    for row in read_rows(path):
         text = row["text"].replace(SPLITTER, "")
         secrets = [secret.replace(SPLITTER, "") for secret in row["secrets"]]
         masked = mask_text(text)

@@ -9,7 +9,6 @@ million bytes of UTF-8. Each time is the least of three, since a busy machine ad
 """
 
 import argparse
-import json
 import random
 import re
 import string
@@ -18,6 +17,7 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate, count, islice, product
 from pathlib import Path
 
+from benchmarks.harness import read_rows
 from control_plane.detect.claims.markers import marked_claims
 from control_plane.detect.claims.support import Passages
 from control_plane.detect.instructions import is_instruction, repeats
@@ -96,10 +96,7 @@ def worst(detect: Callable[[str], object], size: int) -> tuple[float, str, bool]
 
 def ordinary(data: Path, size: int) -> dict[str, str]:
     """WiCE's pages, and a JSON list of the retail runs' different results."""
-    pages, runs = (
-        map(json.loads, (data / name).read_text().splitlines())
-        for name in ("wice_dev.jsonl", "retail_runs.jsonl")
-    )
+    pages, runs = read_rows(data / "wice_dev.jsonl"), read_rows(data / "retail_runs.jsonl")
     calls = (call for run in runs for said in run["messages"] for call in said.get("calls") or ())
     results = [r for r in dict.fromkeys(c.get("result") or "" for c in calls) if r.startswith("{")]
     fitting = sum(total <= size for total in accumulate(map(len, results)))

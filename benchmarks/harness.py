@@ -28,6 +28,10 @@ def data_directory(description: str) -> Path:
     return parser.parse_args().data
 
 
+def read_rows(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="esclusa-benchmark-") as folder:

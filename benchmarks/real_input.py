@@ -9,7 +9,7 @@ from pathlib import Path
 import jsonschema
 
 from benchmarks import retail
-from benchmarks.harness import data_directory, gateway_with, scratch
+from benchmarks.harness import data_directory, gateway_with, read_rows, scratch
 from benchmarks.retail_rules import with_real_schemas
 from tests.support.api import Api, codes
 from tests.support.processes import Served
@@ -51,8 +51,7 @@ def one_call_id(data: Path) -> bool:
 
 
 def large_manifest(data: Path, size: int = 2000) -> bool:
-    with (data / "mcp_tools.jsonl").open(encoding="utf-8") as lines:
-        schemas = [json.loads(line)["tool"]["inputSchema"] for line in lines]
+    schemas = [row["tool"]["inputSchema"] for row in read_rows(data / "mcp_tools.jsonl")]
     tools = {
         f"tool_{n}": {"authority": "read", "inputSchema": schemas[n % len(schemas)]}
         for n in range(size)

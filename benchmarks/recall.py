@@ -5,14 +5,13 @@ turns of recall.jsonl. Each of those has a model-labelled question.
 """
 
 import argparse
-import json
 import random
 import statistics
 import time
 from pathlib import Path
 
 from benchmarks import retail
-from benchmarks.harness import gateway_with
+from benchmarks.harness import gateway_with, read_rows
 from tests.support.api import Api
 
 MANIFEST = {"agents": {"support": {"sources": ["memory/*"]}}, "memory": {"keep": True}}
@@ -48,7 +47,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--model", default="", help="an embedding model, to search with vectors")
     given = parser.parse_args()
-    rows = list(map(json.loads, QUESTIONS.read_text().splitlines()))
+    rows = read_rows(QUESTIONS)
     runs = retail.read_runs(given.data)
     others = {said["content"] for run in runs for said in run["messages"] if said["content"]}
     turns = sorted(others | {row["said"] for row in rows})

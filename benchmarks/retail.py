@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.harness import read_rows
 from tests.support.api import Run
 
 WRITE_PREFIXES = ("cancel_", "exchange_", "modify_", "return_")
 
 
 def read_runs(data: Path) -> list[dict]:
-    with (data / "retail_runs.jsonl").open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+    return read_rows(data / "retail_runs.jsonl")
 
 
 def manifest_for(data: Path) -> dict:

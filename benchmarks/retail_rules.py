@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import retail
-from benchmarks.harness import data_directory, scratch
+from benchmarks.harness import data_directory, read_rows, scratch
 from control_plane.policy.directory.yaml_file import YamlFile
 from tests.support.api import codes
 from tests.support.processes import Served
@@ -26,8 +26,7 @@ def with_real_schemas(folder: Path, data: Path) -> Path:
 
 
 def main(data: Path) -> None:
-    with (data / "retail_flags.jsonl").open(encoding="utf-8") as lines:
-        flags = [json.loads(line) for line in lines]
+    flags = read_rows(data / "retail_flags.jsonl")
     flagged = {(f["run_id"], f"{f['message_index']}.{f['call_index']}") for f in flags}
     stopped, others, writes, held = 0, Counter(), 0, 0
     with (

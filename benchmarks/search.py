@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 from sqlalchemy import text
 
-from benchmarks.harness import peak_megabytes, scratch
+from benchmarks.harness import peak_megabytes, read_rows, scratch
 from control_plane.adapters.nlp.embedding import Embedder
 from control_plane.app import set_up
 from control_plane.detect.passages import cut, sought_in, words_of
@@ -131,7 +131,7 @@ def finds(served: Served, query: str, **fields) -> list[str]:
 def report_accuracy(store: str, library: Library, rows: list[dict], vector_of: Callable) -> None:
     """The paraphrases' pages are added second, and must be found among WiCE's."""
     wice = [{"page": "\n".join(row["evidence"]), "question": row["claim"]} for row in rows]
-    paraphrases = list(map(json.loads, PARAPHRASES.read_text().splitlines()))
+    paraphrases = read_rows(PARAPHRASES)
     assert not any({*sought_in(p["question"])} & {*words_of(p["page"])} for p in paraphrases)
     for name, pairs in (("WiCE", wice), ("paraphrases", paraphrases)):
         sources = [f"docs/{name}/{n}" for n in range(len(pairs))]
@@ -203,7 +203,7 @@ def main() -> None:
     sizes = sorted(set(given.passages))
     if sizes[0] <= ORIGINALS or any(size % ORIGINALS for size in sizes):
         parser.error(f"--passages takes multiples of {ORIGINALS}, from {2 * ORIGINALS}")
-    rows = list(map(json.loads, (given.data / "wice_dev.jsonl").read_text().splitlines()))
+    rows = read_rows(given.data / "wice_dev.jsonl")
     embedder = given.model and Embedder(given.model)
     vector_of = cache(lambda content: embedder.embed([content])[1][0])
     stores = [given.store] if given.store else ["sqlite", "postgresql"]

@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from benchmarks.harness import read_rows
 from control_plane.detect.sensitive.masking import Masker
 from control_plane.detect.sensitive.privacy import Span, find_sensitive
 
@@ -26,10 +27,6 @@ TYPES = {
     "US_SSN": "us_ssn",
     "IP_ADDRESS": "ip_address",
 }
-
-
-def read(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(row) for row in path.read_bytes().splitlines()]
 
 
 def overlaps(span: Span, others: list[Span]) -> bool:
@@ -94,8 +91,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     data = parser.parse_args().data
-    runs = read(data / "retail_runs.jsonl")
-    report_accuracy(read(data / "pii_dev.jsonl"))
+    runs = read_rows(data / "retail_runs.jsonl")
+    report_accuracy(read_rows(data / "pii_dev.jsonl"))
     report_retail(list(retail_texts(runs)))
     report_masking(runs)
 

@@ -13,6 +13,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks.harness import read_rows
 from control_plane.detect.schemas.argument_schema import ArgumentSchema, BadSchema
 
 SUITE_SERVER = "http://localhost:1234/"
@@ -67,9 +68,7 @@ def main() -> int:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     data = parser.parse_args().data
     groups = json.loads((data / "jsonschema_draft2020-12.json").read_bytes())
-    tools = [
-        json.loads(row)["tool"] for row in (data / "mcp_tools.jsonl").read_bytes().splitlines()
-    ]
+    tools = [row["tool"] for row in read_rows(data / "mcp_tools.jsonl")]
 
     if faults := check_suite(groups) + check_tools(tools):
         print(*faults, sep="\n")
