@@ -18,6 +18,7 @@ from control_plane.policy.engine import Engines
 from control_plane.proposals.context import Models
 from control_plane.scheduling.pool import Pool
 from control_plane.settings import Settings
+from trace_store.run_filter import Moment
 from trace_store.store import Store
 
 S = TypeVar("S")
@@ -53,6 +54,10 @@ class Gateway:
             self._services[service] = service(self)
         made: S = self._services[service]
         return made
+
+    def moment(self) -> Moment:
+        now = self.now()
+        return Moment(now, idle_since=now - self.settings.idle_time)
 
     def mask(self, text: str) -> str:
         return Masker(self.digest.fingerprint).text(text)

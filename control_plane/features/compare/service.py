@@ -38,9 +38,7 @@ class Comparisons(Service):
         return sorted(names, key=lambda name: name == RULING)
 
     def _compare(self, tx: Tx, reach: Reach, question: Question) -> Comparison:
-        now = self._gateway.now()
-        moment = run_filter.Moment(now, now - self._gateway.settings.idle_time)
-        conditions = run_filter.meeting(question.runs, self._gateway.digest, moment)
+        conditions = run_filter.meeting(question.runs, self._gateway.digest, self._gateway.moment())
         if question.during_rollout:
             if not (splits := _splits(tx, reach, question, question.pair)):
                 raise Conflict(f"No rollout has split runs between {' and '.join(question.pair)}.")

@@ -38,7 +38,11 @@ class Runs(Service):
         self, caller: Key, wanted: RunFilter, seconds: float = _LONG_READ_SECONDS
     ) -> Total:
         wanted = await self._meant(caller, wanted)
-        reach, digest, moment = caller.reach(wanted.tenant_id), self._gateway.digest, self._moment()
+        reach, digest, moment = (
+            caller.reach(wanted.tenant_id),
+            self._gateway.digest,
+            self._gateway.moment(),
+        )
         return await self._store.report(
             lambda tx: run_filter.total(tx, reach, wanted, digest, moment),
             (caller.tenant_id, "total"),
@@ -120,13 +124,9 @@ class Runs(Service):
         return await self._gateway[Spelling].of(caller, wanted)
 
     def _search(self, tx: Tx, caller: Key, wanted: RunFilter) -> tuple[Sequence[Run], str | None]:
-        reach, moment = caller.reach(wanted.tenant_id), self._moment()
+        reach, moment = caller.reach(wanted.tenant_id), self._gateway.moment()
         found = run_filter.search(tx, reach, wanted, wanted.after(3), self._gateway.digest, moment)
         return wanted.cut(found, runs.position)
-
-    def _moment(self) -> run_filter.Moment:
-        now = self._gateway.now()
-        return run_filter.Moment(now, now - self._gateway.settings.idle_time)
 
     def _trace(self, tx: Tx, run: Run) -> ReferenceRunTrace:
         return family_trace(tx, run, self._gateway.now(), self._gateway.settings.idle_time)

@@ -27,8 +27,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 async def history(gateway: Gateway, caller: Key, wanted: HistoryFilter) -> History:
     caller.require("auditor")
-    reach, now = caller.reach(wanted.tenant_id), gateway.now()
-    moment = run_filter.Moment(now, now - gateway.settings.idle_time)
+    reach, moment = caller.reach(wanted.tenant_id), gateway.moment()
 
     def read(tx: Tx) -> History:
         after, end = _span(tx, reach, wanted)
