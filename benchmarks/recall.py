@@ -5,13 +5,14 @@ turns of recall.jsonl. Each of those has a model-labelled question.
 """
 
 import argparse
+import os
 import random
 import statistics
 import time
 from pathlib import Path
 
 from benchmarks import retail
-from benchmarks.harness import gateway_with, read_rows
+from benchmarks.harness import gateway_with, read_rows, run_command
 from tests.support.api import Api
 
 MANIFEST = {"agents": {"support": {"sources": ["memory/*"]}}, "memory": {"keep": True}}
@@ -52,8 +53,10 @@ def main() -> None:
     others = {said["content"] for run in runs for said in run["messages"] if said["content"]}
     turns = sorted(others | {row["said"] for row in rows})
     random.Random(0).shuffle(turns)
-    with gateway_with(MANIFEST, env={"ESCLUSA_EMBEDDING_MODEL": given.model}) as served:
+    os.environ["ESCLUSA_EMBEDDING_MODEL"] = given.model
+    with gateway_with(MANIFEST) as served:
         print(f"{remember(served.api, turns):,} of {len(turns):,} turns kept", flush=True)
+        run_command(None, "reindex", "--database", served.database)  # makes every vector now
         print(recalled(served.api, rows))
 
 
