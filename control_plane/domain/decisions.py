@@ -129,6 +129,10 @@ class Evaluation(Record):
     replayed: bool = False
     """This repeats an earlier reply, found by the `Idempotency-Key` header."""
 
+    @property
+    def all_reasons(self) -> list[Reason]:
+        return [*self.reasons, *(reason for check in self.checks for reason in check.reasons)]
+
 
 def denial(invariant: str, code: str, message: str) -> Reason:
     return Reason(policy=f"core.{invariant}", code=code, effect="deny", message=message)

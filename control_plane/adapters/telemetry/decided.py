@@ -35,8 +35,7 @@ class Decided:
 
     @property
     def reasons(self) -> list[Reason]:
-        of_checks = (reason for check in self.evaluation.checks for reason in check.reasons)
-        return [*self.evaluation.reasons, *of_checks]
+        return self.evaluation.all_reasons
 
 
 def codes_against(reasons: Iterable[Reason]) -> list[str]:

@@ -44,8 +44,7 @@ def narrowed(event: ClaudeCodeEvent, data: JsonObject) -> JsonObject:
 
 
 def _explain(reply: Evaluation) -> str:
-    reasons = [*reply.reasons, *(reason for check in reply.checks for reason in check.reasons)]
-    causes = (r.message for r in reasons if r.effect != "flag" and r.code != HELD_BACK)
+    causes = (r.message for r in reply.all_reasons if r.effect != "flag" and r.code != HELD_BACK)
     waits = (
         f"The approval is {check.approval.id}. Once it is granted, send the same again."
         for check in reply.checks

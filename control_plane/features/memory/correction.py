@@ -85,6 +85,5 @@ def _write(old: MemoryRecord, new: Correction) -> JsonObject:
 def _refusal(reply: Evaluation) -> str:
     if reply.decision == "escalate" and (held := reply.checks[0].approval):
         return f"It waits for {held.role} to approve it. Once they have, send it again."
-    reasons = [*reply.reasons, *(reason for check in reply.checks for reason in check.reasons)]
-    said = dict.fromkeys(reason.message for reason in reasons if reason.effect == "deny")
+    said = dict.fromkeys(reason.message for reason in reply.all_reasons if reason.effect == "deny")
     return f"The policy denied this correction. {' '.join(said)}"

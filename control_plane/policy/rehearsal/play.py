@@ -103,19 +103,15 @@ class _Stage:
         return Journal(self.ledger, self.run, self.now, new_id)
 
 
-def _reasons(reply: Evaluation) -> list[Reason]:
-    return [*reply.reasons, *(reason for check in reply.checks for reason in check.reasons)]
-
-
 def _faults(reply: Evaluation, expected: Iterable[str] = ()) -> Iterator[str]:
     """A rule that crashes also denies, which must not pass for the denial that was meant."""
     if "policy_error" not in expected:
-        yield from {reason.message for reason in _reasons(reply) if reason.code == "policy_error"}
+        yield from {reason.message for reason in reply.all_reasons if reason.code == "policy_error"}
 
 
 def _differences(expected: ExpectedStep, reply: Evaluation) -> Iterator[str]:
     yield from _faults(reply, expected.all_codes | expected.all_flags)
-    yield from _unmet(expected, reply.decision, _reasons(reply))
+    yield from _unmet(expected, reply.decision, reply.all_reasons)
     if expected.status not in (None, reply.status):
         yield f"expected the status {expected.status}, but it is {reply.status}"
     if expected.checks is None:
