@@ -12,7 +12,7 @@ from control_plane.domain.keys import Reach
 from control_plane.domain.times import stamp
 from control_plane.features.audit.model import AuditFilter
 from trace_store.log import event_of, head
-from trace_store.runs import Condition, any_row
+from trace_store.runs import Condition, any_row, same_run
 from trace_store.tables import acts, events, runs
 from trace_store.tx import Tx
 
@@ -23,8 +23,7 @@ def reachable(table: Any, reach: Reach) -> Iterator[Condition]:
         yield table.c.tenant_id == reach.tenant_id
     if reach.agent:
         own = runs.alias()
-        same = and_(own.c.tenant_id == table.c.tenant_id, own.c.run_id == table.c.run_id)
-        yield any_row(same, own.c.agent == reach.agent)
+        yield any_row(same_run(own, table), own.c.agent == reach.agent)
 
 
 def between(

@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, FromClause, and_, exists, or_
 
 from control_plane.domain.grades import RULING
+from trace_store.runs import same_run
 from trace_store.tables import grades
 
 
@@ -18,5 +19,5 @@ def stands() -> ColumnElement[bool]:
 
 def ruling_on(checks: FromClause) -> ColumnElement[bool]:
     """Of a row of `grades`: it is the standing word on whether that check was right."""
-    same_run = (grades.c[name] == checks.c[name] for name in ("tenant_id", "run_id"))
-    return and_(*same_run, grades.c.name == RULING, grades.c.check_seq == checks.c.seq, stands())
+    of_the_check = grades.c.check_seq == checks.c.seq
+    return and_(same_run(grades, checks), grades.c.name == RULING, of_the_check, stands())

@@ -11,7 +11,7 @@ from control_plane.domain.keys import Reach
 from control_plane.domain.state import Run
 from control_plane.domain.times import stamp
 from trace_store.feed import reachable
-from trace_store.runs import Condition, within
+from trace_store.runs import Condition, same_run, within
 from trace_store.tables import checks, events, runs
 from trace_store.tx import Tx
 
@@ -36,8 +36,8 @@ def allowed_by_run(tx: Tx, reach: Reach, since: datetime) -> Iterator[tuple[Run,
     by = (checks.c.tenant_id, checks.c.run_id)
     query = select(*by, func.count().label("times")).where(_ALLOWED, *_checks(reach, since))
     each = query.group_by(*by).subquery()
-    same = and_(each.c.tenant_id == runs.c.tenant_id, each.c.run_id == runs.c.run_id)
-    for state, times in tx.stream(select(runs.c.state, each.c.times).join(each, same)):
+    counted = select(runs.c.state, each.c.times).join(each, same_run(each, runs))
+    for state, times in tx.stream(counted):
         yield Run.model_validate_json(state), times
 
 

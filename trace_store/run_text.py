@@ -11,6 +11,7 @@ from control_plane.domain import events as e
 from control_plane.domain.chain import Event
 from control_plane.domain.digests import Digester, canonical
 from control_plane.domain.model import Json
+from trace_store.runs import same_run
 from trace_store.tables import runs, texts
 from trace_store.tx import Tx, Values
 
@@ -59,8 +60,7 @@ def narrowing(tx: Tx, words: list[str]) -> Iterator[ColumnElement[bool]]:
     least, rarest = min(((count(w), w) for w in words[:_WORDS_WEIGHED]), default=(_FEW, ""))
     if least < _FEW:
         own = runs.alias()
-        same = (own.c.tenant_id == texts.c.tenant_id, own.c.run_id == texts.c.run_id)
-        start = select(own.c.started_at).where(*same).scalar_subquery()
+        start = select(own.c.started_at).where(same_run(own, texts)).scalar_subquery()
         yield runs.c.started_at.in_(select(start).select_from(texts).where(holds(rarest)))
 
 
