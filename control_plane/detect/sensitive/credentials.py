@@ -70,9 +70,10 @@ def find_credentials(text: str) -> list[Span]:
     if len(text) < LONG and not has_cue(text):
         return []
     text = blank_masks(text, "*")
-    if not (finders := _SIEVE.left(_undotted(text))):
+    undotted = _undotted(text)
+    if not (finders := _SIEVE.left(undotted)):
         return []
-    lowered = _undotted(text).lower()
+    lowered = undotted.lower()
     return merged(span for find in finders for span in find(text, lowered))
 
 

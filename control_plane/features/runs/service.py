@@ -38,13 +38,9 @@ class Runs(Service):
         self, caller: Key, wanted: RunFilter, seconds: float = _LONG_READ_SECONDS
     ) -> Total:
         wanted = await self._meant(caller, wanted)
-        reach, digest, moment = (
-            caller.reach(wanted.tenant_id),
-            self._gateway.digest,
-            self._gateway.moment(),
-        )
+        reach, moment = caller.reach(wanted.tenant_id), self._gateway.moment()
         return await self._store.report(
-            lambda tx: run_filter.total(tx, reach, wanted, digest, moment),
+            lambda tx: run_filter.total(tx, reach, wanted, self._gateway.digest, moment),
             (caller.tenant_id, "total"),
             seconds,
         )

@@ -52,9 +52,8 @@ class Searches(Service):
 
         The best of those that failed stay in, so that the real step shows what the rules did.
         """
-        async with (
-            self._gateway.policy.use() as loaded
-        ):  # the opening step has brought it up to date
+        # The opening step has brought the policy up to date.
+        async with self._gateway.policy.use() as loaded:
             policy, count = loaded.policy, search.limit
         meaning = await self._gateway[Vectors].of_query(
             search.query, run, policy.manifest.memory.keep
